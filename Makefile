@@ -34,7 +34,7 @@ bench: ## Measure etlog beside its baselines; needs PostgreSQL's server
 	go test ./bench -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 3h $(BENCH_FLAGS)
 
 # A folder may have targets of its own, and add them to test and lint. Their order must not matter.
-include $(filter-out build/% dist/% cdk.out/%,$(wildcard *.mk */*.mk */*/*.mk))
+include $(filter-out build/% dist/% cdk.out/%,$(wildcard *.mk */*.mk */*/*.mk shared/*/*/*.mk))
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "%-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)

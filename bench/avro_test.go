@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"etlog/shared/testing/must"
+
 	"github.com/twmb/avro"
 	"github.com/twmb/avro/ocf"
 )
@@ -47,11 +49,11 @@ func (l avroLoad) write(t testing.TB, path string, size int) {
 		fields = changeFields + fields
 	}
 	file, err := os.Create(path)
-	must(t, err)
+	must.Succeed(t, err)
 	buffered := bufio.NewWriter(file)
 	w, err := ocf.NewWriter(buffered, avro.MustParse(`{"type": "record", "name": "CUSTOMER", "fields": [`+fields+`]}`),
 		ocf.WithCodec(ocf.DeflateCodec(flate.BestSpeed)))
-	must(t, err)
+	must.Succeed(t, err)
 	record := map[string]any{}
 	for i := range size {
 		record["ID"], record["NAME"], record["CITY"] = i, fmt.Sprint("Company ", i), fmt.Sprint("City ", i%500)
@@ -60,11 +62,11 @@ func (l avroLoad) write(t testing.TB, path string, size int) {
 			record["__change_type"], record["__change_time"] = string("IIUUAD"[i%6]), time.UnixMilli(1_700_000_000_000+int64(i/l.batch)*7)
 			record["__source_rowid"], record["__source_transaction"], record["__source_system"] = fmt.Sprintf("AAAR3s%08X", i), strconv.Itoa(i/l.batch), "ERP"
 		}
-		must(t, w.Encode(record))
+		must.Succeed(t, w.Encode(record))
 	}
-	must(t, w.Close())
-	must(t, buffered.Flush())
-	must(t, file.Close())
+	must.Succeed(t, w.Close())
+	must.Succeed(t, buffered.Flush())
+	must.Succeed(t, file.Close())
 }
 
 // rates runs a command over some records, and returns how many it takes in a second and in a CPU second.
@@ -86,14 +88,14 @@ func BenchmarkAvro(b *testing.B) {
 		for text := range strings.SplitSeq(l.sizes, ",") {
 			b.Run(l.name+"/"+text, func(b *testing.B) {
 				size, err := strconv.Atoi(text)
-				must(b, err)
+				must.Succeed(b, err)
 				file, db := filepath.Join(b.TempDir(), "customers.avro"), filepath.Join(b.TempDir(), "etlog.db")
 				l.write(b, file, size)
 				ingest := measured(cli, "ingest", "--format", "avro", "--db", db, "--target", "postgres://dw/dw.raw.customers", file)
 				wall, cpu := rates(b, ingest, size)
 				theirWall, theirCPU := rates(b, exec.Command("../"+environment+"/bin/python", "../integration/avro/reference.py", "count", file), size)
 				info, err := os.Stat(db)
-				must(b, err)
+				must.Succeed(b, err)
 				avroReport.add(l.name, number(float64(size)), number(wall), number(theirWall), number(wall/theirWall),
 					number(cpu), number(theirCPU), number(cpu/theirCPU), number(float64(info.Size())/float64(size)), number(peakMB(ingest)))
 			})

@@ -5,11 +5,13 @@ import (
 	"testing"
 	"time"
 
+	"etlog/shared/testing/must"
+
 	"etlog/bench/workload"
 	"etlog/shared/api"
 	"etlog/shared/ingest"
-	"etlog/shared/table/meter"
-	"etlog/shared/table/tabletest"
+	"etlog/shared/storage/table/meter"
+	"etlog/shared/storage/table/tabletest"
 )
 
 func TestUnitsAndRoundTripsKeepTheirBudgets(t *testing.T) {
@@ -83,7 +85,7 @@ func logOf(t *testing.T, lines int, line func(int) string) *meter.DB {
 	for i := range lines {
 		batch.Add([]byte(line(i)), time.Now())
 	}
-	must(t, batch.Store(t.Context(), db))
+	must.Succeed(t, batch.Store(t.Context(), db))
 	db.Take()
 	return db
 }

@@ -6,13 +6,15 @@ import (
 	"testing"
 	"time"
 
+	"etlog/shared/testing/must"
+
 	"etlog/bench/workload"
 	"etlog/shared/api"
 	"etlog/shared/ingest"
-	"etlog/shared/journal"
-	"etlog/shared/table"
-	"etlog/shared/table/meter"
-	"etlog/shared/table/tabletest"
+	"etlog/shared/storage/journal"
+	"etlog/shared/storage/table"
+	"etlog/shared/storage/table/meter"
+	"etlog/shared/storage/table/tabletest"
 )
 
 // A meteredLog prices what DynamoDB would charge for a log.
@@ -55,13 +57,13 @@ func (m *meteredLog) write(t testing.TB, from, to int) {
 	if receipt := batch.Add(body, time.Now()); receipt.Accepted != to-from {
 		t.Fatalf("rejected: %v", receipt.Rejected[0])
 	}
-	must(t, batch.Store(t.Context(), m.db))
+	must.Succeed(t, batch.Store(t.Context(), m.db))
 }
 
 // compact leaves what it replaces to the next run, as on DynamoDB.
 func (m *meteredLog) compact(t testing.TB) {
 	_, err := journal.Compact(t.Context(), m.db, time.Nanosecond)
-	must(t, err)
+	must.Succeed(t, err)
 }
 
 // price returns the read units and round trips of a question about each of some transactions.
@@ -86,7 +88,7 @@ func itemPerTransaction(t testing.TB, l load) (writeUnits float64) {
 			table.Item{Key: table.Key{Table: table.Targets, Partition: tx.Target.Dataset, Sort: tx.Target.Record + at}, Time: at, Data: tx.AppendJSON(nil)},
 			table.Item{Key: table.Key{Table: table.Sources, Partition: tx.Source.Dataset, Sort: tx.Source.Record + at}, Data: tx.AppendJSON(nil)})
 	}
-	must(t, db.Put(t.Context(), items))
+	must.Succeed(t, db.Put(t.Context(), items))
 	return db.Take().WriteUnits
 }
 

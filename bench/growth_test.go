@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"etlog/shared/testing/must"
 )
 
 var growthReport = newReport("Seconds for a command with `--json` on SQLite, at a shape's usual size and at ten times that",
@@ -18,15 +20,15 @@ var growthReport = newReport("Seconds for a command with `--json` on SQLite, at 
 func serve(t testing.TB, cli string, flags ...string) (url string, process *os.Process) {
 	cmd := exec.Command(cli, append([]string{"serve", "--addr", "127.0.0.1:0"}, flags...)...)
 	stderr, err := cmd.StderrPipe()
-	must(t, err)
-	must(t, cmd.Start())
+	must.Succeed(t, err)
+	must.Succeed(t, cmd.Start())
 	t.Cleanup(func() {
 		_ = cmd.Process.Kill() // it may have ended
 		_ = cmd.Wait()
 	})
 	notes := bufio.NewReader(stderr)
 	first, err := notes.ReadString('\n')
-	must(t, err)
+	must.Succeed(t, err)
 	go notes.WriteTo(os.Stderr) //nolint:errcheck // it ends with the server
 	return strings.TrimSpace(strings.TrimPrefix(first, "Serving on ")), cmd.Process
 }
@@ -39,7 +41,7 @@ func timed(t testing.TB, cli, command string, flags ...string) (seconds string, 
 	var stderr strings.Builder
 	cmd, start := measured(cli, append(append(strings.Fields(command), "--json"), flags...)...), time.Now()
 	cmd.Stderr = &stderr
-	must(t, cmd.Start())
+	must.Succeed(t, cmd.Start())
 	defer context.AfterFunc(ctx, func() { _ = cmd.Process.Kill() })()
 	if err := cmd.Wait(); ctx.Err() != nil {
 		return "over " + number(patience.Seconds()), peakMB(cmd)
@@ -51,13 +53,13 @@ func timed(t testing.TB, cli, command string, flags ...string) (seconds string, 
 
 func (s shape) write(t testing.TB, path string, size int) {
 	file, err := os.Create(path)
-	must(t, err)
+	must.Succeed(t, err)
 	w := bufio.NewWriter(file)
 	for i := range size {
 		_, _ = w.WriteString(s.line(i) + "\n") // Flush tells
 	}
-	must(t, w.Flush())
-	must(t, file.Close())
+	must.Succeed(t, w.Flush())
+	must.Succeed(t, file.Close())
 }
 
 func BenchmarkGrowth(b *testing.B) {

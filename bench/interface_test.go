@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"etlog/bench/workload"
-	"etlog/shared/emulator"
 	"etlog/shared/ingest/ingesttest"
-	"etlog/shared/table/tabletest"
+	"etlog/shared/storage/table/tabletest"
+	"etlog/shared/testing/emulator"
 )
 
 var interfaceReport = newReport("Seconds for a command, by the way to the log",

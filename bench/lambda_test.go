@@ -9,14 +9,16 @@ import (
 	"testing"
 	"time"
 
+	"etlog/shared/testing/must"
+
 	"github.com/aws/aws-lambda-go/events"
 
 	"etlog/bench/workload"
-	"etlog/shared/catalog"
-	"etlog/shared/emulator"
-	"etlog/shared/table"
-	"etlog/shared/table/dynamo"
-	"etlog/shared/table/tabletest"
+	"etlog/shared/storage/catalog"
+	"etlog/shared/storage/table"
+	"etlog/shared/storage/table/dynamo"
+	"etlog/shared/storage/table/tabletest"
+	"etlog/shared/testing/emulator"
 )
 
 var startReport = newReport("Milliseconds from a function's process start to its first reply, on emulators",
@@ -26,9 +28,9 @@ func BenchmarkLambdaStart(b *testing.B) {
 	emulator.Setenv(b)
 	location := tabletest.DynamoLocation(b)
 	db, err := dynamo.Open(b.Context(), location)
-	must(b, err)
+	must.Succeed(b, err)
 	_, key, err := catalog.CreateKey(b.Context(), db, catalog.Read, "")
-	must(b, err)
+	must.Succeed(b, err)
 	env := emulator.Env(b, "ETLOG_DB="+location, "TABLE="+table.Catalog.In(strings.TrimPrefix(location, dynamo.Scheme)))
 
 	tx := workload.Consecutive.At(*seed, 0)
@@ -59,7 +61,7 @@ func BenchmarkLambdaStart(b *testing.B) {
 				f.binary = build(b, f.pkg, "-tags=lambda.norpc", "-ldflags=-s -w", "-trimpath")
 			}
 			event, err := json.Marshal(f.event)
-			must(b, err)
+			must.Succeed(b, err)
 			function := emulator.Lambda(b, f.binary, env) // the first invocation starts the process
 			for _, millis := range []*[]float64{&f.cold, &f.warm} {
 				start := time.Now()
@@ -72,7 +74,7 @@ func BenchmarkLambdaStart(b *testing.B) {
 	}
 	for _, f := range functions {
 		info, err := os.Stat(f.binary)
-		must(b, err)
+		must.Succeed(b, err)
 		median := quantile(f.cold, 0.5)
 		startReport.add(f.name, f.does, number(median), number(median/quantile(functions[0].cold, 0.5)),
 			number(quantile(f.warm, 0.5)), number(float64(info.Size())/1e6))

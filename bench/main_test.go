@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"etlog/shared/testing/must"
+
 	"etlog/bench/workload"
 )
 
@@ -41,7 +43,7 @@ func eachLoad(b *testing.B, run func(*testing.B, load)) {
 	for _, w := range workload.Usual {
 		for text := range strings.SplitSeq(*sizes, ",") {
 			size, err := strconv.Atoi(text)
-			must(b, err)
+			must.Succeed(b, err)
 			loads = append(loads, load{w, size})
 		}
 	}
@@ -50,13 +52,6 @@ func eachLoad(b *testing.B, run func(*testing.B, load)) {
 	}
 	for _, l := range loads {
 		b.Run(l.Name+"/"+strconv.Itoa(l.size), func(b *testing.B) { run(b, l) })
-	}
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }
 

@@ -10,11 +10,13 @@ import (
 	"testing"
 	"time"
 
+	"etlog/shared/testing/must"
+
 	"etlog/shared/api"
 	"etlog/shared/formats/openlineage/openlineagetest"
-	"etlog/shared/journal"
-	"etlog/shared/table/meter"
-	"etlog/shared/table/tabletest"
+	"etlog/shared/storage/journal"
+	"etlog/shared/storage/table/meter"
+	"etlog/shared/storage/table/tabletest"
 )
 
 var eventReport = newReport("OpenLineage: the sample events", "Measure", "Value")
@@ -44,7 +46,7 @@ func priceEvents(t testing.TB) (writes, reads, trips []float64) {
 		serveOK(t, handler, http.MethodPost, "/api/v1/lineage", e)
 		usage := db.Take()
 		_, err := journal.Compact(t.Context(), db, 0)
-		must(t, err)
+		must.Succeed(t, err)
 		writes, reads, trips = append(writes, usage.WriteUnits+db.Take().WriteUnits), append(reads, usage.ReadUnits), append(trips, float64(usage.RoundTrips))
 	}
 	return writes, reads, trips

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"etlog/shared/testing/must"
+
 	"etlog/bench/workload"
 )
 
@@ -25,7 +27,7 @@ func BenchmarkOwnership(b *testing.B) {
 			return number(took.Seconds()) + " (" + strconv.Itoa(int(peak)) + ")"
 		}
 		row := []string{l.Name, number(float64(l.size)), cell(ingestFile(b, cli, path, l))}
-		must(b, exec.Command("cp", path, twin).Run())
+		must.Succeed(b, exec.Command("cp", path, twin).Run())
 		subject := l.at(l.size / 2)
 		subject.Target.Column = ""
 		for _, args := range [][]string{
@@ -33,7 +35,7 @@ func BenchmarkOwnership(b *testing.B) {
 			{"retention", "--db", path, "--yes", "1d"}, {"forget", "--db", twin, "--yes", subject.Source.Dataset},
 		} {
 			cmd, start := measured(cli, args...), time.Now()
-			must(b, cmd.Run())
+			must.Succeed(b, cmd.Run())
 			row = append(row, cell(time.Since(start), peakMB(cmd)))
 		}
 		ownershipReport.add(row...)

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"etlog/shared/testing/must"
 )
 
 var (
@@ -30,16 +32,16 @@ func BenchmarkPipe(b *testing.B) {
 		b.Run(strconv.Itoa(size), func(b *testing.B) {
 			dir, n := b.TempDir(), float64(size)
 			config := filepath.Join(dir, "tap.json")
-			must(b, os.WriteFile(config, fmt.Appendf(nil, `{"rows":%d,"streams":["customers"]}`, size), 0o600))
+			must.Succeed(b, os.WriteFile(config, fmt.Appendf(nil, `{"rows":%d,"streams":["customers"]}`, size), 0o600))
 			messages, err := os.Create(filepath.Join(dir, "messages.jsonl"))
-			must(b, err)
+			must.Succeed(b, err)
 			defer messages.Close()
 			tap := exec.Command("../"+environment+"/bin/python", "../integration/singer/tap_shop.py", "--config", config)
 			tap.Stdout = messages
 			tapTook, _ := timeStage(b, tap)
-			must(b, messages.Sync())
+			must.Succeed(b, messages.Sync())
 			_, err = messages.Seek(0, io.SeekStart)
-			must(b, err)
+			must.Succeed(b, err)
 
 			pipe := measured(cli, "pipe", "singer", "--db", filepath.Join(dir, "etlog.db"),
 				"--source", "postgres://shop/shop.public.[[ .stream ]]", "--target", "postgres://dw/dw.raw.[[ .stream ]]")

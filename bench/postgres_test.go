@@ -14,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"etlog/shared/testing/must"
+
 	"etlog/bench/workload"
 )
 
@@ -32,15 +34,15 @@ func startPostgres(t testing.TB) *postgres {
 		t.Fatal("the baseline needs PostgreSQL's server: apt-get install postgresql")
 	}
 	dir, err := os.MkdirTemp("", "etlog-postgres")
-	must(t, err)
-	t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
+	must.Succeed(t, err)
+	t.Cleanup(func() { must.Succeed(t, os.RemoveAll(dir)) })
 	p := &postgres{bin: filepath.Dir(found[len(found)-1]), dir: dir}
 	if os.Geteuid() == 0 {
 		nobody, err := user.Lookup("nobody")
-		must(t, err)
+		must.Succeed(t, err)
 		uid, _ := strconv.Atoi(nobody.Uid)
 		gid, _ := strconv.Atoi(nobody.Gid)
-		must(t, os.Chown(dir, uid, gid))
+		must.Succeed(t, os.Chown(dir, uid, gid))
 		p.owner = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
 	}
 	// The C locale and room for the indexes make it as fast as it can be while durable.
@@ -90,9 +92,9 @@ func (p *postgres) load(t testing.TB, l load) (took time.Duration, bytes float64
 	})
 	p.sql(t, schema)
 	took = time.Duration(p.time(t, "COPY log FROM '"+rows+"'")[0] * float64(time.Millisecond))
-	must(t, os.Remove(rows))
+	must.Succeed(t, os.Remove(rows))
 	bytes, err := strconv.ParseFloat(strings.TrimSpace(p.sql(t, "VACUUM ANALYZE log; SELECT pg_total_relation_size('log')")), 64)
-	must(t, err)
+	must.Succeed(t, err)
 	return took, bytes
 }
 
@@ -102,7 +104,7 @@ var timing = regexp.MustCompile(`Time: ([\d.]+) ms`)
 func (p *postgres) time(t testing.TB, statements ...string) (millis []float64) {
 	for _, match := range timing.FindAllStringSubmatch(p.sql(t, "\\timing on\n\\o /dev/null\n"+strings.Join(statements, ";\n")+";"), -1) {
 		n, err := strconv.ParseFloat(match[1], 64)
-		must(t, err)
+		must.Succeed(t, err)
 		millis = append(millis, n)
 	}
 	return millis

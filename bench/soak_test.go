@@ -18,6 +18,8 @@ import (
 	"testing"
 	"time"
 
+	"etlog/shared/testing/must"
+
 	"golang.org/x/sync/errgroup"
 
 	"etlog/bench/workload"
@@ -127,11 +129,11 @@ func BenchmarkSoak(b *testing.B) {
 		})
 	}
 	peaks := watchMemory(ctx, server)
-	must(b, group.Wait())
+	must.Succeed(b, group.Wait())
 
 	sent, stored := s.next[0].Load()+s.next[1].Load()+s.next[2].Load(), int64(0)
 	for page, err := range (&etlog.Client{URL: address}).Pages(b.Context(), etlog.Export, nil) {
-		must(b, err)
+		must.Succeed(b, err)
 		stored += int64(len(page.Items))
 	}
 	if stored != sent+s.events.Load() {

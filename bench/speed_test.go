@@ -9,9 +9,11 @@ import (
 	"testing"
 	"time"
 
+	"etlog/shared/testing/must"
+
 	"etlog/bench/workload"
 	"etlog/shared/api"
-	"etlog/shared/table/sqlite"
+	"etlog/shared/storage/table/sqlite"
 )
 
 var (
@@ -35,14 +37,14 @@ func build(t testing.TB, pkg string, flags ...string) string {
 // writeFile leaves the file on disk, so that nobody's measurement pays for writing it.
 func writeFile(t testing.TB, path string, l load, write func(*bufio.Writer, workload.Transaction)) {
 	file, err := os.Create(path)
-	must(t, err)
+	must.Succeed(t, err)
 	w := bufio.NewWriterSize(file, 1<<20)
 	for i := range l.size {
 		write(w, l.at(i))
 	}
-	must(t, w.Flush())
-	must(t, file.Sync())
-	must(t, file.Close())
+	must.Succeed(t, w.Flush())
+	must.Succeed(t, file.Sync())
+	must.Succeed(t, file.Close())
 }
 
 // ingestFile runs the CLI, and returns how long it took and its peak memory.
@@ -55,7 +57,7 @@ func ingestFile(t testing.TB, cli, db string, l load) (took time.Duration, peak 
 		t.Fatalf("%v\n%s", err, out)
 	}
 	took = time.Since(start)
-	must(t, os.Remove(input))
+	must.Succeed(t, os.Remove(input))
 	return took, peakMB(cmd)
 }
 
@@ -65,14 +67,14 @@ func BenchmarkSpeed(b *testing.B) {
 		path, n := filepath.Join(b.TempDir(), "etlog.db"), float64(l.size)
 		took, peak := ingestFile(b, cli, path, l)
 		info, err := os.Stat(path)
-		must(b, err)
+		must.Succeed(b, err)
 		pg := startPostgres(b)
 		pgTook, pgBytes := pg.load(b, l)
 		ingestReport.add(l.Name, number(n), number(n/took.Seconds()), number(n/pgTook.Seconds()), number(pgTook.Seconds()/took.Seconds()),
 			number(float64(info.Size())/n), number(pgBytes/n), number(peak))
 
 		db, err := sqlite.Open(path)
-		must(b, err)
+		must.Succeed(b, err)
 		defer db.Close()
 		handler, row := api.New(db, api.Options{Keyless: true}), []string{l.Name, number(n)}
 		for _, q := range questions {

@@ -9,9 +9,11 @@ import (
 	"testing"
 	"time"
 
+	"etlog/shared/testing/must"
+
 	"etlog/shared/api"
-	"etlog/shared/table/meter"
-	"etlog/shared/table/tabletest"
+	"etlog/shared/storage/table/meter"
+	"etlog/shared/storage/table/tabletest"
 )
 
 var traceReport = newReport("A graph of 5,000 datasets and 50 hops, on SQLite", "Datasets", "Question", "Nodes", "Edges", "p50 ms", "Read units", "Round trips")
@@ -47,7 +49,7 @@ func BenchmarkTrace(b *testing.B) {
 				Nodes, Edges []json.RawMessage
 				Truncated    bool
 			}
-			if must(b, json.Unmarshal(call(priced, http.MethodGet, route, ""), &graph)); graph.Truncated {
+			if must.Succeed(b, json.Unmarshal(call(priced, http.MethodGet, route, ""), &graph)); graph.Truncated {
 				b.Fatalf("%s is truncated", route)
 			}
 			usage, millis := metered.Take(), []float64{}

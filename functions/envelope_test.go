@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"etlog/shared/testing/must"
+
 	it "etlog/shared/ingest/ingesttest"
 )
 
@@ -17,7 +19,7 @@ func TestEveryEnvelopeIsOpenedAndNoneKeepsASecret(t *testing.T) {
 	consumer := s.start(t, "ingest", "ETLOG_BUCKETS="+bucket.Name)
 	quoted := func(text string) string {
 		literal, err := json.Marshal(text)
-		it.Check(t, err)
+		must.Succeed(t, err)
 		return string(literal)
 	}
 	sns := func(body string) string { return `{"Type":"Notification","Message":` + quoted(body) + `}` }

@@ -13,13 +13,15 @@ import (
 	"strings"
 	"testing"
 
+	"etlog/shared/testing/must"
+
 	"github.com/aws/aws-lambda-go/events"
 
-	"etlog/shared/emulator"
 	"etlog/shared/ingest"
 	it "etlog/shared/ingest/ingesttest"
-	"etlog/shared/journal"
-	"etlog/shared/queue"
+	"etlog/shared/ingest/queue"
+	"etlog/shared/storage/journal"
+	"etlog/shared/testing/emulator"
 )
 
 type (
@@ -118,7 +120,7 @@ func TestMaintain(t *testing.T) {
 // front returns the setting that puts a handler before DynamoDB. It passes on the requests for which that returns true.
 func front(t *testing.T, pass func(w http.ResponseWriter, r *http.Request, body string) bool) string {
 	target, err := url.Parse(emulator.DynamoDB(t))
-	it.Check(t, err)
+	must.Succeed(t, err)
 	proxy := httputil.NewSingleHostReverseProxy(target)
 	proxy.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -10,14 +10,15 @@ import (
 	"strconv"
 	"testing"
 
+	"etlog/shared/testing/must"
+
 	"github.com/aws/aws-lambda-go/events"
 
-	"etlog/shared/catalog"
-	"etlog/shared/emulator"
-	it "etlog/shared/ingest/ingesttest"
-	"etlog/shared/table"
-	"etlog/shared/table/dynamo"
-	"etlog/shared/table/tabletest"
+	"etlog/shared/storage/catalog"
+	"etlog/shared/storage/table"
+	"etlog/shared/storage/table/dynamo"
+	"etlog/shared/storage/table/tabletest"
+	"etlog/shared/testing/emulator"
 )
 
 var binaries string
@@ -45,7 +46,7 @@ func newStack(t *testing.T) stack {
 	s.db = dynamo.New(tabletest.Client(t), s.location[len(dynamo.Scheme):])
 	var err error
 	_, s.key, err = catalog.CreateKey(t.Context(), s.db, catalog.Admin, "")
-	it.Check(t, err)
+	must.Succeed(t, err)
 	return s
 }
 
@@ -59,14 +60,14 @@ func (s stack) start(t *testing.T, name string, env ...string) function {
 	dir := t.TempDir()
 	script := fmt.Sprintf("#!/bin/sh\ncd '%s'\necho $$ >pid\nexec '%s' >>log 2>&1\n", dir, filepath.Join(binaries, name))
 	bootstrap := filepath.Join(dir, "bootstrap")
-	it.Check(t, os.WriteFile(bootstrap, []byte(script), 0o700))
+	must.Succeed(t, os.WriteFile(bootstrap, []byte(script), 0o700))
 	return function{emulator.Lambda(t, bootstrap, emulator.Env(t, append(env, "ETLOG_DB="+s.location)...)), dir}
 }
 
 func read(t *testing.T, path ...string) string {
 	t.Helper()
 	text, err := os.ReadFile(filepath.Join(path...))
-	it.Check(t, err)
+	must.Succeed(t, err)
 	return string(text)
 }
 
@@ -82,18 +83,18 @@ func (f function) expectSmall(t *testing.T) {
 }
 
 func sample[T any](t *testing.T, name string) (event T) {
-	it.Check(t, json.Unmarshal([]byte(read(t, "../events/lambda", name)), &event))
+	must.Succeed(t, json.Unmarshal([]byte(read(t, "../events/lambda", name)), &event))
 	return event
 }
 
 func invoke[Reply any](t *testing.T, f function, event any) (reply Reply) {
 	t.Helper()
 	text, err := json.Marshal(event)
-	it.Check(t, err)
+	must.Succeed(t, err)
 	if text, err = f.Invoke(text); err != nil {
 		t.Fatalf("%v\n%s", err, f.log(t))
 	}
-	it.Check(t, json.Unmarshal(text, &reply))
+	must.Succeed(t, json.Unmarshal(text, &reply))
 	return reply
 }
 

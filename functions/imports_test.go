@@ -6,21 +6,21 @@ import (
 	"strings"
 	"testing"
 
-	it "etlog/shared/ingest/ingesttest"
+	"etlog/shared/testing/must"
 )
 
 func TestImportsRunOneWay(t *testing.T) {
 	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Deps " "}}`, "etlog/functions/...", "etlog/shared/...").Output()
-	it.Check(t, err)
+	must.Succeed(t, err)
 	for _, rule := range []struct{ packages, never string }{
 		{`^etlog/functions/`, `sqlite|aws-cdk|^etlog/clients/`},
 		{`^etlog/functions/api$`, `/service/(s3|sqs)$`},
-		{`^etlog/functions/(ingest|maintain)$`, `^etlog/shared/(api|query|web)$`},
+		{`^etlog/functions/(ingest|maintain)$`, `^etlog/shared/(api|query)$`},
 		{`^etlog/shared/`, `^etlog/(clients|cmd|functions)/`},
-		{`^etlog/shared/lineage`, `^etlog/shared/(formats|pack|table)`},
-		{`^etlog/shared/table`, `^etlog/shared/(lineage|pack)`},
-		{`^etlog/shared/(segment|trie|pack)$`, `^etlog/shared/table`},
-		{`^etlog/shared/formats/`, `^etlog/shared/(ingest|journal|query)`},
+		{`^etlog/shared/lineage`, `^etlog/shared/(formats|storage)`},
+		{`^etlog/shared/storage/table`, `^etlog/shared/(lineage|storage/pack)`},
+		{`^etlog/shared/storage/(segment|trie|pack)$`, `^etlog/shared/storage/table`},
+		{`^etlog/shared/formats/`, `^etlog/shared/(ingest|storage/journal|query)`},
 	} {
 		packages, never, checked := regexp.MustCompile(rule.packages), regexp.MustCompile(rule.never), false
 		for line := range strings.Lines(string(out)) {

@@ -9,9 +9,11 @@ import (
 	"strings"
 	"testing"
 
+	"etlog/shared/testing/must"
+
 	"github.com/aws/aws-cdk-go/awscdk/v2/assertions"
 
-	"etlog/shared/table"
+	"etlog/shared/storage/table"
 )
 
 func TestTablesFollowTheSchema(t *testing.T) {
@@ -158,7 +160,7 @@ func TestAlarmsReachTheTopicAndTheManual(t *testing.T) {
 		"AlarmActions": []any{object{"Ref": assertions.Match_StringLikeRegexp(new("^EtlogAlarms"))}},
 	})
 
-	manual := string(must(os.ReadFile("../docs/operating.md")))
+	manual := string(must.Value(os.ReadFile("../docs/operating.md")))
 	kind := regexp.MustCompile(`^etlog-(\w+(-\w+)?)`)
 	for _, alarm := range alarms {
 		name := kind.FindStringSubmatch(properties(alarm)["AlarmName"].(string))[1]
@@ -213,4 +215,4 @@ func admits(service, action string) object {
 	}
 }
 
-func text(value any) string { return string(must(json.Marshal(value))) }
+func text(value any) string { return string(must.Value(json.Marshal(value))) }

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"testing"
 
+	"etlog/shared/testing/must"
+
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/assertions"
 	"github.com/aws/jsii-runtime-go"
@@ -17,7 +19,7 @@ import (
 var scratch string
 
 func TestMain(m *testing.M) {
-	scratch = must(os.MkdirTemp("", "infra"))
+	scratch = must.Value(os.MkdirTemp("", "infra"))
 	defer os.RemoveAll(scratch)
 	defer jsii.Close()
 	m.Run()
@@ -42,8 +44,8 @@ type synthesized struct {
 // variant synthesizes once, when first asked.
 func variant(args ...string) func() synthesized {
 	return sync.OnceValue(func() synthesized {
-		app := must(newApp("../cdk.json", args))
-		s := must(readSettings(app))
+		app := must.Value(newApp("../cdk.json", args))
+		s := must.Value(readSettings(app))
 		for _, name := range etlogcdk.Functions {
 			if err := os.MkdirAll(filepath.Join(scratch, name), 0o750); err != nil {
 				panic(err)
@@ -85,11 +87,4 @@ func including(items ...any) assertions.Matcher { return assertions.Match_ArrayW
 // statement matches the properties of a policy that holds such a statement.
 func statement(fields object) object {
 	return object{"PolicyDocument": object{"Statement": including(assertions.Match_ObjectLike(&fields))}}
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
 }

@@ -12,12 +12,13 @@ import (
 	"testing"
 
 	etlog "etlog/clients/go"
+	"etlog/shared/testing/must"
 )
 
 // manual returns the examples in one language of the clients' page.
 func manual(t *testing.T, language string) (examples []string) {
 	page, err := os.ReadFile(fromRoot(t, "docs/clients.md"))
-	check(t, err)
+	must.Succeed(t, err)
 	for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(string(page), -1) {
 		examples = append(examples, match[1])
 	}

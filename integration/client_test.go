@@ -17,6 +17,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	etlog "etlog/clients/go"
+	"etlog/shared/testing/must"
 )
 
 const outTable = "postgres://db:5432/app.public.out"
@@ -72,7 +73,7 @@ func (s *stage) history(datasets ...string) (lines []string) {
 				delete(tx, name)
 			}
 			text, err := json.Marshal(tx)
-			check(s, err)
+			must.Succeed(s, err)
 			lines = append(lines, strings.ReplaceAll(string(text), s.dir, "/job"))
 		}
 	}
@@ -81,7 +82,7 @@ func (s *stage) history(datasets ...string) (lines []string) {
 
 func (s *stage) expectHistory(file string, datasets ...string) {
 	want, err := os.ReadFile(filepath.Join("clients", file))
-	check(s, err)
+	must.Succeed(s, err)
 	if diff := cmp.Diff(strings.Split(strings.TrimSpace(string(want)), "\n"), s.history(datasets...)); diff != "" {
 		s.Error(diff)
 	}
@@ -126,7 +127,7 @@ func (s *stage) expectEndings(want ...string) {
 }
 
 func (s *stage) spooled() (files int) {
-	check(s, filepath.Walk(filepath.Join(s.dir, "spool"), func(path string, info fs.FileInfo, err error) error {
+	must.Succeed(s, filepath.Walk(filepath.Join(s.dir, "spool"), func(path string, info fs.FileInfo, err error) error {
 		if err != nil {
 			return err
 		}
@@ -194,16 +195,16 @@ func (c cast) start() (job *exec.Cmd, step func(text, reply string)) {
 	job = c.job("steps")
 	job.Stderr = new(strings.Builder)
 	in, err := job.StdinPipe()
-	check(c, err)
+	must.Succeed(c, err)
 	out, err := job.StdoutPipe()
-	check(c, err)
-	check(c, job.Start())
+	must.Succeed(c, err)
+	must.Succeed(c, job.Start())
 	replies := bufio.NewScanner(out)
 	return job, func(text, reply string) {
 		c.Helper()
 		if text == "" {
-			check(c, in.Close())
-			check(c, job.Wait())
+			must.Succeed(c, in.Close())
+			must.Succeed(c, job.Wait())
 		} else if _, _ = fmt.Fprintln(in, text); !replies.Scan() || replies.Text() != reply {
 			c.Fatalf("%q was answered with %q", text, replies.Text())
 		}
@@ -233,7 +234,7 @@ func losesNothingFlushedToAKill(c cast) {
 	c.gate.Store(away)
 	step("11000 flush", "done")
 	step("500", "done")
-	check(c, job.Process.Kill())
+	must.Succeed(c, job.Process.Kill())
 	if _ = job.Wait(); c.spooled() < 2 {
 		c.Error("the batches are not in the spool")
 	}

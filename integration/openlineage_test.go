@@ -13,8 +13,8 @@ import (
 
 	"etlog/cmd/etlog/cli"
 	"etlog/shared/api"
-	"etlog/shared/catalog"
-	"etlog/shared/table/tabletest"
+	"etlog/shared/storage/catalog"
+	"etlog/shared/storage/table/tabletest"
 )
 
 // A reporter is a folder in which Python tools report to a service that needs keys.

@@ -22,16 +22,15 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
 	etlog "etlog/clients/go"
-	"etlog/shared/emulator"
 	"etlog/shared/ingest/ingesttest"
+	"etlog/shared/testing/emulator"
+	"etlog/shared/testing/must"
 )
-
-var check = ingesttest.Check
 
 // fromRoot makes a path absolute that starts at the repository's root.
 func fromRoot(t testing.TB, path string) string {
 	whole, err := filepath.Abs(filepath.Join("..", path))
-	check(t, err)
+	must.Succeed(t, err)
 	return whole
 }
 
@@ -79,7 +78,7 @@ type stage struct {
 
 func newStage(t *testing.T, cli, way string) *stage {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
-	check(t, err)
+	must.Succeed(t, err)
 	s := &stage{T: t, cli: cli, dir: dir, log: new(etlog.Client)}
 	gate := httptest.NewServer(http.HandlerFunc(s.pass))
 	t.Cleanup(gate.Close)
@@ -109,15 +108,15 @@ func (s *stage) command(program string, args ...string) *exec.Cmd {
 // serve starts the service, having killed any earlier one.
 func (s *stage) serve() {
 	if s.server != nil {
-		check(s, s.server.Process.Kill())
+		must.Succeed(s, s.server.Process.Kill())
 	}
 	server := s.command(s.cli, "serve", "--addr", "127.0.0.1:0", "--require-keys", "--db", "etlog.db", "--queue", s.queue)
 	said, err := server.StderrPipe()
-	check(s, err)
-	check(s, server.Start())
+	must.Succeed(s, err)
+	must.Succeed(s, server.Start())
 	s.Cleanup(func() { _ = server.Wait() }) // the context has killed it
 	line, err := bufio.NewReader(said).ReadString('\n')
-	check(s, err)
+	must.Succeed(s, err)
 	go func() { _, _ = io.Copy(io.Discard, said) }()
 	s.server, s.log.URL = server, strings.TrimSpace(strings.TrimPrefix(line, "Serving on "))
 	behind := s.log.URL
@@ -125,7 +124,7 @@ func (s *stage) serve() {
 		behind = emulator.SQS(s)
 	}
 	address, err := url.Parse(behind)
-	check(s, err)
+	must.Succeed(s, err)
 	s.behind.Store(address)
 }
 
@@ -155,14 +154,14 @@ func (s *stage) settle() {
 }
 
 func (s *stage) write(name, text string) {
-	check(s, os.WriteFile(filepath.Join(s.dir, name), []byte(text), 0o600))
+	must.Succeed(s, os.WriteFile(filepath.Join(s.dir, name), []byte(text), 0o600))
 }
 
 func items[T any](s *stage, list etlog.List, selection etlog.Selection) (all []T) {
 	s.Helper()
 	s.settle()
 	for item, err := range etlog.Items[T](s.Context(), s.log, list, selection) {
-		check(s, err)
+		must.Succeed(s, err)
 		all = append(all, item)
 	}
 	return all
@@ -171,7 +170,7 @@ func items[T any](s *stage, list etlog.List, selection etlog.Selection) (all []T
 func queued(t *testing.T, queue string) bool {
 	reply, err := sqs.NewFromConfig(emulator.Config(emulator.SQS(t))).GetQueueAttributes(t.Context(),
 		&sqs.GetQueueAttributesInput{QueueUrl: &queue, AttributeNames: []types.QueueAttributeName{"All"}})
-	check(t, err)
+	must.Succeed(t, err)
 	return reply.Attributes["ApproximateNumberOfMessages"] != "0" || reply.Attributes["ApproximateNumberOfMessagesNotVisible"] != "0"
 }
 

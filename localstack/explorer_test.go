@@ -16,7 +16,7 @@ func (d *deployment) testExplorer(t *testing.T) {
 	check(t, err)
 	d.post(t, pipeline, bytes.Count(pipeline, []byte("\n")))
 
-	jobs := exec.CommandContext(t.Context(), "npm", "--prefix", "shared/web", "test", "--", "jobs")
+	jobs := exec.CommandContext(t.Context(), "npm", "--prefix", "shared/api/web", "test", "--", "jobs")
 	jobs.Env = append(os.Environ(), "EXPLORER_URL="+d.URL+"/", "EXPLORER_KEY="+d.newKey(t, "read"))
 	if out, err := jobs.CombinedOutput(); err != nil {
 		t.Errorf("%v\n%s", err, out)

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"etlog/shared/table/dynamo"
+	"etlog/shared/storage/table/dynamo"
 	"etlog/shared/upkeep"
 )
 

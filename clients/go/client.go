@@ -18,7 +18,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
-	"etlog/shared/gzipped"
+	"etlog/shared/formats/gzipped"
 )
 
 // Client talks to one service. It is safe for concurrent use.

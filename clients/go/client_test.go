@@ -16,9 +16,9 @@ import (
 
 	etlog "etlog/clients/go"
 	"etlog/shared/api"
-	"etlog/shared/catalog"
-	"etlog/shared/gzipped"
-	"etlog/shared/table/tabletest"
+	"etlog/shared/formats/gzipped"
+	"etlog/shared/storage/catalog"
+	"etlog/shared/storage/table/tabletest"
 )
 
 // connect serves an empty log behind a stand-in for the network, if there is one.

@@ -27,7 +27,7 @@ import (
 
 	etlog "etlog/clients/go"
 	"etlog/shared/api"
-	"etlog/shared/table/tabletest"
+	"etlog/shared/storage/table/tabletest"
 )
 
 const loaded = "postgres://db:5432/app.public.users"

@@ -6,7 +6,7 @@ import (
 	"net/url"
 	"time"
 
-	"etlog/shared/gzipped"
+	"etlog/shared/formats/gzipped"
 )
 
 // Receipt says what became of the values in a body.

@@ -15,7 +15,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
-	"etlog/shared/gzipped"
+	"etlog/shared/formats/gzipped"
 )
 
 // DefaultSpool returns the user's folder for spools: $ETLOG_SPOOL, or else etlog/spool in $XDG_STATE_HOME or ~/.local/state.

@@ -2,8 +2,8 @@
 package main
 
 import (
-	"etlog/shared/function"
-	"etlog/shared/function/gateway"
+	"etlog/shared/lambda/function"
+	"etlog/shared/lambda/gateway"
 )
 
 func main() { function.Start(gateway.Handler) }

@@ -2,8 +2,8 @@
 package main
 
 import (
-	"etlog/shared/function"
-	"etlog/shared/function/trigger"
+	"etlog/shared/lambda/function"
+	"etlog/shared/lambda/trigger"
 )
 
 func main() { function.Start(trigger.Handler) }

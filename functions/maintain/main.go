@@ -2,8 +2,8 @@
 package main
 
 import (
-	"etlog/shared/function"
-	"etlog/shared/function/schedule"
+	"etlog/shared/lambda/function"
+	"etlog/shared/lambda/schedule"
 )
 
 func main() { function.Start(schedule.Handler) }

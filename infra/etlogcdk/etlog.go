@@ -14,7 +14,7 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awssqs"
 	"github.com/aws/constructs-go/constructs/v10"
 
-	"etlog/shared/table"
+	"etlog/shared/storage/table"
 )
 
 // DefaultPrefix names a deployment that is given no other name.

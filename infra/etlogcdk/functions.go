@@ -13,7 +13,7 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslogs"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awss3"
 
-	"etlog/shared/table"
+	"etlog/shared/storage/table"
 )
 
 const (

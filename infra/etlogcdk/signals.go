@@ -7,7 +7,7 @@ import (
 
 	"github.com/aws/aws-cdk-go/awscdk/v2/awscloudwatch"
 
-	"etlog/shared/table"
+	"etlog/shared/storage/table"
 )
 
 // period is the width of every data point that is graphed or judged.

@@ -4,7 +4,7 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsdynamodb"
 
-	"etlog/shared/table"
+	"etlog/shared/storage/table"
 )
 
 func (e *Etlog) addTables() {

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"net/http"
 
-	"etlog/shared/alias"
 	"etlog/shared/lineage/secret"
 	"etlog/shared/query"
+	"etlog/shared/storage/alias"
 )
 
 type aliasRequest struct {

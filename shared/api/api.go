@@ -14,9 +14,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	json "github.com/go-json-experiment/json/v1"
 
-	"etlog/shared/catalog"
-	"etlog/shared/table"
-	"etlog/shared/web"
+	"etlog/shared/api/web"
+	"etlog/shared/storage/catalog"
+	"etlog/shared/storage/table"
 )
 
 // Options configure the handler. The zero value requires keys and sets no deadline.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"etlog/shared/alias"
-	"etlog/shared/archive"
-	"etlog/shared/checkpoint"
+	"etlog/shared/storage/alias"
+	"etlog/shared/storage/checkpoint"
+	"etlog/shared/upkeep/archive"
 )
 
 type exportInput struct {

@@ -79,7 +79,7 @@ func (p *SelectionParams) OptionalSelection() (query.Selection, error) {
 	return p.Selection()
 }
 
-func (s *server) impact(ctx context.Context, in *impactInput) (d query.Damage, err error) {
+func (s *server) impact(ctx context.Context, in *impactInput) (d query.Affected, err error) {
 	sel, err := in.OptionalSelection()
 	if err != nil {
 		return d, err

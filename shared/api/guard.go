@@ -13,7 +13,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
-	"etlog/shared/catalog"
+	"etlog/shared/storage/catalog"
 )
 
 // guard stands before every route.

@@ -8,19 +8,21 @@ import (
 	"strings"
 	"testing"
 
+	"etlog/shared/testing/must"
+
 	"github.com/getkin/kin-openapi/openapi3filter"
 
 	"etlog/shared/api"
-	"etlog/shared/catalog"
-	"etlog/shared/pack"
-	"etlog/shared/table"
-	"etlog/shared/table/tabletest"
+	"etlog/shared/storage/catalog"
+	"etlog/shared/storage/pack"
+	"etlog/shared/storage/table"
+	"etlog/shared/storage/table/tabletest"
 )
 
 func newKey(t *testing.T, db table.DB, scope catalog.Scope) string {
 	t.Helper()
 	_, secret, err := catalog.CreateKey(t.Context(), db, scope, "")
-	must(t, err)
+	must.Succeed(t, err)
 	return secret
 }
 
@@ -76,9 +78,9 @@ func TestTheLifeOfAKey(t *testing.T) {
 			t.Errorf("the keys are listed as %s", listed.Body)
 		}
 		for item, err := range table.Scan(t.Context(), db, table.Range{Table: table.Catalog, Partition: "key", Consistent: true}) {
-			must(t, err)
+			must.Succeed(t, err)
 			content, err := pack.Open(item.Data)
-			must(t, err)
+			must.Succeed(t, err)
 			if !bytes.Contains(content, []byte(item.Sort)) || strings.Contains(item.Sort+string(content), strings.TrimPrefix(made.Key, catalog.KeyPrefix)) {
 				t.Errorf("a key is stored as %s %s", item.Sort, content)
 			}
@@ -129,8 +131,8 @@ func TestRoutesWithoutData(t *testing.T) {
 
 func TestTheDescriptionIsValidAndBinding(t *testing.T) {
 	spec, err := description()
-	must(t, err)
-	must(t, spec.Validate(t.Context()))
+	must.Succeed(t, err)
+	must.Succeed(t, spec.Validate(t.Context()))
 	for body, want := range map[string]bool{copied(1): true, "[" + sample(t, "transactions/relational.json") + "]": true, `{"script":{}}`: false} {
 		r := httptest.NewRequest(http.MethodPost, "/v1/transactions", strings.NewReader(body))
 		r.Header = http.Header{"Content-Type": {"application/json"}, "Authorization": {"Bearer key"}}

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"net/http"
 
-	"etlog/shared/catalog"
 	"etlog/shared/query"
+	"etlog/shared/storage/catalog"
 )
 
 type keyRequest struct {

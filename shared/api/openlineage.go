@@ -7,8 +7,8 @@ import (
 	"reflect"
 	"time"
 
-	"etlog/shared/catalog"
 	"etlog/shared/ingest"
+	"etlog/shared/storage/catalog"
 )
 
 // A lineageEvent only describes the body, in outline. OpenLineage's own schema has the rest.

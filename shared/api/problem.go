@@ -9,7 +9,7 @@ import (
 
 	"etlog/shared/lineage/secret"
 	"etlog/shared/query"
-	"etlog/shared/table"
+	"etlog/shared/storage/table"
 )
 
 // Problem is an error as RFC 9457 describes it.

@@ -3,10 +3,10 @@ package api
 import (
 	"context"
 
-	"etlog/shared/catalog"
 	"etlog/shared/lineage"
 	"etlog/shared/query"
-	"etlog/shared/table"
+	"etlog/shared/storage/catalog"
+	"etlog/shared/storage/table"
 )
 
 type listInput struct {

@@ -7,6 +7,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"etlog/shared/testing/must"
 )
 
 var questions = []string{"sources", "targets", "records", "history"}
@@ -37,13 +39,13 @@ func TestAnAnswerIsAsFineAsItsQuestion(t *testing.T) {
 
 func TestEveryLoggedOrAnsweredStoreCanBeAsked(t *testing.T) {
 	samples, err := os.ReadDir("../../events/transactions")
-	must(t, err)
+	must.Succeed(t, err)
 	for _, file := range samples {
 		t.Run(file.Name(), func(t *testing.T) {
 			s, text := empty(t), sample(t, "transactions/"+file.Name())
 			s.post(text).ok()
 			var logged struct{ Target json.RawMessage }
-			must(t, json.Unmarshal([]byte(text), &logged))
+			must.Succeed(t, json.Unmarshal([]byte(text), &logged))
 			history := s.get("history", "store="+string(logged.Target))
 			equal(t, len(history.items()), 1)
 			s.get("records", "store="+string(logged.Target)).ok()

@@ -10,8 +10,8 @@ import (
 
 	"etlog/shared/api"
 	"etlog/shared/ingest/ingesttest"
-	"etlog/shared/table"
-	"etlog/shared/table/tabletest"
+	"etlog/shared/storage/table"
+	"etlog/shared/storage/table/tabletest"
 )
 
 // A stallingDB holds up its first write until it is told to go on.

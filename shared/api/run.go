@@ -3,8 +3,8 @@ package api
 import (
 	"context"
 
-	"etlog/shared/catalog"
 	"etlog/shared/query"
+	"etlog/shared/storage/catalog"
 )
 
 type runsInput struct {

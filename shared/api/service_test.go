@@ -10,14 +10,16 @@ import (
 	"sync"
 	"testing"
 
+	"etlog/shared/testing/must"
+
 	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/getkin/kin-openapi/openapi3filter"
 	"github.com/getkin/kin-openapi/routers"
 	"github.com/google/go-cmp/cmp"
 
 	"etlog/shared/api"
-	"etlog/shared/table"
-	"etlog/shared/table/tabletest"
+	"etlog/shared/storage/table"
+	"etlog/shared/storage/table/tabletest"
 )
 
 const (
@@ -25,13 +27,6 @@ const (
 	customers = "postgres://warehouse:5432/dw.mart.customers"
 	firstFile = "s3://landing/users/2024-03-04.csv"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func equal[T any](t *testing.T, got, want T) {
 	t.Helper()
@@ -43,7 +38,7 @@ func equal[T any](t *testing.T, got, want T) {
 func sample(t *testing.T, name string) string {
 	t.Helper()
 	text, err := os.ReadFile("../../events/" + name)
-	must(t, err)
+	must.Succeed(t, err)
 	return string(text)
 }
 
@@ -58,7 +53,7 @@ var description = sync.OnceValues(func() (*openapi3.T, error) {
 func described(t *testing.T, r *http.Request) *openapi3filter.RequestValidationInput {
 	t.Helper()
 	spec, err := description()
-	must(t, err)
+	must.Succeed(t, err)
 	path := spec.Paths.Value(r.URL.Path)
 	if path == nil || path.GetOperation(r.Method) == nil {
 		return nil
@@ -148,7 +143,7 @@ func (r reply) ok() reply {
 
 func decode[T any](r reply) (v T) {
 	r.Helper()
-	must(r.T, json.Unmarshal(r.Body.Bytes(), &v))
+	must.Succeed(r.T, json.Unmarshal(r.Body.Bytes(), &v))
 	return v
 }
 

@@ -11,10 +11,10 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"etlog/shared/catalog"
-	"etlog/shared/checkpoint"
 	"etlog/shared/formats/singer/state"
 	"etlog/shared/query"
+	"etlog/shared/storage/catalog"
+	"etlog/shared/storage/checkpoint"
 )
 
 // StateParams name a stored state.

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"etlog/shared/api"
-	"etlog/shared/catalog"
-	"etlog/shared/table/tabletest"
+	"etlog/shared/storage/catalog"
+	"etlog/shared/storage/table/tabletest"
 )
 
 func TestAWriteKeyKeepsState(t *testing.T) {

@@ -3,9 +3,9 @@ package api
 import (
 	"context"
 
-	"etlog/shared/catalog"
 	"etlog/shared/query"
-	"etlog/shared/table"
+	"etlog/shared/storage/catalog"
+	"etlog/shared/storage/table"
 )
 
 type summaryInput struct {

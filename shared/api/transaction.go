@@ -14,10 +14,10 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"etlog/shared/catalog"
 	"etlog/shared/ingest"
 	"etlog/shared/lineage"
 	"etlog/shared/query"
+	"etlog/shared/storage/catalog"
 )
 
 // RequestBody gives an operation its body unread, since it may be gzipped or several JSON values.

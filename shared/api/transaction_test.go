@@ -11,10 +11,10 @@ import (
 
 	etlog "etlog/clients/go"
 	"etlog/shared/api"
-	"etlog/shared/gzipped"
+	"etlog/shared/formats/gzipped"
 	"etlog/shared/ingest"
-	"etlog/shared/table"
-	"etlog/shared/table/tabletest"
+	"etlog/shared/storage/table"
+	"etlog/shared/storage/table/tabletest"
 )
 
 func copied(line int) string {

@@ -9,7 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"etlog/shared/catalog"
+	"etlog/shared/testing/must"
+
+	"etlog/shared/storage/catalog"
 )
 
 // all returns some members of the items on every page of a list, and expects no page to pass its limit.
@@ -88,7 +90,7 @@ func TestADatasetIsInAWindowUnderAnyOfItsNames(t *testing.T) {
 func TestRejectsAreCutByWhenTheyWereReceived(t *testing.T) {
 	s, noon := empty(t), time.Date(2024, 3, 4, 12, 0, 0, 0, time.UTC)
 	for text, after := range map[string]time.Duration{"a": -time.Hour, "b": 0, "c": 500 * time.Nanosecond, "d": time.Hour} {
-		must(t, catalog.KeepRejects(t.Context(), s.db, []catalog.Reject{{Received: noon.Add(after), Text: text}}))
+		must.Succeed(t, catalog.KeepRejects(t.Context(), s.db, []catalog.Reject{{Received: noon.Add(after), Text: text}}))
 	}
 	for window, want := range map[string][]string{
 		"until=2024-03-04T12:00:00Z":                                    {"a"},

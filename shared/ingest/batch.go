@@ -13,7 +13,7 @@ import (
 	"etlog/shared/formats/openlineage"
 	"etlog/shared/lineage"
 	"etlog/shared/lineage/secret"
-	"etlog/shared/table"
+	"etlog/shared/storage/table"
 )
 
 // Receipt says what became of the values of one body.

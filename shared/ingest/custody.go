@@ -5,10 +5,10 @@ import (
 	"errors"
 	"slices"
 
-	"etlog/shared/catalog"
 	"etlog/shared/formats/openlineage"
-	"etlog/shared/pack"
-	"etlog/shared/table"
+	"etlog/shared/storage/catalog"
+	"etlog/shared/storage/pack"
+	"etlog/shared/storage/table"
 )
 
 // eachDossier visits every run's dossier, and every blob that holds or once held one.
@@ -87,14 +87,14 @@ func Reports(ctx context.Context, db table.DB, runs []catalog.Run) ([]*openlinea
 // EraseFromRuns takes datasets out of every OpenLineage run, and masks the code of those that named one.
 // After a crash, it is enough to call it again.
 func EraseFromRuns(ctx context.Context, db table.DB, erased func(name string) bool, mask func(code string) string) error {
-	names := func(d *dossier) bool { return d.Run.Names(erased) || d.Ledger.Touches(erased) }
+	names := func(d *dossier) bool { return d.Run.Names(erased) || d.RevisionState.Touches(erased) }
 	var named, others []openlineage.ID
 	err := eachDossier(ctx, db, func(head table.Item, d *dossier) error {
 		switch {
 		case head.Version == 0:
 		case names(d):
 			named = append(named, d.Run.ID)
-		case d.Run.Tells(mask): // it may share its code with one of those, and must then store that again
+		case d.Run.WouldMask(mask): // it may share its code with one of those, and must then store that again
 			others = append(others, d.Run.ID)
 		}
 		return nil
@@ -111,7 +111,7 @@ func EraseFromRuns(ctx context.Context, db table.DB, erased func(name string) bo
 	if err := w.write(ctx, slices.Concat(named, others)); err != nil {
 		return err
 	}
-	if err := revise(ctx, db, named, func(d *dossier) []table.Key { return d.Ledger.Drop(erased) }); err != nil {
+	if err := revise(ctx, db, named, func(d *dossier) []table.Key { return d.RevisionState.Drop(erased) }); err != nil {
 		return err
 	}
 	return dropBlobs(ctx, db, names)
@@ -121,10 +121,10 @@ func EraseFromRuns(ctx context.Context, db table.DB, erased func(name string) bo
 func (d *dossier) censor(erased func(string) bool, mask func(string) string) []table.Key {
 	version, lost := openlineage.Version([]*openlineage.Run{d.Run}), d.Run.Loses(erased)
 	before := d.Run.Summary(version)
-	d.Run.Censor(mask)
+	d.Run.Mask(mask)
 	after := d.Run.Summary(version)
 	after.Targets = slices.DeleteFunc(after.Targets, func(name string) bool { return lost[name] })
-	return catalog.Lapsed(before, after)
+	return catalog.ObsoleteKeys(before, after)
 }
 
 var errReported = errors.New("an OpenLineage run that names the dataset is still being reported")

@@ -10,16 +10,16 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"etlog/shared/formats/openlineage"
-	"etlog/shared/journal"
-	"etlog/shared/pack"
-	"etlog/shared/table"
+	"etlog/shared/storage/journal"
+	"etlog/shared/storage/pack"
+	"etlog/shared/storage/table"
 )
 
 // A dossier is the item in which the events of an OpenLineage run add up. Only writers read it.
 type dossier struct {
 	// Run is nil before the first event.
-	Run    *openlineage.Run `json:"run,omitzero"`
-	Ledger journal.Ledger   `json:"ledger,omitzero"`
+	Run           *openlineage.Run      `json:"run,omitzero"`
+	RevisionState journal.RevisionState `json:"ledger,omitzero"`
 	// Versioned says that the run has had a version, which its children may have taken.
 	Versioned bool `json:"versioned,omitzero"`
 	// Blob stands for all of the above if that is too large for an item.

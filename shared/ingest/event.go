@@ -7,12 +7,12 @@ import (
 	"slices"
 	"time"
 
-	"etlog/shared/alias"
-	"etlog/shared/catalog"
 	"etlog/shared/formats/openlineage"
-	"etlog/shared/journal"
 	"etlog/shared/lineage"
-	"etlog/shared/table"
+	"etlog/shared/storage/alias"
+	"etlog/shared/storage/catalog"
+	"etlog/shared/storage/journal"
+	"etlog/shared/storage/table"
 )
 
 // addEvent takes in an OpenLineage event.
@@ -91,7 +91,7 @@ func storeNames(ctx context.Context, db table.DB, events []openlineage.Event) er
 			listing.Add(&lineage.Form{Places: []*lineage.Place{region.Place}, Sources: 1}, time.Time{})
 		}
 	}
-	if err := catalog.Enter(ctx, db, entered); err != nil {
+	if err := catalog.Register(ctx, db, entered); err != nil {
 		return err
 	}
 	if err := table.Merge(ctx, db, listing.Changes()); err != nil || len(links) == 0 {

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"etlog/shared/catalog"
 	"etlog/shared/formats/openlineage"
-	"etlog/shared/journal"
 	"etlog/shared/lineage"
-	"etlog/shared/table"
+	"etlog/shared/storage/catalog"
+	"etlog/shared/storage/journal"
+	"etlog/shared/storage/table"
 )
 
 // Load is what some bodies came to, before it is stored.

@@ -9,9 +9,9 @@ import (
 	"sync"
 	"time"
 
-	"etlog/shared/catalog"
 	"etlog/shared/lineage"
 	"etlog/shared/lineage/secret"
+	"etlog/shared/storage/catalog"
 )
 
 // MaxRejectText is how much of its input a reject keeps.
@@ -32,7 +32,7 @@ var encoded = sync.OnceValue(func() *regexp.Regexp {
 func (b *Batch) Reject(text []byte, field, message string) {
 	if len(text) > MaxRejectText {
 		message += fmt.Sprintf(" (at most %d MB of its %d bytes are kept)", MaxRejectText>>20, len(text))
-		text = Stump(text[:MaxRejectText])
+		text = TrimCutOff(text[:MaxRejectText])
 	}
 	kept := lineage.Redact(text)
 	if slices.ContainsFunc(encodings, func(start string) bool { return strings.Contains(kept, start) }) {
@@ -41,5 +41,5 @@ func (b *Batch) Reject(text []byte, field, message string) {
 	b.load.rejects = append(b.load.rejects, catalog.Reject{Received: time.Now().UTC(), Field: field, Message: message, Text: kept})
 }
 
-// Stump drops the last string or line of text that was cut off, since half a secret is not recognized as one.
-func Stump(text []byte) []byte { return text[:bytes.LastIndexAny(text, "\"\r\n")+1] }
+// TrimCutOff drops the last string or line of text that was cut off, since half a secret is not recognized as one.
+func TrimCutOff(text []byte) []byte { return text[:bytes.LastIndexAny(text, "\"\r\n")+1] }

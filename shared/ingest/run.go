@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 
-	"etlog/shared/catalog"
 	"etlog/shared/formats/openlineage"
-	"etlog/shared/journal"
-	"etlog/shared/table"
+	"etlog/shared/storage/catalog"
+	"etlog/shared/storage/journal"
+	"etlog/shared/storage/table"
 )
 
 // A runWriter brings the log in line with the events of some runs, beside any number of other writers.
@@ -104,23 +104,23 @@ func (w *runWriter) publish(ctx context.Context, c cabinet, ids []openlineage.ID
 		return err
 	}
 	ids = slices.DeleteFunc(slices.Clone(ids), func(id openlineage.ID) bool { return c[id].Run == nil })
-	editions, summaries := make([]*journal.Edition, len(ids)), make([]catalog.Run, len(ids))
+	editions, summaries := make([]*journal.RunRevision, len(ids)), make([]catalog.Run, len(ids))
 	for i, id := range ids {
 		d, version := c[id], openlineage.Version(c.runs(id))
 		d.Versioned, summaries[i] = d.Versioned || version != "", d.Run.Summary(version)
-		editions[i] = journal.NewEdition(id.String(), &d.Ledger, w.batch.transactions(d.Run, version), string(canonical(summaries[i])))
+		editions[i] = journal.NewRunRevision(id.String(), &d.RevisionState, w.batch.transactions(d.Run, version), string(canonical(summaries[i])))
 	}
 	if err := c.save(ctx, w.db, ids); err != nil {
 		return err
 	}
 	var (
-		won  []*journal.Edition
-		roll catalog.Roll
+		won  []*journal.RunRevision
+		roll catalog.RunBatch
 	)
 	for i, id := range ids {
 		if !c[id].lost {
 			won = append(won, editions[i])
-			roll.Set(summaries[i], c[id].Ledger.Revision)
+			roll.Set(summaries[i], c[id].RevisionState.Revision)
 		}
 	}
 	return journal.Publish(ctx, w.db, won, &roll)

@@ -3,7 +3,7 @@ package ingest
 import (
 	"context"
 
-	"etlog/shared/table"
+	"etlog/shared/storage/table"
 )
 
 // spillEvery is the length of text after which a batch that may spill weighs its load.

@@ -7,9 +7,11 @@ import (
 	"testing"
 	"time"
 
+	"etlog/shared/testing/must"
+
 	"etlog/shared/ingest"
 	"etlog/shared/ingest/ingesttest"
-	"etlog/shared/table/tabletest"
+	"etlog/shared/storage/table/tabletest"
 )
 
 func TestHeavyBodyIsStoredAsItIsRead(t *testing.T) {
@@ -34,6 +36,6 @@ func TestHeavyBodyIsStoredAsItIsRead(t *testing.T) {
 	if early := len(ingesttest.Stored(t, db)); early == 0 || early == len(ids) {
 		t.Errorf("%d of %d transactions were stored early", early, len(ids))
 	}
-	ingesttest.Check(t, batch.Store(t.Context(), db))
+	must.Succeed(t, batch.Store(t.Context(), db))
 	ingesttest.Expect(t, db, ids...)
 }

@@ -7,7 +7,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"etlog/shared/gzipped"
+	"etlog/shared/formats/gzipped"
 )
 
 // MaxBody limits a request's body, after decompression.

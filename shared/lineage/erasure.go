@@ -116,9 +116,9 @@ func (p *Parser) rewrite(j *Job, old, member string) *Job {
 	return job
 }
 
-// Censor returns the transaction with its code and action masked, and without the unknown keys that mask would change.
+// Mask returns the transaction with its code and action masked, and without the unknown keys that mask would change.
 // What its stores hold beside their records goes by maskValue.
-func (p *Parser) Censor(t Transaction, mask, maskValue func(text string) string) Transaction {
+func (p *Parser) Mask(t Transaction, mask, maskValue func(text string) string) Transaction {
 	job := t.Job
 	for w, text := range map[word]string{wCode: t.Script.Code, wAction: t.Action} {
 		if masked := mask(text); masked != text {
@@ -138,7 +138,7 @@ func (p *Parser) Censor(t Transaction, mask, maskValue func(text string) string)
 	if job != t.Job {
 		t.Form = &Form{Job: job, Places: t.Places, Sources: t.Sources}
 	}
-	if t.Details = slices.Clone(t.Details); !t.IsOutline() {
+	if t.Details = slices.Clone(t.Details); !t.IsSummary() {
 		t.Rest = censorRest(t.Rest, mask)
 	}
 	for i := range t.Details {

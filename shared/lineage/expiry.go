@@ -8,13 +8,13 @@ import (
 // expired is the whole Rest of an outline. It is ordinary JSON, so an outline stays one through export.
 const expired = `,"detail":"expired"`
 
-// IsOutline reports whether the transaction only stands for ones whose records have expired.
+// IsSummary reports whether the transaction only stands for ones whose records have expired.
 // It speaks of datasets and columns, and of no record.
-func (t *Transaction) IsOutline() bool { return t.Rest == expired }
+func (t *Transaction) IsSummary() bool { return t.Rest == expired }
 
-// Outline replaces the transactions that name records before a time by outlines: the first and the
+// Summarize replaces the transactions that name records before a time by outlines: the first and the
 // last of each form, run and minute. So flows and runs come out the same. The input is in order of time.
-func Outline(txs []Transaction, before Time) (kept []Transaction, changed bool) {
+func Summarize(txs []Transaction, before Time) (kept []Transaction, changed bool) {
 	type group struct {
 		form   *Form
 		run    string

@@ -8,24 +8,24 @@ import (
 	"slices"
 	"time"
 
-	"etlog/shared/journal"
 	"etlog/shared/lineage"
-	"etlog/shared/table"
+	"etlog/shared/storage/journal"
+	"etlog/shared/storage/table"
 )
 
 // Activity says when a dataset was written, how much, and by what.
 type Activity struct {
-	Start     time.Time `json:"start,omitzero" required:"false" doc:"When the first step begins. Absent if nothing wrote the dataset."`
-	Step      int       `json:"step" doc:"The seconds in a step."`
-	Writes    []int     `json:"writes" nullable:"false" doc:"The number of transactions in each step."`
-	Versions  []Tenure  `json:"versions" nullable:"false" doc:"The script versions that wrote it, by their first write."`
-	Estimated bool      `json:"estimated,omitempty" doc:"There were too many transactions to count. Each stored batch is spread evenly over its time, and one that was sent again in other company counts again."`
-	Truncated bool      `json:"truncated,omitempty" doc:"Older writes or versions are missing. Narrow the window."`
+	Start     time.Time     `json:"start,omitzero" required:"false" doc:"When the first step begins. Absent if nothing wrote the dataset."`
+	Step      int           `json:"step" doc:"The seconds in a step."`
+	Writes    []int         `json:"writes" nullable:"false" doc:"The number of transactions in each step."`
+	Versions  []VersionSpan `json:"versions" nullable:"false" doc:"The script versions that wrote it, by their first write."`
+	Estimated bool          `json:"estimated,omitempty" doc:"There were too many transactions to count. Each stored batch is spread evenly over its time, and one that was sent again in other company counts again."`
+	Truncated bool          `json:"truncated,omitempty" doc:"Older writes or versions are missing. Narrow the window."`
 	Expiry
 }
 
-// Tenure is the time in which one script version wrote a dataset, rounded outward to the minute.
-type Tenure struct {
+// VersionSpan is the time in which one script version wrote a dataset, rounded outward to the minute.
+type VersionSpan struct {
 	Script lineage.Script `json:"script" doc:"Without its code."`
 	First  time.Time      `json:"first"`
 	Last   time.Time      `json:"last"`
@@ -44,7 +44,7 @@ const (
 // Of expired writes, only the outlines are left to count.
 func Writes(ctx context.Context, db table.DB, sel Selection) (Activity, error) {
 	return ask(ctx, db, sel, func(s *scope) (Activity, error) {
-		a := Activity{Writes: []int{}, Versions: []Tenure{}, Expiry: s.expiry(s.Region.Dataset)}
+		a := Activity{Writes: []int{}, Versions: []VersionSpan{}, Expiry: s.expiry(s.Region.Dataset)}
 		window, err := a.addVersions(ctx, s)
 		if err == nil && len(a.Versions) > 0 {
 			err = a.addWrites(ctx, s, window)
@@ -73,7 +73,7 @@ func (a *Activity) addVersions(ctx context.Context, s *scope) (lineage.Window, e
 			a.Truncated = true
 			break
 		}
-		a.Versions = append(a.Versions, Tenure{script, windows[script].Since.UTC(), windows[script].Until.UTC()})
+		a.Versions = append(a.Versions, VersionSpan{script, windows[script].Since.UTC(), windows[script].Until.UTC()})
 	}
 	slices.Reverse(a.Versions)
 	return all, err

@@ -3,9 +3,9 @@ package query
 import (
 	"context"
 
-	"etlog/shared/alias"
-	"etlog/shared/catalog"
-	"etlog/shared/table"
+	"etlog/shared/storage/alias"
+	"etlog/shared/storage/catalog"
+	"etlog/shared/storage/table"
 )
 
 // Aliases lists the aliases by name.

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"unicode/utf8"
 
-	"etlog/shared/catalog"
 	"etlog/shared/lineage"
-	"etlog/shared/table"
+	"etlog/shared/storage/catalog"
+	"etlog/shared/storage/table"
 )
 
 // A pager fills a page from items that arrive in order.

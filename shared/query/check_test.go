@@ -17,15 +17,8 @@ import (
 	"etlog/shared/ingest"
 	"etlog/shared/lineage"
 	"etlog/shared/query"
-	"etlog/shared/table"
+	"etlog/shared/storage/table"
 )
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // write logs transactions as one batch.
 func (g *generator) write(ctx context.Context, db table.DB, txs model) error {

@@ -11,12 +11,14 @@ import (
 	"testing"
 	"time"
 
+	"etlog/shared/testing/must"
+
 	"golang.org/x/sync/errgroup"
 
-	"etlog/shared/journal"
-	"etlog/shared/table"
-	"etlog/shared/table/sqlite"
-	"etlog/shared/table/tabletest"
+	"etlog/shared/storage/journal"
+	"etlog/shared/storage/table"
+	"etlog/shared/storage/table/sqlite"
+	"etlog/shared/storage/table/tabletest"
 )
 
 func row(key string) store {
@@ -65,7 +67,7 @@ func (g *generator) crowd(t *testing.T, db table.DB, rewrites int) model {
 		batches = append(batches, model{g.move(at, lines(3, 3), row("7")), g.move(at, lines(4, 5), row("8"))})
 	}
 	for _, batch := range shuffled(g, batches) {
-		must(t, g.write(t.Context(), db, batch))
+		must.Succeed(t, g.write(t.Context(), db, batch))
 	}
 	return slices.Concat(batches...)
 }
@@ -107,7 +109,7 @@ var allUsers = selection{store: store{kind: "relational", dataset: users}}
 func openSQLite(t *testing.T, path string) table.DB {
 	t.Helper()
 	db, err := sqlite.Open(path)
-	must(t, err)
+	must.Succeed(t, err)
 	t.Cleanup(func() { _ = db.Close() }) // a test may have closed it
 	return db
 }
@@ -118,9 +120,9 @@ func TestInterruptedCompactionChangesNoAnswer(t *testing.T) {
 		path := filepath.Join(t.TempDir(), "crowded.db")
 		db := openSQLite(t, path)
 		m := g.crowd(t, db, 350)
-		must(t, db.Close())
+		must.Succeed(t, db.Close())
 		crowded, err := os.ReadFile(path)
-		must(t, err)
+		must.Succeed(t, err)
 		exams, whole := g.exams(t, m, time.Time{}, 4), g.exam(t, m, allUsers)
 
 		// With a grace, one run splits and a later one deletes.
@@ -136,7 +138,7 @@ func TestInterruptedCompactionChangesNoAnswer(t *testing.T) {
 			}
 			for call, interrupted := 0, true; interrupted; call++ {
 				path := filepath.Join(t.TempDir(), "copy.db")
-				must(t, os.WriteFile(path, crowded, 0o600))
+				must.Succeed(t, os.WriteFile(path, crowded, 0o600))
 				db := openSQLite(t, path)
 				done, err := compact(g.breakAt(db, call))
 				if interrupted = errors.Is(err, errBroken); !interrupted && (err != nil || done.Split < 3 || done.Deleted == 0) {
@@ -152,7 +154,7 @@ func TestInterruptedCompactionChangesNoAnswer(t *testing.T) {
 				if err != nil {
 					t.Fatalf("graces %v, interrupted at call %d: %v", graces, call, err)
 				}
-				must(t, db.Close())
+				must.Succeed(t, db.Close())
 			}
 		}
 	})
@@ -204,17 +206,17 @@ func TestCompactionBesideWritersAndReadersChangesNoAnswer(t *testing.T) {
 				}
 				err := work.Wait()
 				close(worked)
-				must(t, errors.Join(err, compactors.Wait()))
+				must.Succeed(t, errors.Join(err, compactors.Wait()))
 				if splits[0]+splits[1] == 0 {
 					t.Fatal("no node was split")
 				}
 
 				settle(db)
 				_, err = journal.Compact(ctx, db, 0)
-				must(t, err)
+				must.Succeed(t, err)
 				settle(db)
 				m = slices.Concat(append(later, m)...)
-				must(t, checkAll(ctx, db, g.exams(t, m, time.Time{}, 2), g.exam(t, m, allUsers)))
+				must.Succeed(t, checkAll(ctx, db, g.exams(t, m, time.Time{}, 2), g.exam(t, m, allUsers)))
 			})
 		})
 	}

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"etlog/shared/catalog"
 	"etlog/shared/lineage/naming"
-	"etlog/shared/table"
+	"etlog/shared/storage/catalog"
+	"etlog/shared/storage/table"
 )
 
 // Dataset is a dataset under its main name.
@@ -26,11 +26,11 @@ func Datasets(ctx context.Context, db table.DB, prefix, words string, p Paging) 
 		return page.List, err
 	}
 	err = db.View(ctx, func(r table.Reader) error {
-		atlas, _, err := catalog.Lookup(ctx, r, "", "")
+		resolver, _, err := catalog.Lookup(ctx, r, "", "")
 		if err != nil {
 			return err
 		}
-		l := &datasetList{page, atlas, naming.Prefix(prefix), containing(words)}
+		l := &datasetList{page, resolver, naming.Prefix(prefix), containing(words)}
 		return l.fill(ctx, r)
 	})
 	return page.List, err
@@ -38,9 +38,9 @@ func Datasets(ctx context.Context, db table.DB, prefix, words string, p Paging) 
 
 type datasetList struct {
 	*pager[Dataset]
-	atlas  *catalog.Atlas
-	prefix string
-	found  func(name string) bool
+	resolver *catalog.Resolver
+	prefix   string
+	found    func(name string) bool
 }
 
 // fill takes the catalog's entries in batches, so that their aliases are looked up together.
@@ -66,22 +66,22 @@ func (l *datasetList) addAll(ctx context.Context, entries []catalog.Dataset) (mo
 	var aliased []string
 	matching := make([][]string, len(entries)) // all names of each entry of which one is found
 	for i, entry := range entries {
-		if names := l.atlas.Aliases.Names(entry.Name); slices.ContainsFunc(names, l.found) {
+		if names := l.resolver.Aliases.Names(entry.Name); slices.ContainsFunc(names, l.found) {
 			matching[i] = names
 		}
 		if len(matching[i]) > 1 {
 			aliased = append(aliased, entry.Name)
 		}
 	}
-	if err := l.atlas.Load(ctx, aliased, true); err != nil {
+	if err := l.resolver.Load(ctx, aliased, true); err != nil {
 		return false, err
 	}
 	for i, entry := range entries {
 		names := matching[i]
 		d, wanted := Dataset{Dataset: entry}, names != nil
 		if len(names) > 1 {
-			first := slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(name, l.prefix) && l.atlas.Entry(name) != nil })
-			d, wanted = merged(l.atlas, names), entry.Name == names[max(0, first)]
+			first := slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(name, l.prefix) && l.resolver.Entry(name) != nil })
+			d, wanted = merged(l.resolver, names), entry.Name == names[max(0, first)]
 		}
 		if !l.add(d, wanted, entry.Cursor(), d.size()) {
 			return false, nil
@@ -98,10 +98,10 @@ func containing(words string) func(text string) bool {
 	}
 }
 
-func merged(atlas *catalog.Atlas, names []string) (d Dataset) {
-	d.Name = atlas.Aliases.Main(names[0])
+func merged(resolver *catalog.Resolver, names []string) (d Dataset) {
+	d.Name = resolver.Aliases.Main(names[0])
 	for _, name := range names {
-		if entry := atlas.Entry(name); entry != nil {
+		if entry := resolver.Entry(name); entry != nil {
 			d.Add(*entry)
 		}
 		if name != d.Name {

@@ -8,9 +8,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"etlog/shared/journal"
 	"etlog/shared/lineage"
-	"etlog/shared/table"
+	"etlog/shared/storage/journal"
+	"etlog/shared/storage/table"
 )
 
 // A mention is a way in which transactions name an item of the catalog. No two items share one.

@@ -15,8 +15,8 @@ type Expiry struct {
 // expiry tells of the records that some loaded datasets have lost in the question's window.
 func (v *view) expiry(datasets ...string) (e Expiry) {
 	for _, dataset := range datasets {
-		for _, name := range slices.Concat(v.atlas.Overlapping(dataset)) {
-			entry := v.atlas.Entry(name)
+		for _, name := range slices.Concat(v.resolver.Overlapping(dataset)) {
+			entry := v.resolver.Entry(name)
 			if entry != nil && entry.ExpiredBefore.After(e.ExpiredBefore) && lineage.TimeOf(entry.ExpiredBefore) > v.since {
 				e.ExpiredBefore = entry.ExpiredBefore
 			}

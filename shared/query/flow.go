@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"etlog/shared/journal"
 	"etlog/shared/lineage"
-	"etlog/shared/table"
+	"etlog/shared/storage/journal"
+	"etlog/shared/storage/table"
 )
 
 // flowNeighbors answers for a dataset or its columns. Flows settle that, except where the selection's
@@ -20,7 +20,7 @@ func (s *scope) flowNeighbors(ctx context.Context, side lineage.Side, found *sto
 		window   = lineage.Window{Since: lineage.Forever, Until: lineage.Never}
 	)
 	// Flows come in the order of the answer, so a page reads only its own, unless aliases rename them.
-	inOrder := s.atlas.Aliases.Empty()
+	inOrder := s.resolver.Aliases.Empty()
 	from, _, _ := strings.Cut(found.after, "\x00")
 	if !inOrder {
 		from = ""
@@ -94,7 +94,7 @@ func (s *scope) skipBarren(search *journal.Search) (barren func(journal.Pointer)
 // claims returns the datasets or columns that a flow links to the selection.
 func (s *scope) claims(parser *lineage.Parser, f *journal.Flow, side lineage.Side) (claims []claim, err error) {
 	best, other := s.datasets[f.Datasets[side]], side.Other()
-	nearName, farName := s.atlas.Aliases.Main(f.Datasets[side]), s.atlas.Aliases.Main(f.Datasets[other])
+	nearName, farName := s.resolver.Aliases.Main(f.Datasets[side]), s.resolver.Aliases.Main(f.Datasets[other])
 	if !s.Region.HasFields() {
 		return []claim{{store: lineage.Store{Place: lineage.DatasetOf(farName, f.Types[other])}, match: best}}, nil
 	}

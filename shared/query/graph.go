@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"etlog/shared/journal"
 	"etlog/shared/lineage"
-	"etlog/shared/table"
+	"etlog/shared/storage/journal"
+	"etlog/shared/storage/table"
 )
 
 // Graph is a part of the lineage. It includes its start, and its edges point the way the data went.
@@ -188,8 +188,8 @@ func (d *drawing) start(s *scope) *node {
 	store := s.Region.Store
 	if !store.HasRecords() && !store.HasFields() {
 		var logged lineage.Type
-		for _, name := range d.atlas.Aliases.Names(store.Dataset) {
-			if entry := d.atlas.Entry(name); entry != nil && entry.Type.Precedence() < logged.Precedence() {
+		for _, name := range d.resolver.Aliases.Names(store.Dataset) {
+			if entry := d.resolver.Entry(name); entry != nil && entry.Type.Precedence() < logged.Precedence() {
 				logged = entry.Type
 			}
 		}

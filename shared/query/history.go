@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"etlog/shared/journal"
 	"etlog/shared/lineage"
-	"etlog/shared/table"
+	"etlog/shared/storage/journal"
+	"etlog/shared/storage/table"
 )
 
 // Transaction is a transaction as JSON.

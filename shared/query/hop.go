@@ -7,15 +7,15 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"etlog/shared/journal"
 	"etlog/shared/lineage"
-	"etlog/shared/table"
+	"etlog/shared/storage/journal"
+	"etlog/shared/storage/table"
 )
 
 // atOnce is how many reads a graph has under way.
 const atOnce = 8
 
-// load prepares the atlas for some nodes.
+// load prepares the resolver for some nodes.
 func (d *drawing) load(ctx context.Context, nodes []*node) error {
 	var fine, coarse []string
 	for _, n := range nodes {
@@ -25,10 +25,10 @@ func (d *drawing) load(ctx context.Context, nodes []*node) error {
 			coarse = append(coarse, n.Dataset)
 		}
 	}
-	if err := d.atlas.Load(ctx, fine, true); err != nil {
+	if err := d.resolver.Load(ctx, fine, true); err != nil {
 		return err
 	}
-	return d.atlas.Load(ctx, coarse, false)
+	return d.resolver.Load(ctx, coarse, false)
 }
 
 // A probe is a node and the scope that finds its hops.
@@ -109,7 +109,7 @@ func (d *drawing) readFlows(ctx context.Context, probes []probe, wanted func(*jo
 				return false, err
 			}
 			if f.Overflow && s.Region.HasFields() { // any column may be linked
-				far := lineage.DatasetOf(d.atlas.Aliases.Main(f.Datasets[other]), f.Types[other])
+				far := lineage.DatasetOf(d.resolver.Aliases.Main(f.Datasets[other]), f.Types[other])
 				claims = []claim{{store: lineage.Store{Place: far}, match: lineage.Overlaps}}
 			}
 			when := f.Window

@@ -8,28 +8,28 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"etlog/shared/catalog"
-	"etlog/shared/journal"
 	"etlog/shared/lineage"
-	"etlog/shared/table"
+	"etlog/shared/storage/catalog"
+	"etlog/shared/storage/journal"
+	"etlog/shared/storage/table"
 )
 
-// Damage is what some work wrote, all that lies downstream of it, and how to mend it.
-type Damage struct {
+// Affected is what some work wrote, all that lies downstream of it, and how to mend it.
+type Affected struct {
 	Graph
 	Plan []Step `json:"plan" nullable:"false" doc:"The scripts to rerun, each after those that feed it."`
 }
 
 // Impact starts from what was written in the selection's window by its script and version, and by a
 // run or its descendants. Without a region it starts from whole datasets.
-func Impact(ctx context.Context, db table.DB, sel Selection, run string, reach Reach) (Damage, error) {
+func Impact(ctx context.Context, db table.DB, sel Selection, run string, reach Reach) (Affected, error) {
 	if sel == (Selection{Window: lineage.Always}) && run == "" {
-		return Damage{}, invalidf("say whose impact: give a script, version, run, window or dataset")
+		return Affected{}, invalidf("say whose impact: give a script, version, run, window or dataset")
 	}
-	return open(ctx, db, sel, func(v *view) (Damage, error) {
+	return open(ctx, db, sel, func(v *view) (Affected, error) {
 		o := &origin{tracer: v.tracer(false, reach), Selection: sel, run: run, doubted: map[[2]string]bool{}, seeds: map[string]*seed{}}
 		if err := o.find(ctx); err != nil {
-			return Damage{}, err
+			return Affected{}, err
 		}
 		p := new(planner)
 		for _, identity := range slices.Sorted(maps.Keys(o.seeds)) {
@@ -43,14 +43,14 @@ func Impact(ctx context.Context, db table.DB, sel Selection, run string, reach R
 		}
 		everything := Selection{Window: lineage.Always}
 		if err := o.follow(ctx, everything, everything); err != nil {
-			return Damage{}, err
+			return Affected{}, err
 		}
 		graph := o.render(o.taken)
 		if sel.Region != nil && sel.Region.HasRecords() { // even if nothing is left to start from
 			graph.Expiry = o.expiry(append(o.withRecords(), sel.Region.Dataset)...)
 		}
 		p.addGraph(o.drawing, &graph)
-		return Damage{graph, p.plan()}, nil
+		return Affected{graph, p.plan()}, nil
 	})
 }
 
@@ -163,7 +163,7 @@ func (o *origin) fromFlows(ctx context.Context, filter *scope, targets []string)
 	err = journal.NewReader(o.r).Flows(ctx, lineage.Target, targets, "", func(f *journal.Flow) (bool, error) {
 		written = true
 		name := f.Datasets[lineage.Target]
-		place := lineage.DatasetOf(o.atlas.Aliases.Main(name), f.Types[lineage.Target])
+		place := lineage.DatasetOf(o.resolver.Aliases.Main(name), f.Types[lineage.Target])
 		running := f.Hop == lineage.Running && o.runs == nil && filter.spans(f) // it writes until it ends
 		if !filter.ranBy(&f.Script) || !running && !o.Window.Meets(f.Window) {
 			return true, nil

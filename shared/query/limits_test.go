@@ -7,8 +7,10 @@ import (
 	"testing"
 	"time"
 
+	"etlog/shared/testing/must"
+
 	"etlog/shared/query"
-	"etlog/shared/table/tabletest"
+	"etlog/shared/storage/table/tabletest"
 )
 
 func TestAnswersAtTheLimitsAgreeWithTheModel(t *testing.T) {
@@ -83,7 +85,7 @@ func TestAnswersAtTheLimitsAgreeWithTheModel(t *testing.T) {
 			var m model
 			for i := range c.count {
 				if m = append(m, c.make(g, i)); len(m)%c.batch == 0 || len(m) == c.count {
-					must(t, g.write(t.Context(), db, m[i-i%c.batch:]))
+					must.Succeed(t, g.write(t.Context(), db, m[i-i%c.batch:]))
 				}
 			}
 			for _, s := range c.ask {
@@ -92,7 +94,7 @@ func TestAnswersAtTheLimitsAgreeWithTheModel(t *testing.T) {
 				cut := g.exam(t, m, selection{store: s, since: m[c.count/3].time, until: m[c.count/2].time})
 				paged := g.exam(t, m, selection{store: s})
 				paged.limit = max(3, c.count/40)
-				must(t, checkAll(t.Context(), db, []*exam{whole, cut, paged}, nil))
+				must.Succeed(t, checkAll(t.Context(), db, []*exam{whole, cut, paged}, nil))
 			}
 		})
 	}

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"etlog/shared/journal"
 	"etlog/shared/lineage"
-	"etlog/shared/segment"
-	"etlog/shared/table"
+	"etlog/shared/storage/journal"
+	"etlog/shared/storage/segment"
+	"etlog/shared/storage/table"
 )
 
 // A backlog is the segments that hold a selection's records and are yet to be read. Any of them may add to a page
@@ -71,12 +71,12 @@ func (b *backlog) byKeys(ctx context.Context) (settled bool, err error) {
 	const keysPerSegment = 100 // that an index holds in as many bytes
 	dataset, key, _ := strings.Cut(b.found.after, "\x00")
 	// An alias would put the records of several datasets in one order.
-	if len(key) < lineage.KeySize || len(dataset)+lineage.KeySize >= longestRank || len(b.atlas.Aliases.Names(dataset)) > 1 {
+	if len(key) < lineage.KeySize || len(dataset)+lineage.KeySize >= longestRank || len(b.resolver.Aliases.Names(dataset)) > 1 {
 		return false, nil
 	}
 	from := lineage.KeyFrom([]byte(key))
 	for keys := b.found.limit + 2; keys < keysPerSegment*len(b.unread) && from.Group != lineage.NoRecord && !b.outOfTime(); keys *= 4 {
-		stretch, err := b.journal.Stretch(ctx, b.side.Other(), []string{dataset}, b.Window, from, keys)
+		stretch, err := b.journal.KeyRange(ctx, b.side.Other(), []string{dataset}, b.Window, from, keys)
 		if err != nil {
 			return false, err
 		}
@@ -94,7 +94,7 @@ func (b *backlog) byKeys(ctx context.Context) (settled bool, err error) {
 // byDatasets goes on with the datasets that flows name, from the cursor's.
 func (b *backlog) byDatasets(ctx context.Context) (settled bool, err error) {
 	const itemsPerSegment = 4 // flows or references that cost as much to read
-	if len(b.unread) <= max(2*b.found.limit, journal.SegmentsAtOnce) || !b.atlas.Aliases.Empty() {
+	if len(b.unread) <= max(2*b.found.limit, journal.SegmentsAtOnce) || !b.resolver.Aliases.Empty() {
 		return false, nil
 	}
 	from, _, _ := strings.Cut(b.found.after, "\x00")

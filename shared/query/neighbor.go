@@ -5,7 +5,7 @@ import (
 	"strconv"
 
 	"etlog/shared/lineage"
-	"etlog/shared/table"
+	"etlog/shared/storage/table"
 )
 
 // Store is a store as JSON.

@@ -7,13 +7,15 @@ import (
 	"testing"
 	"time"
 
-	"etlog/shared/archive"
-	"etlog/shared/archive/archivetest"
-	"etlog/shared/erasure"
+	"etlog/shared/testing/must"
+
 	"etlog/shared/lineage"
-	"etlog/shared/table"
-	"etlog/shared/table/tabletest"
+	"etlog/shared/storage/table"
+	"etlog/shared/storage/table/tabletest"
 	"etlog/shared/upkeep"
+	"etlog/shared/upkeep/archive"
+	"etlog/shared/upkeep/archive/archivetest"
+	"etlog/shared/upkeep/erasure"
 )
 
 // without returns what is left of a store when another is forgotten, and whether anything is.
@@ -88,7 +90,7 @@ func (g *generator) quiz(t *testing.T, db table.DB, m, listed model, exams int) 
 		q := g.selection(m)
 		e := g.exam(t, m, q)
 		e.refusal = listed.refusal(q)
-		must(t, e.check(t.Context(), db))
+		must.Succeed(t, e.check(t.Context(), db))
 	}
 }
 
@@ -108,14 +110,14 @@ func TestForgettingAgreesWithTheModel(t *testing.T) {
 			gone = store{kind: gone.kind, dataset: gone.dataset}
 		}
 		region, err := lineage.ParseRegion(g.marshal(g.spellStore(gone)))
-		must(t, err)
+		must.Succeed(t, err)
 		for calls := 0; err != nil || calls == 0; calls += 1 + g.IntN(6) {
 			var plan *erasure.Plan
 			if plan, err = erasure.Prepare(t.Context(), g.breakAt(db, calls), []*lineage.Region{region}, false); err == nil {
 				err = plan.Erase(t.Context())
 			}
 			if !errors.Is(err, errBroken) {
-				must(t, err)
+				must.Succeed(t, err)
 			}
 		}
 		left, listed := m.forget(gone)
@@ -124,7 +126,7 @@ func TestForgettingAgreesWithTheModel(t *testing.T) {
 
 		// What a failed writer left unlisted must not come back either.
 		_, err = archive.Reindex(t.Context(), db)
-		must(t, err)
+		must.Succeed(t, err)
 		g.quiz(t, db, left, listed, 10)
 	})
 }
@@ -147,13 +149,13 @@ func TestExpiryAgreesWithTheModel(t *testing.T) {
 		db, copied, m := tabletest.SQLite(t), tabletest.SQLite(t), g.world(20)
 		g.deliver(t, db, m)
 		horizon := pick(g, m...).time.Truncate(time.Second)
-		must(t, upkeep.SetRetention(t.Context(), db, time.Hour))
+		must.Succeed(t, upkeep.SetRetention(t.Context(), db, time.Hour))
 		for calls, err := 0, errBroken; err != nil; calls += 1 + g.IntN(20) {
 			if _, _, err = upkeep.Expire(t.Context(), g.breakAt(db, calls), horizon.Add(time.Hour)); !errors.Is(err, errBroken) {
-				must(t, err)
+				must.Succeed(t, err)
 			}
 			// Else the next attempt would wait for the one that was cut off.
-			must(t, table.Clear(t.Context(), db, []table.Range{{Table: table.Catalog, Partition: "turn"}}))
+			must.Succeed(t, table.Clear(t.Context(), db, []table.Range{{Table: table.Catalog, Partition: "turn"}}))
 		}
 		detailed := slices.DeleteFunc(slices.Clone(m), func(t *transaction) bool {
 			return t.time.Before(horizon) && slices.ContainsFunc(slices.Concat(t.sources, t.targets), store.hasRecords)
@@ -165,7 +167,7 @@ func TestExpiryAgreesWithTheModel(t *testing.T) {
 					continue
 				}
 				if q.hasRecords() {
-					must(t, g.exam(t, detailed, q).check(t.Context(), db))
+					must.Succeed(t, g.exam(t, detailed, q).check(t.Context(), db))
 					continue
 				}
 				e := g.exam(t, m, q)

@@ -7,8 +7,10 @@ import (
 	"sync"
 	"testing"
 
-	"etlog/shared/table"
-	"etlog/shared/table/tabletest"
+	"etlog/shared/testing/must"
+
+	"etlog/shared/storage/table"
+	"etlog/shared/storage/table/tabletest"
 )
 
 func TestAnswersAgreeWithTheModel(t *testing.T) {
@@ -29,7 +31,7 @@ func TestAnswersAgreeWithTheModel(t *testing.T) {
 				g.deliver(t, db, m)
 				settle(db)
 				for range c.exams {
-					must(t, g.exam(t, m, g.selection(m)).check(t.Context(), db))
+					must.Succeed(t, g.exam(t, m, g.selection(m)).check(t.Context(), db))
 				}
 			})
 		})
@@ -45,7 +47,7 @@ func TestAnswersInAHurryAgreeWithTheModel(t *testing.T) {
 		for range 20 {
 			e := g.exam(t, m, g.selection(m))
 			e.patience = 1 + g.IntN(8)
-			must(t, e.check(t.Context(), db))
+			must.Succeed(t, e.check(t.Context(), db))
 		}
 	})
 }
@@ -72,7 +74,7 @@ func (g *generator) deliver(t *testing.T, db table.DB, m model) {
 		if err := g.write(t.Context(), to, batch); errors.Is(err, errBroken) {
 			queue = append(queue, shuffled(g, batch)...)
 		} else {
-			must(t, err)
+			must.Succeed(t, err)
 		}
 	}
 }

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"time"
 
-	"etlog/shared/catalog"
 	"etlog/shared/lineage"
-	"etlog/shared/table"
+	"etlog/shared/storage/catalog"
+	"etlog/shared/storage/table"
 )
 
 // Selection is what a question is about.
@@ -32,8 +32,8 @@ func invalidf(format string, args ...any) error { return invalid{fmt.Errorf(form
 
 // A view is the log as one question sees it.
 type view struct {
-	r     table.Reader
-	atlas *catalog.Atlas
+	r        table.Reader
+	resolver *catalog.Resolver
 	// exactVersion says that the selection's version was logged as it stands.
 	exactVersion bool
 	since        lineage.Time // the start of the selection's window
@@ -55,17 +55,17 @@ func open[T any](ctx context.Context, db table.DB, sel Selection, answer func(*v
 		name = sel.Region.Dataset
 	}
 	err = db.View(ctx, func(r table.Reader) error {
-		atlas, version, err := catalog.Lookup(ctx, r, name, sel.Version)
+		resolver, version, err := catalog.Lookup(ctx, r, name, sel.Version)
 		if err != nil {
 			return err
 		}
-		if inside, holding := atlas.Overlapping(name); name != "" && len(inside)+len(holding) == 0 {
+		if inside, holding := resolver.Overlapping(name); name != "" && len(inside)+len(holding) == 0 {
 			return unknownDataset(ctx, r, name)
 		}
 		if version == "" && sel.Version != "" {
 			return unknownVersion(ctx, r, sel.Version)
 		}
-		result, err = answer(&view{r, atlas, version == sel.Version, sel.Window.Since, ctx.Deadline, time.Now()})
+		result, err = answer(&view{r, resolver, version == sel.Version, sel.Window.Since, ctx.Deadline, time.Now()})
 		return err
 	})
 	return result, err
@@ -86,7 +86,7 @@ func ask[T any](ctx context.Context, db table.DB, sel Selection, answer func(*sc
 func Resolve(ctx context.Context, db table.DB, region *lineage.Region) (names []string, main *lineage.Region, err error) {
 	names, err = ask(ctx, db, Selection{Region: region}, func(s *scope) ([]string, error) {
 		main = s.Region
-		inside, _ := s.atlas.Overlapping(region.Dataset)
+		inside, _ := s.resolver.Overlapping(region.Dataset)
 		return inside, nil
 	})
 	return names, main, err

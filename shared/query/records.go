@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"etlog/shared/journal"
 	"etlog/shared/lineage"
-	"etlog/shared/table"
+	"etlog/shared/storage/journal"
+	"etlog/shared/storage/table"
 )
 
 // Record is a logged record and what fed it.
@@ -55,7 +55,7 @@ type records struct {
 	*page[record]
 	scope *scope
 	// stretch, if set, holds the only keys whose segments are all being read.
-	stretch *journal.Stretch
+	stretch *journal.KeyRange
 	rank    []byte
 }
 
@@ -66,7 +66,7 @@ func (r *records) walk(ctx context.Context) (List[Record], error) {
 		from = lineage.KeyFrom([]byte(r.after))
 	}
 	for keys := r.limit + 2; ; keys = min(2*keys, 1<<14) {
-		stretch, err := s.journal.Stretch(ctx, lineage.Target, s.names, s.Window, from, keys)
+		stretch, err := s.journal.KeyRange(ctx, lineage.Target, s.names, s.Window, from, keys)
 		if r.stretch = &stretch; err == nil {
 			slices.Reverse(stretch.Pointers) // the latest spelling is shown, so the others need not be spelled
 			err = s.journal.Read(ctx, stretch.Pointers, r.visit)

@@ -5,10 +5,12 @@ import (
 	"testing"
 	"time"
 
+	"etlog/shared/testing/must"
+
 	"etlog/shared/ingest"
 	"etlog/shared/lineage"
 	"etlog/shared/query"
-	"etlog/shared/table/tabletest"
+	"etlog/shared/storage/table/tabletest"
 )
 
 // An empty id hashes like an integer one, so these rows lie side by side, each in a block of its own.
@@ -17,15 +19,15 @@ func TestRecordsPagesOnFromACompositeKeyWithoutAnInteger(t *testing.T) {
 	for _, id := range ids {
 		batch := ingest.NewBatch()
 		batch.Add(fmt.Appendf(nil, `{"script":{"uri":"a"},"source":[],"target":{"table":"t","row":{"id":%s,"region":"us"}}}`, id), time.Now())
-		must(t, batch.Store(t.Context(), db))
+		must.Succeed(t, batch.Store(t.Context(), db))
 		batch.Release()
 	}
 	region, err := lineage.ParseRegion([]byte(`{"dataset":"t"}`))
-	must(t, err)
+	must.Succeed(t, err)
 	listed := 0
 	for next := new(""); next != nil; {
 		page, err := query.Records(t.Context(), db, query.Selection{Region: region, Window: lineage.Always}, query.Paging{Limit: 1, Cursor: *next})
-		must(t, err)
+		must.Succeed(t, err)
 		listed, next = listed+len(page.Items), page.Next
 	}
 	if listed != len(ids) {

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"etlog/shared/catalog"
-	"etlog/shared/journal"
 	"etlog/shared/lineage"
-	"etlog/shared/table"
+	"etlog/shared/storage/catalog"
+	"etlog/shared/storage/journal"
+	"etlog/shared/storage/table"
 )
 
 // RunFilter narrows the list of runs. An empty part admits all.

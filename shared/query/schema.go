@@ -6,10 +6,10 @@ import (
 	"maps"
 	"slices"
 
-	"etlog/shared/journal"
 	"etlog/shared/lineage"
 	"etlog/shared/lineage/naming"
-	"etlog/shared/table"
+	"etlog/shared/storage/journal"
+	"etlog/shared/storage/table"
 )
 
 // The limits of a schema.
@@ -23,7 +23,7 @@ const (
 // flows in the selection's window link. Those have no type.
 func Schema(ctx context.Context, db table.DB, sel Selection) (Dataset, error) {
 	return ask(ctx, db, sel, func(s *scope) (Dataset, error) {
-		d := merged(s.atlas, s.atlas.Aliases.Names(s.Region.Dataset))
+		d := merged(s.resolver, s.resolver.Aliases.Names(s.Region.Dataset))
 		d.Records = s.addressings()
 		columns := map[string]lineage.ColumnType{}
 		add := func(c lineage.ColumnType) {

@@ -4,12 +4,12 @@ import (
 	"slices"
 	"strings"
 
-	"etlog/shared/catalog"
-	"etlog/shared/journal"
 	"etlog/shared/lineage"
+	"etlog/shared/storage/catalog"
+	"etlog/shared/storage/journal"
 )
 
-// A scope is a selection whose dataset the atlas has loaded. It serves one goroutine.
+// A scope is a selection whose dataset the resolver has loaded. It serves one goroutine.
 type scope struct {
 	*view
 	Selection
@@ -23,7 +23,7 @@ type scope struct {
 
 func (v *view) scope(sel Selection) *scope {
 	s := &scope{view: v, Selection: sel, journal: journal.NewReader(v.r), datasets: map[string]lineage.Match{}}
-	inside, holding := v.atlas.Overlapping(sel.Region.Dataset)
+	inside, holding := v.resolver.Overlapping(sel.Region.Dataset)
 	s.names = slices.Concat(inside, holding)
 	for i, name := range s.names {
 		if s.datasets[name] = lineage.Inside; i >= len(inside) {
@@ -38,7 +38,7 @@ func (v *view) scope(sel Selection) *scope {
 
 // main returns a store under its dataset's main name. That name's system then decides if case matters.
 func (s *scope) main(store lineage.Store) lineage.Store {
-	if s.atlas.Aliases.Empty() {
+	if s.resolver.Aliases.Empty() {
 		return store
 	}
 	place := s.renamed[store.Place]
@@ -46,7 +46,7 @@ func (s *scope) main(store lineage.Store) lineage.Store {
 		if s.renamed == nil || len(s.renamed) > 1<<12 {
 			s.renamed = map[*lineage.Place]*lineage.Place{}
 		}
-		place = store.In(s.atlas.Aliases.Main(store.Dataset))
+		place = store.In(s.resolver.Aliases.Main(store.Dataset))
 		s.renamed[store.Place] = place
 	}
 	return lineage.Store{Place: place, Detail: store.Detail}
@@ -60,7 +60,7 @@ func (s *scope) outOfTime() bool {
 // addressings lists the ways in which the scope's records were logged.
 func (s *scope) addressings() (logged []string) {
 	for _, name := range s.names {
-		if entry := s.atlas.Entry(name); entry != nil {
+		if entry := s.resolver.Entry(name); entry != nil {
 			logged = append(logged, entry.Records...)
 		}
 	}
@@ -89,7 +89,7 @@ func (s *scope) checkAddressing() error {
 		}
 	}
 	known := func(addressing string) bool {
-		return addressing == asked || addressing == catalog.Varied || !s.atlas.Aliases.Empty() && strings.EqualFold(addressing, asked)
+		return addressing == asked || addressing == catalog.Varied || !s.resolver.Aliases.Empty() && strings.EqualFold(addressing, asked)
 	}
 	if asked == "" || keys == nil || slices.ContainsFunc(logged, known) || kindOf(asked) != "row" && len(keys) < len(logged) {
 		return nil
@@ -119,7 +119,7 @@ func (s *scope) admits(t *lineage.Transaction) bool {
 
 // concerns is admits at any time. An outline would match every record, and knows of none.
 func (s *scope) concerns(t *lineage.Transaction) bool {
-	return s.ranBy(&t.Script) && (!t.IsOutline() || !s.Region.HasRecords())
+	return s.ranBy(&t.Script) && (!t.IsSummary() || !s.Region.HasRecords())
 }
 
 func (s *scope) match(logged lineage.Store) lineage.Match {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"etlog/shared/lineage"
-	"etlog/shared/table"
+	"etlog/shared/storage/table"
 )
 
 // Reach says how far a graph goes.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
-	"etlog/shared/catalog"
 	"etlog/shared/lineage/naming"
-	"etlog/shared/table"
+	"etlog/shared/storage/catalog"
+	"etlog/shared/storage/table"
 )
 
 // Unknown says that a question names something that was never logged.

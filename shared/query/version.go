@@ -4,9 +4,9 @@ import (
 	"context"
 	"strings"
 
-	"etlog/shared/catalog"
 	"etlog/shared/lineage"
-	"etlog/shared/table"
+	"etlog/shared/storage/catalog"
+	"etlog/shared/storage/table"
 )
 
 // Versions lists by version which scripts wrote which datasets in a window, where the script or its version contains some words, in any case.

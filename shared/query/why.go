@@ -9,9 +9,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"etlog/shared/journal"
 	"etlog/shared/lineage"
-	"etlog/shared/table"
+	"etlog/shared/storage/journal"
+	"etlog/shared/storage/table"
 )
 
 // Write is the transaction that last wrote a node.

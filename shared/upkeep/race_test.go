@@ -6,13 +6,13 @@ import (
 	"sync"
 	"testing"
 
-	"etlog/shared/archive"
-	"etlog/shared/archive/archivetest"
-	"etlog/shared/erasure"
 	"etlog/shared/lineage"
-	"etlog/shared/table"
-	"etlog/shared/table/tabletest"
+	"etlog/shared/storage/table"
+	"etlog/shared/storage/table/tabletest"
 	"etlog/shared/upkeep"
+	"etlog/shared/upkeep/archive"
+	"etlog/shared/upkeep/archive/archivetest"
+	"etlog/shared/upkeep/erasure"
 )
 
 // stalling lets a rival run before the first write of something that derives from segments, until that
@@ -75,7 +75,7 @@ func TestExpiryDoesNotBringBackWhatIsForgottenMeanwhile(t *testing.T) {
 	plan, err := erasure.Prepare(t.Context(), db, []*lineage.Region{region}, false)
 	must(t, err)
 	slow := &stalling{DB: db, rival: func(db table.DB) {
-		if err := upkeep.InTurn(t.Context(), db, plan.Erase); err != nil {
+		if err := upkeep.WithLease(t.Context(), db, plan.Erase); err != nil {
 			t.Error(err)
 		}
 	}}
@@ -105,7 +105,7 @@ func TestExpiryThatCannotWaitForItsTurnIsUnfinished(t *testing.T) {
 	db := tabletest.SQLite(t)
 	logNight(t, db, 0, 10)
 	must(t, upkeep.SetRetention(t.Context(), db, day))
-	must(t, upkeep.InTurn(t.Context(), db, func(context.Context) error {
+	must(t, upkeep.WithLease(t.Context(), db, func(context.Context) error {
 		segments, unfinished, err := upkeep.Expire(hurried{t.Context()}, db, start.Add(9*day))
 		if segments > 0 || !unfinished {
 			t.Errorf("%d segments expired, unfinished: %t", segments, unfinished)

@@ -6,11 +6,11 @@ import (
 	"errors"
 	"time"
 
-	"etlog/shared/catalog"
-	"etlog/shared/journal"
 	"etlog/shared/lineage"
-	"etlog/shared/pack"
-	"etlog/shared/table"
+	"etlog/shared/storage/catalog"
+	"etlog/shared/storage/journal"
+	"etlog/shared/storage/pack"
+	"etlog/shared/storage/table"
 )
 
 // The period is apart from the progress, which its writers may overwrite at the price of repeating work.
@@ -58,8 +58,10 @@ func Retention(ctx context.Context, db table.DB) (time.Duration, error) {
 	return time.Duration(p.Seconds) * time.Second, err
 }
 
-// Hasten makes the next Expire start a round at once.
-func Hasten(ctx context.Context, db table.DB) error { return db.Delete(ctx, []table.Key{progressKey}) }
+// RestartExpiry makes the next Expire start a round at once.
+func RestartExpiry(ctx context.Context, db table.DB) error {
+	return db.Delete(ctx, []table.Key{progressKey})
+}
 
 func save(ctx context.Context, db table.DB, key table.Key, v any) error {
 	data, err := pack.Marshal(v)
@@ -83,7 +85,7 @@ func Expire(ctx context.Context, db table.DB, now time.Time) (segments int, unfi
 		return 0, false, err
 	}
 	x := &journal.Expiry{DB: db, InTime: journal.Timer(ctx)}
-	err = InTurn(ctx, db, func(ctx context.Context) error {
+	err = WithLease(ctx, db, func(ctx context.Context) error {
 		p, err := roundAt(ctx, db, now) // whoever had the turn may have finished it
 		if err != nil || p.Stage == finished {
 			return err
@@ -126,7 +128,7 @@ func (p *progress) advance(ctx context.Context, x *journal.Expiry) (err error) {
 
 func (p *progress) stage(ctx context.Context, x *journal.Expiry) (failed error) {
 	if p.Stage == outlining {
-		p.Outlined, failed = x.Outline(ctx, p.Outlined)
+		p.Outlined, failed = x.Summarize(ctx, p.Outlined)
 		return failed
 	}
 	err := catalog.Datasets(ctx, table.Consistent(x.DB), "", p.Dataset, func(d catalog.Dataset) bool {

@@ -15,21 +15,21 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	etlog "etlog/clients/go"
-	"etlog/shared/archive/archivetest"
 	"etlog/shared/ingest"
 	"etlog/shared/ingest/ingesttest"
-	"etlog/shared/journal"
 	"etlog/shared/lineage"
 	"etlog/shared/query"
-	"etlog/shared/table"
-	"etlog/shared/table/tabletest"
+	"etlog/shared/storage/journal"
+	"etlog/shared/storage/table"
+	"etlog/shared/storage/table/tabletest"
 	"etlog/shared/upkeep"
+	"etlog/shared/upkeep/archive/archivetest"
 )
 
 const day = 24 * time.Hour
 
 var (
-	must  = ingesttest.Check
+	must  = must.Succeed
 	start = time.Date(2024, 3, 1, 2, 0, 0, 0, time.UTC)
 )
 
@@ -193,12 +193,12 @@ func TestDetailExpiresThatAFailedWriterListedInPart(t *testing.T) {
 		}
 		archivetest.Log(t, db, copied(0, "old-7f3a"), copied(100, "new"))
 		for _, name := range lacking {
-			ingesttest.Check(t, db.Sweep(t.Context(), name, "r:", func(item table.Item) error { return db.Delete(t.Context(), []table.Key{item.Key}) }))
+			must.Succeed(t, db.Sweep(t.Context(), name, "r:", func(item table.Item) error { return db.Delete(t.Context(), []table.Key{item.Key}) }))
 		}
 		archivetest.Log(t, db, copied(0, "old-7f3a")) // delivered again, in other company
-		ingesttest.Check(t, upkeep.SetRetention(t.Context(), db, time.Hour))
+		must.Succeed(t, upkeep.SetRetention(t.Context(), db, time.Hour))
 		_, _, err := upkeep.Expire(t.Context(), db, time.Unix(1_700_000_050, 0).Add(time.Hour))
-		ingesttest.Check(t, err)
+		must.Succeed(t, err)
 		if keys := archivetest.Holding(t, db, "old-7f3a"); keys != nil {
 			t.Errorf("without references in %v, the key is still in %v", lacking, keys)
 		}

@@ -5,8 +5,8 @@ import (
 	"context"
 	"time"
 
-	"etlog/shared/journal"
-	"etlog/shared/table"
+	"etlog/shared/storage/journal"
+	"etlog/shared/storage/table"
 )
 
 // Report says what a Run did.

@@ -9,7 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	etlog "etlog/clients/go"
-	"etlog/shared/queue"
+	"etlog/shared/ingest/queue"
 )
 
 // Open leads to the queue at a URL, with the default AWS configuration. It sends no request.

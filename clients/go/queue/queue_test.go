@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"etlog/shared/testing/must"
+
 	etlog "etlog/clients/go"
 	"etlog/clients/go/queue"
 	it "etlog/shared/ingest/ingesttest"
@@ -18,7 +20,7 @@ func TestOnlyABodyPastTheQueuesLimitIsTooLarge(t *testing.T) {
 		t.Errorf("got %v; want ErrTooLarge, on which a batch is sent in parts", err)
 	}
 	_, err := to.Send(t.Context(), []byte(it.Lines(1)), time.Now())
-	it.Check(t, err)
+	must.Succeed(t, err)
 	if messages, err := q.Receive(t.Context(), 0, 0); err != nil || len(messages) != 1 {
 		t.Errorf("the queue has %d messages, %v; want the short one", len(messages), err)
 	}

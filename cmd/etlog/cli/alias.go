@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	etlog "etlog/clients/go"
-	"etlog/shared/alias"
+	"etlog/shared/storage/alias"
 )
 
 func (a *app) aliasCommand() *cobra.Command {

@@ -13,7 +13,7 @@ import (
 
 	etlog "etlog/clients/go"
 	"etlog/shared/lineage/secret"
-	"etlog/shared/table"
+	"etlog/shared/storage/table"
 )
 
 // An app is one run of the program.
@@ -118,14 +118,11 @@ func (a *app) root() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Log:", []*cobra.Command{a.ingestCommand(), a.pipeCommand(), a.oozieCommand(), a.stateCommand()}},
-		{"Ask:", []*cobra.Command{
-			a.sourcesCommand(), a.targetsCommand(), a.recordsCommand(), a.historyCommand(),
-			a.traceCommand(), a.whyCommand(), a.impactCommand(),
-			a.datasetsCommand(), a.runsCommand(), a.rejectsCommand(),
-		}},
-		{"Operate:", []*cobra.Command{a.serveCommand(), a.initCommand(), a.keysCommand(), a.aliasCommand(), a.compactCommand(), a.redriveCommand()}},
-		{"Own:", []*cobra.Command{a.forgetCommand(), a.retentionCommand(), a.exportCommand(), a.reindexCommand()}},
+		{"Log:", a.logCommands()},
+		{"Ask:", a.askCommands()},
+		{"Review:", a.reviewCommands()},
+		{"Operate:", a.operateCommands()},
+		{"Own:", a.ownCommands()},
 	} {
 		root.AddGroup(&cobra.Group{ID: section.title, Title: section.title})
 		for _, cmd := range section.commands {

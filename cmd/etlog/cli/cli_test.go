@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"etlog/shared/emulator"
-	"etlog/shared/table/tabletest"
+	"etlog/shared/storage/table/tabletest"
+	"etlog/shared/testing/emulator"
 )
 
 func TestEveryWayToTheLogBehavesAlike(t *testing.T) {

@@ -15,8 +15,8 @@ import (
 
 	etlog "etlog/clients/go"
 	"etlog/shared/api"
-	"etlog/shared/database"
-	"etlog/shared/table"
+	"etlog/shared/storage/database"
+	"etlog/shared/storage/table"
 )
 
 // A connection is the way to the log: a service's URL, or the database itself.

@@ -7,9 +7,17 @@ import (
 	"github.com/spf13/cobra"
 
 	etlog "etlog/clients/go"
-	"etlog/shared/catalog"
 	"etlog/shared/lineage"
+	"etlog/shared/storage/catalog"
 )
+
+func (a *app) reviewCommands() []*cobra.Command {
+	return []*cobra.Command{
+		a.datasetsCommand(),
+		a.runsCommand(),
+		a.rejectsCommand(),
+	}
+}
 
 func (a *app) datasetsCommand() *cobra.Command {
 	l := &listing[catalog.Dataset]{

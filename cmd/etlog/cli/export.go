@@ -15,8 +15,8 @@ import (
 	"github.com/spf13/cobra"
 
 	etlog "etlog/clients/go"
-	"etlog/shared/archive"
-	"etlog/shared/gzipped"
+	"etlog/shared/formats/gzipped"
+	"etlog/shared/upkeep/archive"
 )
 
 func (a *app) exportCommand() *cobra.Command {

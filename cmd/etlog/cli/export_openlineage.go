@@ -11,10 +11,10 @@ import (
 	"time"
 
 	etlog "etlog/clients/go"
-	"etlog/shared/catalog"
 	"etlog/shared/formats/openlineage"
 	"etlog/shared/lineage"
 	"etlog/shared/query"
+	"etlog/shared/storage/catalog"
 )
 
 // An eventExport prints a log as OpenLineage events: first its runs, then the transactions that name none.

@@ -14,12 +14,21 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"etlog/shared/erasure"
 	"etlog/shared/lineage"
-	"etlog/shared/table"
-	"etlog/shared/table/dynamo"
+	"etlog/shared/storage/table"
+	"etlog/shared/storage/table/dynamo"
 	"etlog/shared/upkeep"
+	"etlog/shared/upkeep/erasure"
 )
+
+func (a *app) ownCommands() []*cobra.Command {
+	return []*cobra.Command{
+		a.forgetCommand(),
+		a.retentionCommand(),
+		a.exportCommand(),
+		a.reindexCommand(),
+	}
+}
 
 func (a *app) forgetCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -84,7 +93,7 @@ func (a *app) preview(ctx context.Context, db table.DB, regions []*lineage.Regio
 func (a *app) forget(ctx context.Context, db table.DB, regions []*lineage.Region, downstream bool) error {
 	var plan *erasure.Plan
 	begun := false
-	err := upkeep.InTurn(ctx, db, func(ctx context.Context) (err error) {
+	err := upkeep.WithLease(ctx, db, func(ctx context.Context) (err error) {
 		plan, err = erasure.Prepare(ctx, db, regions, downstream)
 		if err != nil {
 			return err

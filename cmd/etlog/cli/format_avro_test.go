@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"etlog/shared/testing/must"
+
 	"github.com/twmb/avro"
 	"github.com/twmb/avro/ocf"
 )
@@ -31,11 +33,11 @@ func price(change string, second int64) map[string]any {
 func avroFile(t *testing.T, schema string, records ...any) string {
 	var file strings.Builder
 	w, err := ocf.NewWriter(&file, avro.MustParse(schema), ocf.WithBlockCount(1), ocf.WithSchema(schema))
-	must(t, err)
+	must.Succeed(t, err)
 	for _, record := range records {
-		must(t, w.Encode(record))
+		must.Succeed(t, w.Encode(record))
 	}
-	must(t, w.Close())
+	must.Succeed(t, w.Close())
 	return file.String()
 }
 
@@ -83,7 +85,7 @@ func TestAPlainAvroFileIsTheTargetUnlessOneIsNamed(t *testing.T) {
 	s := newShell(t)
 	s.write("ids.avro", avroFile(t, `{"type":"record","name":"T","fields":[{"name":"id","type":"long"}]}`, map[string]any{"id": 38}))
 	file, err := filepath.Abs("ids.avro")
-	must(t, err)
+	must.Succeed(t, err)
 	s.run("ingest", "--format", "avro", "ids.avro", "--key", "id", "--source", users).exits(0)
 	s.run("ingest", "--format", "avro", "ids.avro", "--key", "id", "--target", "postgres://dw/dw.raw.ids").exits(0)
 	s.run("sources", file, "--row", "id=38").shows("app.public.users")
@@ -94,7 +96,7 @@ func TestAPlainAvroFileIsTheTargetUnlessOneIsNamed(t *testing.T) {
 func TestAvroMessagesNeedTheirSchema(t *testing.T) {
 	s := newShell(t)
 	message, err := avro.MustParse(priceSchema).AppendEncode([]byte{0, 0, 0, 0, 7}, price("I", 0))
-	must(t, err)
+	must.Succeed(t, err)
 	s.stdin = string(message)
 	s.write("price.avsc", "\ufeff"+priceSchema)
 	s.write("broken.avsc", "{")

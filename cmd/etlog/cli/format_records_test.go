@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"etlog/shared/testing/must"
 )
 
 func TestMetadataRoutesRecordsAndIsNoColumn(t *testing.T) {
@@ -81,7 +83,7 @@ func TestRecordsComeFromTheirFile(t *testing.T) {
 		`  {"id": 3, "__METADATA__filename": "s3://b/a.jsonl", "__METADATA__record_index": 0}]`)
 	s.run("ingest", "in.json", "--format", "records", "--key", "id", "--target", "dst").prints("Logged 3 transactions.")
 	path, err := filepath.Abs("in.json")
-	must(t, err)
+	must.Succeed(t, err)
 	// A column named like a position cannot be one of a line's.
 	s.wroteRows("dst", "file://"+path+`:2 > dst{"id":1} id`, "file://"+path+`{"id":2} > dst{"id":2} 0,id`, `s3://b/a.jsonl:1 > dst{"id":3} id`)
 

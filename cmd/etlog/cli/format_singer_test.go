@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"etlog/shared/testing/must"
 )
 
 var pipeSinger = []string{"singer", "--source", "src.[[ .stream ]]", "--target", "dst.[[ .stream ]]"}
@@ -133,7 +135,7 @@ var tapSamples, _ = filepath.Abs("../../../../shared/data/singer")
 
 func TestSamplesGiveTheirRowsOrTheCause(t *testing.T) {
 	own := filepath.Join(t.TempDir(), "own.singer")
-	must(t, os.WriteFile(own, []byte(schemaMessage("u", `["id"]`, "id")+"\n"+recordMessage("u", `{"id":1}`)+"\nnoise"), 0o600))
+	must.Succeed(t, os.WriteFile(own, []byte(schemaMessage("u", `["id"]`, "id")+"\n"+recordMessage("u", `{"id":1}`)+"\nnoise"), 0o600))
 	paths := []string{own}
 	_ = filepath.WalkDir(tapSamples, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
@@ -144,7 +146,7 @@ func TestSamplesGiveTheirRowsOrTheCause(t *testing.T) {
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			text, err := os.ReadFile(path)
-			must(t, err)
+			must.Succeed(t, err)
 			s := newPipeShell(t)
 			keys, faulty := keysIn(string(text))
 			if r := s.run("ingest", path, "--format", "singer"); faulty {
@@ -156,7 +158,7 @@ func TestSamplesGiveTheirRowsOrTheCause(t *testing.T) {
 				var got []string
 				for _, w := range s.rowWrites(stream) {
 					var target struct{ Row json.RawMessage }
-					if must(t, json.Unmarshal(w.Target, &target)); w.Action == "" || w.Action == "delete" {
+					if must.Succeed(t, json.Unmarshal(w.Target, &target)); w.Action == "" || w.Action == "delete" {
 						got = append(got, string(target.Row))
 					}
 				}

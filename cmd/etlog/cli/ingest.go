@@ -15,6 +15,15 @@ import (
 	"etlog/shared/upkeep"
 )
 
+func (a *app) logCommands() []*cobra.Command {
+	return []*cobra.Command{
+		a.ingestCommand(),
+		a.pipeCommand(),
+		a.oozieCommand(),
+		a.stateCommand(),
+	}
+}
+
 // formats lists what ingest reads, the default first.
 func formats() []format {
 	return []format{

@@ -7,8 +7,10 @@ import (
 	"testing"
 	"time"
 
+	"etlog/shared/testing/must"
+
 	etlog "etlog/clients/go"
-	"etlog/shared/gzipped"
+	"etlog/shared/formats/gzipped"
 )
 
 func TestRejectsNameTheirFileLineAndField(t *testing.T) {
@@ -23,13 +25,13 @@ func TestRejectsNameTheirFileLineAndField(t *testing.T) {
 	}
 
 	var receipt etlog.Receipt
-	must(t, json.Unmarshal([]byte(s.run("ingest", "long.jsonl", "--json").exits(1).stdout), &receipt))
+	must.Succeed(t, json.Unmarshal([]byte(s.run("ingest", "long.jsonl", "--json").exits(1).stdout), &receipt))
 	if r := receipt.Rejected; receipt.Accepted != 19_998 || len(r) != 2 || r[1].Index != 19_998 || r[1].Line != 19_999 || r[1].Field != "source.line" {
 		t.Errorf("got %+v", receipt)
 	}
 	for _, item := range s.run("rejects", "--json").list().Items {
 		var reject struct{ ID, Text string }
-		must(t, json.Unmarshal(item, &reject))
+		must.Succeed(t, json.Unmarshal(item, &reject))
 		s.run("rejects", "--id", reject.ID).prints(reject.Text)
 	}
 }
@@ -54,7 +56,7 @@ func TestAFilesTimeIsTheDefaultTimestamp(t *testing.T) {
 	local := newShell(t)
 	local.write("a.json", `{"script":{"uri":"a.py"},"source":[],"target":{"uri":"/out"}}`)
 	at := time.Date(2021, 2, 3, 4, 5, 6, 0, time.UTC)
-	must(t, os.Chtimes("a.json", at, at))
+	must.Succeed(t, os.Chtimes("a.json", at, at))
 	for _, s := range []shell{local, local.remote()} {
 		s.run("ingest", "a.json").exits(0)
 		s.run("ingest", ".").exits(0)

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"etlog/shared/catalog"
+	"etlog/shared/storage/catalog"
 )
 
 func (a *app) keysCommand() *cobra.Command {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"etlog/shared/archive"
 	"etlog/shared/upkeep"
+	"etlog/shared/upkeep/archive"
 )
 
 func (a *app) initCommand() *cobra.Command {
@@ -50,7 +50,7 @@ The AWS stack, "etlog serve" and "etlog ingest --db" do this by themselves.`,
 		if !cmd.Flags().Changed("grace") {
 			*grace = db.Grace()
 		}
-		if err := upkeep.Hasten(ctx, db); err != nil {
+		if err := upkeep.RestartExpiry(ctx, db); err != nil {
 			return err
 		}
 		done, err := upkeep.Run(ctx, db, *grace)

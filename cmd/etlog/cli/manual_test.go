@@ -6,11 +6,13 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"etlog/shared/testing/must"
 )
 
 func examples(t *testing.T, page, pattern string) [][]string {
 	text, err := os.ReadFile("../../../" + page)
-	must(t, err)
+	must.Succeed(t, err)
 	found := regexp.MustCompile("(?s)"+pattern).FindAllStringSubmatch(string(text), -1)
 	if found == nil {
 		t.Fatalf("%s has no examples", page)
@@ -35,12 +37,12 @@ func TestTheReadmesTransactionIsLogged(t *testing.T) {
 	curl := examples(t, "README.md", `curl http://127.0.0.1:4000(\S+) --data '(.*?)'`)[0]
 	s := newShell(t).remote()
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, s.flags[1]+curl[1], strings.NewReader(curl[2]))
-	must(t, err)
+	must.Succeed(t, err)
 	request.Header.Set("Authorization", "Bearer "+os.Getenv("ETLOG_KEY"))
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded") // as curl does
 	reply, err := http.DefaultClient.Do(request)
-	must(t, err)
-	must(t, reply.Body.Close())
+	must.Succeed(t, err)
+	must.Succeed(t, reply.Body.Close())
 	s.run("sources", users, "--row", "id=38", "--column", "email").prints(
 		"DATASET                 RECORD  FIELD     MATCH",
 		"s3://landing/users.csv  line 5  column 4  exact")

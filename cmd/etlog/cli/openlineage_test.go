@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"etlog/shared/testing/must"
+
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"etlog/shared/formats/openlineage/openlineagetest"
@@ -76,7 +78,7 @@ func TestExportedRunsKeepTheirLineageHoweverManyOverlap(t *testing.T) {
 	events := 0
 	for line := range strings.Lines(s.run("export", "--format", "openlineage").exits(0).stdout) {
 		var event struct{ Inputs []struct{ Name string } }
-		must(t, json.Unmarshal([]byte(line), &event))
+		must.Succeed(t, json.Unmarshal([]byte(line), &event))
 		if got, want := fmt.Sprint(event.Inputs), fmt.Sprintf("[{%d.0} {%[1]d.1}]", runs-1-events/2); got != want {
 			t.Fatalf("event %d has the inputs %s, want %s", events, got, want)
 		}
@@ -96,18 +98,18 @@ func TestExportedEventsFollowOpenLineagesSchemas(t *testing.T) {
 	compiler.AssertFormat()
 	for _, file := range files {
 		text, err := os.ReadFile(file)
-		must(t, err)
+		must.Succeed(t, err)
 		schema, err := jsonschema.UnmarshalJSON(strings.NewReader(string(text)))
-		must(t, err)
+		must.Succeed(t, err)
 		id := schema.(map[string]any)["$id"].(string)
 		ids[filepath.Base(file)] = id
-		must(t, compiler.AddResource(id, schema))
+		must.Succeed(t, compiler.AddResource(id, schema))
 	}
 	checked := map[string]bool{}
 	validate := func(file, definition string, value any) {
 		schema, err := compiler.Compile(ids[file] + definition)
-		must(t, err)
-		must(t, schema.Validate(value))
+		must.Succeed(t, err)
+		must.Succeed(t, schema.Validate(value))
 		checked[file] = true
 	}
 	var facets func(any)
@@ -129,7 +131,7 @@ func TestExportedEventsFollowOpenLineagesSchemas(t *testing.T) {
 	}
 	for line := range strings.Lines(exported(newShell(t))) {
 		event, err := jsonschema.UnmarshalJSON(strings.NewReader(line))
-		must(t, err)
+		must.Succeed(t, err)
 		validate("OpenLineage.json", "", event)
 		facets(event)
 	}

@@ -10,13 +10,15 @@ import (
 	"strings"
 	"testing"
 
+	"etlog/shared/testing/must"
+
 	"github.com/google/go-cmp/cmp"
 
-	"etlog/shared/archive/archivetest"
-	"etlog/shared/emulator"
-	"etlog/shared/table"
-	"etlog/shared/table/sqlite"
-	"etlog/shared/table/tabletest"
+	"etlog/shared/storage/table"
+	"etlog/shared/storage/table/sqlite"
+	"etlog/shared/storage/table/tabletest"
+	"etlog/shared/testing/emulator"
+	"etlog/shared/upkeep/archive/archivetest"
 )
 
 // fill logs something of every kind, with the real OpenLineage samples if they are at hand.
@@ -49,7 +51,7 @@ func (s shell) answers() map[string]string {
 		return all[strings.Join(args, " ")]
 	}
 	var datasets struct{ Items []struct{ Dataset string } }
-	must(s.T, json.Unmarshal([]byte(ask("datasets", "--all")), &datasets))
+	must.Succeed(s.T, json.Unmarshal([]byte(ask("datasets", "--all")), &datasets))
 	for _, d := range datasets.Items {
 		for _, list := range []string{"sources", "targets", "records", "history"} {
 			ask(list, d.Dataset, "--limit", "300")
@@ -95,7 +97,7 @@ func TestAnExportRebuildsTheLogElsewhere(t *testing.T) {
 	}
 
 	db, err := sqlite.Open("etlog.db")
-	must(t, err)
+	must.Succeed(t, err)
 	defer db.Close()
 	archivetest.Rebuild(t, db)
 	if diff := cmp.Diff(want, s.answers()); diff != "" {
@@ -112,7 +114,7 @@ func TestAnExportIsReadHoweverItWasSaved(t *testing.T) {
 	exported := s.run("export").exits(0).stdout
 	var indented bytes.Buffer
 	for line := range strings.Lines(exported) {
-		must(t, json.Indent(&indented, []byte(line), "", "  "))
+		must.Succeed(t, json.Indent(&indented, []byte(line), "", "  "))
 	}
 	for name, text := range map[string]string{"indented": indented.String(), "windows": "\ufeff" + strings.ReplaceAll(exported, "\n", "\r\n")} {
 		s.write(name, text)
@@ -150,9 +152,9 @@ func TestReindexRebuildsDatasetsWithoutLineage(t *testing.T) {
 	s.run("ingest", "export.jsonl", "--db", "copy.db").exits(0)
 	for _, path := range []string{"etlog.db", "copy.db"} {
 		db, err := sqlite.Open(path)
-		must(t, err)
+		must.Succeed(t, err)
 		archivetest.Rebuild(t, db)
-		must(t, db.Close())
+		must.Succeed(t, db.Close())
 		s.run("datasets", "--json", "--db", path).prints(
 			`{"items":[{"dataset":"s3://lake/alone","type":"file"},{"dataset":"s3://lake/read","type":"file"}],"next":null}`)
 	}
@@ -163,10 +165,10 @@ func TestReindexReplacesWhatIsDamaged(t *testing.T) {
 	s.log(copies(3)...)
 	want := s.run("sources", "/out.txt", "--line", "2").exits(0).stdout + s.run("sources", "/out.txt").stdout
 	db, err := sqlite.Open("etlog.db")
-	must(t, err)
+	must.Succeed(t, err)
 	defer db.Close()
 	for _, prefix := range []string{"i:", "f:"} {
-		must(t, db.Sweep(t.Context(), table.Targets, prefix, func(item table.Item) error {
+		must.Succeed(t, db.Sweep(t.Context(), table.Targets, prefix, func(item table.Item) error {
 			item.Data = item.Data[:3]
 			return db.Put(t.Context(), []table.Item{item})
 		}))
@@ -189,10 +191,10 @@ func TestReindexReplacesDamagedEntriesOfTheCatalog(t *testing.T) {
 	}
 	want := answers()
 	db, err := sqlite.Open("etlog.db")
-	must(t, err)
+	must.Succeed(t, err)
 	defer db.Close()
 	for _, prefix := range []string{"dataset", "version", "run", "code"} {
-		must(t, db.Sweep(t.Context(), table.Catalog, prefix, func(item table.Item) error {
+		must.Succeed(t, db.Sweep(t.Context(), table.Catalog, prefix, func(item table.Item) error {
 			item.Data = item.Data[:3]
 			return db.Put(t.Context(), []table.Item{item})
 		}))
@@ -207,7 +209,7 @@ func TestForgetPreviewsAndAsks(t *testing.T) {
 	s := newShell(t)
 	s.log(copies(3)...)
 	before, err := os.ReadFile("etlog.db")
-	must(t, err)
+	must.Succeed(t, err)
 	forget := []string{"forget", "/in.txt", "--line", "2"}
 	s.run(append(forget, "--dry-run")...).prints(
 		"To forget:",
@@ -240,7 +242,7 @@ func TestForgetPreviewsAndAsks(t *testing.T) {
 		Removed int
 		Remains []string
 	}
-	must(t, json.Unmarshal([]byte(s.run(append(forget, "--json")...).exits(0).stdout), &receipt))
+	must.Succeed(t, json.Unmarshal([]byte(s.run(append(forget, "--json")...).exits(0).stdout), &receipt))
 	if remains := strings.Join(receipt.Remains, "\n"); receipt.Removed != 1 || !strings.Contains(remains, "backups") || !strings.Contains(remains, "landing bucket") {
 		t.Errorf("receipt: %+v", receipt)
 	}

@@ -15,12 +15,14 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"etlog/shared/testing/must"
+
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"etlog/cmd/etlog/cli"
 	"etlog/shared/api"
-	"etlog/shared/emulator"
-	"etlog/shared/table/tabletest"
+	"etlog/shared/storage/table/tabletest"
+	"etlog/shared/testing/emulator"
 )
 
 var pipeRecords = []string{"records", "--source", "src", "--target", "dst", "--key", "id"}
@@ -55,9 +57,9 @@ type stage struct {
 
 func (s shell) startStage() stage {
 	stdin, in, err := os.Pipe()
-	must(s.T, err)
+	must.Succeed(s.T, err)
 	out, stdout, err := os.Pipe()
-	must(s.T, err)
+	must.Succeed(s.T, err)
 	ctx, cancel := context.WithCancel(s.Context())
 	st := stage{in, out, cancel, make(chan result, 1)}
 	s.Cleanup(func() { _, _, _, _ = stdin.Close(), in.Close(), out.Close(), stdout.Close() })
@@ -74,7 +76,7 @@ func (s shell) startStage() stage {
 func (st stage) pass(t *testing.T, text string) {
 	t.Helper()
 	_, err := st.in.WriteString(text)
-	must(t, err)
+	must.Succeed(t, err)
 	got := make([]byte, len(text))
 	if _, err := io.ReadFull(st.out, got); err != nil || string(got) != text {
 		t.Fatalf("%q came out as %q: %v", text, got, err)
@@ -96,9 +98,9 @@ func TestPipeEndsCleanlyWhenTheNextStageDoes(t *testing.T) {
 	s := newPipeShell(t)
 	st := s.startStage()
 	st.pass(t, `{"id":1}`)
-	must(t, st.out.Close())
+	must.Succeed(t, st.out.Close())
 	_, err := st.in.WriteString(`{"id":2}`)
-	must(t, err)
+	must.Succeed(t, err)
 	(<-st.result).exits(0, "closed the pipe")
 	s.wroteRows("dst", copiedRow(1))
 }
@@ -164,8 +166,8 @@ func TestLineageWaitsInTheSpoolOfItsOwnLog(t *testing.T) {
 	remote.given(`{"id":4}`).pipe(pipeRecords, "1 transaction from the spool")
 	remote.pipe(pipeRecords, "logged 0 transactions")
 	remote.wroteRows("dst", copiedRow(1), copiedRow(4))
-	must(t, os.Remove("folder"))
-	must(t, os.Mkdir("folder", 0o700))
+	must.Succeed(t, os.Remove("folder"))
+	must.Succeed(t, os.Mkdir("folder", 0o700))
 	unopened.pipe([]string{"singer"})
 	unopened.wroteRows("dst", copiedRow(2))
 }
@@ -177,7 +179,7 @@ func TestPipeTellsOfLineageThatWaitsForAnotherLog(t *testing.T) {
 	folder, _, _ := strings.Cut(rest, " for another log")
 	s.run("ingest", folder).exits(0)
 	s.wroteRows("dst", copiedRow(1))
-	must(t, os.RemoveAll(folder))
+	must.Succeed(t, os.RemoveAll(folder))
 	if said := s.pipe(pipeRecords).stderr; strings.Contains(said, "another log") {
 		t.Error(said)
 	}
@@ -187,9 +189,9 @@ func TestADamagedSpoolIsNoOutage(t *testing.T) {
 	s, args := newPipeShell(t).given(`{"id":1}`), append([]string{"--db", "later/etlog.db"}, pipeRecords...)
 	s.pipe(args, "waits in the spool")
 	files, err := filepath.Glob(os.Getenv("ETLOG_SPOOL") + "/*/*")
-	must(t, err)
-	must(t, os.WriteFile(files[0], []byte("junk"), 0o600))
-	must(t, os.Mkdir("later", 0o700))
+	must.Succeed(t, err)
+	must.Succeed(t, os.WriteFile(files[0], []byte("junk"), 0o600))
+	must.Succeed(t, os.Mkdir("later", 0o700))
 	if said := s.pipe(args, files[0]+" is damaged", "logged 1 transaction").stderr; strings.Contains(said, "cannot log") {
 		t.Error(said)
 	}
@@ -200,22 +202,22 @@ func TestLineageWaitsForAQueueToo(t *testing.T) {
 	client := sqs.NewFromConfig(emulator.Config(emulator.SQS(t)))
 	create := func() *string {
 		queue, err := client.CreateQueue(t.Context(), &sqs.CreateQueueInput{QueueName: new("piped")})
-		must(t, err)
+		must.Succeed(t, err)
 		return queue.QueueUrl
 	}
 	url := create()
 	_, err := client.DeleteQueue(t.Context(), &sqs.DeleteQueueInput{QueueUrl: url})
-	must(t, err)
+	must.Succeed(t, err)
 	s, flags := newPipeShell(t), append([]string{"--queue", *url}, pipeRecords...)
 	s.given(`{"id":1}`).pipe(flags, "waits in the spool")
 	create()
 	s.given(`{"id":2}`, "noise").pipe(flags, "stdin:2: the record is not", "queued 2 transactions")
 
 	received, err := client.ReceiveMessage(t.Context(), &sqs.ReceiveMessageInput{QueueUrl: url, MaxNumberOfMessages: 10})
-	must(t, err)
+	must.Succeed(t, err)
 	for _, message := range received.Messages {
 		body, err := base64.StdEncoding.DecodeString(*message.Body)
-		must(t, err)
+		must.Succeed(t, err)
 		s.stdin = string(body)
 		s.run("ingest", "-")
 	}
@@ -247,7 +249,7 @@ func TestPipeLeavesTheIndexCompacted(t *testing.T) {
 
 func TestTemporaryKeysShareASpoolWithinAnAccountAlone(t *testing.T) {
 	emulator.Setenv(t)
-	must(t, os.Unsetenv("AWS_ACCESS_KEY_ID"))
+	must.Succeed(t, os.Unsetenv("AWS_ACCESS_KEY_ID"))
 	for name, use := range map[string]func(s shell, key string){
 		"environment": func(s shell, key string) {
 			s.Setenv("AWS_ACCESS_KEY_ID", key)

@@ -11,6 +11,18 @@ import (
 	"etlog/shared/lineage"
 )
 
+func (a *app) askCommands() []*cobra.Command {
+	return []*cobra.Command{
+		a.sourcesCommand(),
+		a.targetsCommand(),
+		a.recordsCommand(),
+		a.historyCommand(),
+		a.traceCommand(),
+		a.whyCommand(),
+		a.impactCommand(),
+	}
+}
+
 // question completes a command that lists something about a selection.
 func question[T any](a *app, cmd *cobra.Command, l *listing[T]) (*cobra.Command, *selection) {
 	cmd.Use = string(l.list) + " DATASET"

@@ -8,6 +8,8 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+
+	"etlog/shared/testing/must"
 )
 
 func TestTables(t *testing.T) {
@@ -82,7 +84,7 @@ type list struct {
 
 func (r result) list() (l list) {
 	r.t.Helper()
-	must(r.t, json.Unmarshal([]byte(r.exits(0).stdout), &l))
+	must.Succeed(r.t, json.Unmarshal([]byte(r.exits(0).stdout), &l))
 	return l
 }
 
@@ -111,13 +113,13 @@ func TestJSONIsTheAPIs(t *testing.T) {
 	for _, dataset := range []string{"/in.txt", "/out.txt"} {
 		for _, question := range []string{"sources", "targets", "records", "history"} {
 			request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, s.flags[1]+"/v1/"+question+"?limit=2&dataset="+dataset, nil)
-			must(t, err)
+			must.Succeed(t, err)
 			request.Header.Set("Authorization", "Bearer "+strings.TrimSpace(s.run("keys", "create", "--scope", "read").stdout))
 			response, err := http.DefaultClient.Do(request)
-			must(t, err)
+			must.Succeed(t, err)
 			body, err := io.ReadAll(response.Body)
-			must(t, err)
-			must(t, response.Body.Close())
+			must.Succeed(t, err)
+			must.Succeed(t, response.Body.Close())
 			s.run(question, dataset, "--limit", "2", "--json").prints(strings.TrimSpace(string(body)))
 		}
 	}
@@ -150,7 +152,7 @@ func TestLoggedTextCannotSteerATerminal(t *testing.T) {
 		}
 	}
 	var logged struct{ Action string }
-	must(t, json.Unmarshal(s.run("history", "db/out", "--json").list().Items[0], &logged))
+	must.Succeed(t, json.Unmarshal(s.run("history", "db/out", "--json").list().Items[0], &logged))
 	if want := "\x1b[2J\u009b\u202e\r\nfake\t\x7f"; logged.Action != want {
 		t.Errorf("--json has %q, want %q", logged.Action, want)
 	}

@@ -9,16 +9,18 @@ import (
 	"testing"
 	"time"
 
+	"etlog/shared/testing/must"
+
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
 	"etlog/cmd/etlog/cli"
-	"etlog/shared/database"
-	"etlog/shared/emulator"
 	"etlog/shared/ingest/consumer"
 	"etlog/shared/ingest/ingesttest"
-	"etlog/shared/queue"
-	"etlog/shared/table"
+	"etlog/shared/ingest/queue"
+	"etlog/shared/storage/database"
+	"etlog/shared/storage/table"
+	"etlog/shared/testing/emulator"
 )
 
 func expectQueueCommand(t *testing.T, stdin string, code int, says string, args ...string) {
@@ -31,7 +33,7 @@ func expectQueueCommand(t *testing.T, stdin string, code int, says string, args 
 
 func queueAttributes(t *testing.T, q *queue.Queue) map[string]string {
 	reply, err := q.SQS.GetQueueAttributes(t.Context(), &sqs.GetQueueAttributesInput{QueueUrl: &q.URL, AttributeNames: []types.QueueAttributeName{"All"}})
-	ingesttest.Check(t, err)
+	must.Succeed(t, err)
 	return reply.Attributes
 }
 
@@ -43,7 +45,7 @@ func queueLength(t *testing.T, q *queue.Queue) string {
 func openQueueLog(t *testing.T) (path string, db table.DB) {
 	path = filepath.Join(t.TempDir(), "etlog.db")
 	db, err := database.Open(t.Context(), path)
-	ingesttest.Check(t, err)
+	must.Succeed(t, err)
 	t.Cleanup(func() { db.Close() })
 	return path, db
 }
@@ -74,11 +76,11 @@ func TestServeDrainsWhatIngestQueues(t *testing.T) {
 	ids := ingesttest.Upto(10_030)
 	expectQueueCommand(t, ingesttest.Lines(ids[30:]...)+"{broken\n", 1, "Queued", "ingest", "--queue", q.URL, "-")
 	for _, id := range ids[1:30] {
-		ingesttest.Check(t, q.SendText(t.Context(), ingesttest.Lines(id)))
+		must.Succeed(t, q.SendText(t.Context(), ingesttest.Lines(id)))
 	}
-	ingesttest.Check(t, q.SendText(t.Context(), bucket.Put(t, "a.jsonl", ingesttest.Lines(1))))
+	must.Succeed(t, q.SendText(t.Context(), bucket.Put(t, "a.jsonl", ingesttest.Lines(1))))
 	// Its bucket is allowed but missing, which an operator can mend: the message must stay.
-	ingesttest.Check(t, q.SendText(t.Context(), ingesttest.Pointer("not-yet", "b.jsonl")))
+	must.Succeed(t, q.SendText(t.Context(), ingesttest.Pointer("not-yet", "b.jsonl")))
 
 	t.Setenv(consumer.BucketsVariable, "outranked")
 	serveQueueUntil(t, q, "0+1", "--db", path, "--buckets", "not-yet,s3://"+bucket.Name)
@@ -97,14 +99,14 @@ func TestRedrivenTransactionsAreStoredOnce(t *testing.T) {
 	path, db := openQueueLog(t)
 	ids := ingesttest.Upto(25)
 	for _, id := range ids {
-		ingesttest.Check(t, live.SendText(t.Context(), ingesttest.Lines(id)))
+		must.Succeed(t, live.SendText(t.Context(), ingesttest.Lines(id)))
 	}
 	// Each is stored but never acknowledged, and so becomes a dead letter.
 	for range 2 * len(ids) {
 		messages, err := live.Receive(t.Context(), 0, time.Hour)
-		ingesttest.Check(t, err)
+		must.Succeed(t, err)
 		(&consumer.Consumer{DB: db}).Consume(t.Context(), messages)
-		ingesttest.Check(t, live.Hide(t.Context(), messages, 0))
+		must.Succeed(t, live.Hide(t.Context(), messages, 0))
 	}
 	ingesttest.Expect(t, db, ids...)
 

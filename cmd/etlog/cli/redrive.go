@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"etlog/shared/queue"
+	"etlog/shared/ingest/queue"
 )
 
 func (a *app) redriveCommand() *cobra.Command {

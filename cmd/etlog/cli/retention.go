@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"etlog/shared/table"
+	"etlog/shared/storage/table"
 	"etlog/shared/upkeep"
 )
 
@@ -72,7 +72,7 @@ func (a *app) setRetention(ctx context.Context, db table.DB, period time.Duratio
 	}
 	err := upkeep.SetRetention(ctx, db, period)
 	if err == nil {
-		err = upkeep.Hasten(ctx, db)
+		err = upkeep.RestartExpiry(ctx, db)
 	}
 	if err == nil {
 		_, _, err = upkeep.Expire(ctx, db, time.Now())

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"etlog/shared/testing/must"
+
 	"github.com/google/go-cmp/cmp"
 )
 
@@ -43,7 +45,7 @@ func (w rowWrite) String() string {
 func (s shell) rowWrites(selection ...string) []rowWrite {
 	s.Helper()
 	var page struct{ Items []rowWrite }
-	must(s.T, json.Unmarshal([]byte(s.run(append([]string{"history", "--json", "--limit", "1000"}, selection...)...).exits(0).stdout), &page))
+	must.Succeed(s.T, json.Unmarshal([]byte(s.run(append([]string{"history", "--json", "--limit", "1000"}, selection...)...).exits(0).stdout), &page))
 	return page.Items
 }
 

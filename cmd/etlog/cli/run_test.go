@@ -9,24 +9,19 @@ import (
 	"strings"
 	"testing"
 
+	"etlog/shared/testing/must"
+
 	"github.com/google/go-cmp/cmp"
 
 	"etlog/cmd/etlog/cli"
 	"etlog/shared/api"
-	"etlog/shared/catalog"
-	"etlog/shared/table/tabletest"
+	"etlog/shared/storage/catalog"
+	"etlog/shared/storage/table/tabletest"
 )
 
 const users = "postgres://db/app.public.users"
 
 var pipeline, _ = filepath.Abs("../../../events/pipeline.jsonl")
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // A shell runs command lines in an empty folder.
 type shell struct {
@@ -47,7 +42,7 @@ func newShell(t *testing.T) shell {
 func (s shell) remote() shell {
 	db := tabletest.SQLite(s.T)
 	_, key, err := catalog.CreateKey(s.Context(), db, catalog.Admin, "")
-	must(s.T, err)
+	must.Succeed(s.T, err)
 	s.Setenv("ETLOG_KEY", key)
 	server := httptest.NewServer(api.New(db, api.Options{}))
 	s.Cleanup(server.Close)
@@ -57,8 +52,8 @@ func (s shell) remote() shell {
 
 func (s shell) write(path, text string) {
 	s.Helper()
-	must(s.T, os.MkdirAll(filepath.Dir(path), 0o700))
-	must(s.T, os.WriteFile(path, []byte(text), 0o600))
+	must.Succeed(s.T, os.MkdirAll(filepath.Dir(path), 0o700))
+	must.Succeed(s.T, os.WriteFile(path, []byte(text), 0o600))
 }
 
 // log ingests transactions from standard input.

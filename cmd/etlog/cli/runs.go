@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	etlog "etlog/clients/go"
-	"etlog/shared/catalog"
+	"etlog/shared/storage/catalog"
 )
 
 func (a *app) runsCommand() *cobra.Command {

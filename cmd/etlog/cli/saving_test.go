@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"etlog/shared/testing/must"
+
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
@@ -72,7 +74,7 @@ func (s shell) ingestSaved(format, log string, save func(string) string) (shell,
 	at := time.Date(2024, 1, 31, 9, 30, 0, 0, time.UTC)
 	for path, text := range samples[format].files {
 		s.write(path, save(text))
-		must(s.T, os.Chtimes(path, at, at))
+		must.Succeed(s.T, os.Chtimes(path, at, at))
 	}
 	s.flags = []string{"--db", log + ".db"}
 	return s, s.run(strings.Fields("ingest --format " + format + " " + samples[format].args)...)
@@ -143,11 +145,11 @@ func TestEverySavingOfABodyIsLoggedOnce(t *testing.T) {
 			"/v1/state?name=crm":                    "{\n  \"bookmarks\": {\"données\": {\"id\": 1}}\n}\n",
 		} {
 			request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, s.flags[1]+route, strings.NewReader(save(body)))
-			must(t, err)
+			must.Succeed(t, err)
 			request.Header.Set("Authorization", "Bearer "+os.Getenv("ETLOG_KEY"))
 			reply, err := http.DefaultClient.Do(request)
-			must(t, err)
-			if must(t, reply.Body.Close()); reply.StatusCode != http.StatusOK {
+			must.Succeed(t, err)
+			if must.Succeed(t, reply.Body.Close()); reply.StatusCode != http.StatusOK {
 				t.Errorf("%s in %s: %s", route, name, reply.Status)
 			}
 		}

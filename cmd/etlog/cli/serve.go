@@ -17,10 +17,21 @@ import (
 	"etlog/shared/api"
 	"etlog/shared/ingest"
 	"etlog/shared/ingest/consumer"
-	"etlog/shared/table"
-	"etlog/shared/telemetry"
+	"etlog/shared/lambda/telemetry"
+	"etlog/shared/storage/table"
 	"etlog/shared/upkeep"
 )
+
+func (a *app) operateCommands() []*cobra.Command {
+	return []*cobra.Command{
+		a.serveCommand(),
+		a.initCommand(),
+		a.keysCommand(),
+		a.aliasCommand(),
+		a.compactCommand(),
+		a.redriveCommand(),
+	}
+}
 
 type service struct {
 	addr, queue, buckets string

@@ -14,7 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"etlog/shared/checkpoint"
+	"etlog/shared/storage/checkpoint"
 )
 
 func (a *app) stateCommand() *cobra.Command {

@@ -16,11 +16,11 @@ import (
 	"github.com/spf13/cobra"
 
 	etlog "etlog/clients/go"
-	"etlog/shared/checkpoint"
+	"etlog/shared/formats/gzipped"
 	"etlog/shared/formats/singer/state"
-	"etlog/shared/gzipped"
 	"etlog/shared/ingest"
 	"etlog/shared/query"
+	"etlog/shared/storage/checkpoint"
 )
 
 func (a *app) commitCommand() *cobra.Command {

@@ -13,7 +13,7 @@ import (
 
 	"etlog/shared/formats/singer/state"
 	"etlog/shared/ingest"
-	"etlog/shared/table"
+	"etlog/shared/storage/table"
 )
 
 var stateFile = oneArgument("give one file of state, or - for standard input")

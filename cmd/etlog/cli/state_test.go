@@ -15,7 +15,7 @@ import (
 
 	"etlog/cmd/etlog/cli"
 	"etlog/shared/api"
-	"etlog/shared/table/tabletest"
+	"etlog/shared/storage/table/tabletest"
 )
 
 func twoStreams(a, b int) string {

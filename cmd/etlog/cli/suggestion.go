@@ -10,10 +10,10 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
-	"etlog/shared/catalog"
 	"etlog/shared/lineage"
 	"etlog/shared/lineage/naming"
 	"etlog/shared/query"
+	"etlog/shared/storage/catalog"
 )
 
 // suggest follows an answer that says nothing about the selection itself. It points out a column

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"etlog/shared/pack"
+	"etlog/shared/storage/pack"
 )
 
 // A release says what this binary was built from, and what it stores.

@@ -6,7 +6,9 @@ import (
 	"runtime"
 	"testing"
 
-	"etlog/shared/pack"
+	"etlog/shared/testing/must"
+
+	"etlog/shared/storage/pack"
 )
 
 func TestVersionNamesTheBuildAndTheStoredFormat(t *testing.T) {
@@ -16,7 +18,7 @@ func TestVersionNamesTheBuildAndTheStoredFormat(t *testing.T) {
 			Version, Go, Platform string
 			Format                int
 		}
-		must(t, json.Unmarshal([]byte(s.run(spelling, "--json").exits(0).stdout), &got))
+		must.Succeed(t, json.Unmarshal([]byte(s.run(spelling, "--json").exits(0).stdout), &got))
 		if got.Version == "" || got.Format != pack.Version || got.Go != runtime.Version() {
 			t.Errorf("etlog %s --json gives %+v", spelling, got)
 		}

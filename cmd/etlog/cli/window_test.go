@@ -3,6 +3,8 @@ package cli_test
 import (
 	"encoding/json"
 	"testing"
+
+	"etlog/shared/testing/must"
 )
 
 func TestListsAreCutByTime(t *testing.T) {
@@ -16,7 +18,7 @@ func TestListsAreCutByTime(t *testing.T) {
 	s.stdin = "{broken"
 	s.run("ingest", "-").exits(1)
 	var reject struct{ ID string }
-	must(t, json.Unmarshal(s.run("rejects", "--since", "2020-01-01", "--json").list().Items[0], &reject))
+	must.Succeed(t, json.Unmarshal(s.run("rejects", "--since", "2020-01-01", "--json").list().Items[0], &reject))
 	s.run("rejects", "--until", "2020-01-01").exits(0, "Nothing was rejected in that time").prints()
 	s.run("rejects", "--until", "2020-01-01", "--id", reject.ID).exits(1, "received at another time")
 

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"log"
 	"math"
 	"math/rand/v2"
 	"net/url"
@@ -18,6 +17,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"etlog/shared/testing/must"
 
 	"github.com/google/uuid"
 
@@ -39,16 +40,9 @@ func main() {
 	}[os.Args[1]]()
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		log.Fatal(err)
-	}
-	return value
-}
-
 func with(job etlog.Job, work func(*etlog.Run)) *etlog.Run {
 	if url := os.Getenv("ETLOG_QUEUE"); url != "" {
-		job.To = must(queue.Open(ctx, url))
+		job.To = must.Value(queue.Open(ctx, url))
 	}
 	run := etlog.Start(ctx, job)
 	defer run.End(nil)
@@ -136,7 +130,7 @@ func noise() {
 	seeded, value := rand.NewChaCha8([32]byte{}), make([]byte, 2_000)
 	with(load, func(run *etlog.Run) {
 		for i := 1; i <= 300; i++ {
-			must(seeded.Read(value))
+			must.Value(seeded.Read(value))
 			run.Log(etlog.Write{From: etlog.Line(i + 1), To: id(i), Value: value})
 		}
 	})
@@ -147,7 +141,7 @@ func steps() {
 	with(load, func(run *etlog.Run) {
 		for input, i := bufio.NewScanner(os.Stdin), 0; input.Scan(); {
 			count, then, _ := strings.Cut(input.Text(), " ")
-			for range must(strconv.Atoi(count)) {
+			for range must.Value(strconv.Atoi(count)) {
 				i++
 				run.Row(etlog.Line(i+1), id(i))
 			}
@@ -162,7 +156,7 @@ func steps() {
 
 func all[T any](items iter.Seq2[T, error]) (list []T) {
 	for item, err := range items {
-		list = append(list, must(item, err))
+		list = append(list, must.Value(item, err))
 	}
 	return list
 }
@@ -180,9 +174,9 @@ func ask() {
 	fmt.Println(all(client.Datasets(ctx, "postgres:", etlog.Selection{}))[0]["dataset"], len(all(client.Rejects(ctx, etlog.Selection{}))))
 	run := all(client.Runs(ctx, etlog.Selection{More: url.Values{"status": {"complete"}}}))[0].Run
 	row.Column = "email"
-	if must(client.Why(ctx, row)).Nodes[0].Writes[0].Run == run {
+	if must.Value(client.Why(ctx, row)).Nodes[0].Writes[0].Run == run {
 		fmt.Println("True")
 	}
-	down := must(client.Trace(ctx, etlog.Selection{Dataset: "users.csv", More: url.Values{"direction": {"down"}}}))
-	fmt.Println(len(down.Edges), must(client.Impact(ctx, etlog.Selection{More: url.Values{"run": {run}}})).Plan[0].Writes[0])
+	down := must.Value(client.Trace(ctx, etlog.Selection{Dataset: "users.csv", More: url.Values{"direction": {"down"}}}))
+	fmt.Println(len(down.Edges), must.Value(client.Impact(ctx, etlog.Selection{More: url.Values{"run": {run}}})).Plan[0].Writes[0])
 }

@@ -9,8 +9,8 @@ import (
 	"fmt"
 	"io"
 
+	"etlog/shared/formats/gzipped"
 	"etlog/shared/formats/rows"
-	"etlog/shared/gzipped"
 )
 
 // maxBlock limits a block once it is decompressed, a header and a message.

@@ -11,19 +11,14 @@ import (
 	"testing"
 	"time"
 
+	"etlog/shared/testing/must"
+
 	"github.com/google/go-cmp/cmp"
 	library "github.com/twmb/avro"
 
 	"etlog/shared/formats/avro"
 	"etlog/shared/formats/rows"
 )
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 type object = map[string]any
 
@@ -46,10 +41,10 @@ func block(count int, data []byte) []byte {
 func encode(t testing.TB, schema string, values ...any) (data []byte) {
 	t.Helper()
 	parsed, err := library.Parse(strings.NewReplacer(`, "default": "UPSERT"`, "", `"namespace": null,`, "").Replace(schema))
-	must(t, err)
+	must.Succeed(t, err)
 	for _, v := range values {
 		data, err = parsed.AppendEncode(data, v)
-		must(t, err)
+		must.Succeed(t, err)
 	}
 	return data
 }
@@ -65,7 +60,7 @@ func record(properties string, fields ...string) string {
 
 func orderSchema(t testing.TB) string {
 	text, err := os.ReadFile("testdata/order.avsc")
-	must(t, err)
+	must.Succeed(t, err)
 	return string(text)
 }
 
@@ -112,7 +107,7 @@ func (l *log) values(name string) (texts []string) {
 func (l *log) keys(t testing.TB) (keys []string) {
 	for _, tx := range l.transactions {
 		var target struct{ Row json.RawMessage }
-		must(t, json.Unmarshal(tx["target"], &target))
+		must.Succeed(t, json.Unmarshal(tx["target"], &target))
 		keys = append(keys, string(target.Row))
 	}
 	return keys
@@ -120,7 +115,7 @@ func (l *log) keys(t testing.TB) (keys []string) {
 
 func name(t testing.TB, text string) *rows.Template {
 	template, err := rows.ParseTemplate(text)
-	must(t, err)
+	must.Succeed(t, err)
 	return template
 }
 

@@ -95,7 +95,7 @@ func (l *logger) log(c *cursor, s *Schema) error {
 	}
 
 	ch := &l.change
-	*ch = rows.Row{Line: l.count, Shape: tb.row, Fields: l.fields, File: l.File, Time: l.time(), Types: tb.types, Nested: tb.nested}
+	*ch = rows.Row{Line: l.count, ColumnSet: tb.row, Fields: l.fields, File: l.File, Time: l.time(), Types: tb.types, Nested: tb.nested}
 	if l.Standalone && tb.change.kind < 0 && l.File != "" {
 		ch.Into, ch.File = l.File, ""
 	}
@@ -112,9 +112,9 @@ func (l *logger) log(c *cursor, s *Schema) error {
 	l.rest = l.rest[:0]
 	switch ch.Action {
 	case exterminate:
-		ch.Action, ch.Shape, ch.Types = "delete", tb.keyOnly, ""
+		ch.Action, ch.ColumnSet, ch.Types = "delete", tb.keyOnly, ""
 	case truncate:
-		ch.Shape, ch.Unsourced, ch.Types = wholeDataset, true, ""
+		ch.ColumnSet, ch.Unsourced, ch.Types = wholeDataset, true, ""
 		l.keep("truncate", tb.change.filter)
 	}
 	l.readSource(ch)

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 
+	"etlog/shared/testing/must"
+
 	library "github.com/twmb/avro"
 	"github.com/twmb/avro/ocf"
 	"github.com/ulikunitz/xz"
@@ -28,24 +30,24 @@ var oneAndTwo = []byte{2, 4}
 
 func closing(t *testing.T, w io.WriteCloser, data []byte) {
 	_, err := w.Write(data)
-	must(t, err)
-	must(t, w.Close())
+	must.Succeed(t, err)
+	must.Succeed(t, w.Close())
 }
 
 func TestCodecs(t *testing.T) {
 	blocks := map[string][]byte{"": oneAndTwo, "null": oneAndTwo}
 	for _, codec := range []ocf.Codec{ocf.DeflateCodec(6), ocf.SnappyCodec(), ocf.MustZstdCodec(nil, nil)} {
 		data, err := codec.Compress(oneAndTwo)
-		must(t, err)
+		must.Succeed(t, err)
 		blocks[codec.Name()] = data
 	}
 	var packed bytes.Buffer
 	w, err := xz.NewWriter(&packed)
-	must(t, err)
+	must.Succeed(t, err)
 	closing(t, w, oneAndTwo)
 	blocks["xz"] = packed.Bytes()
 	blocks["bzip2"], err = hex.DecodeString("425a68393141592653594cbe7351000000400014002000210082b1772453850904cbe73510") // Go has no bzip2 writer
-	must(t, err)
+	must.Succeed(t, err)
 
 	for codec, data := range blocks {
 		equal(t, read(t, slices.Concat(header(ids, codec), block(2, data), block(2, data))).keys(t), one, two, one, two)
@@ -101,11 +103,11 @@ func TestMessages(t *testing.T) {
 	names := record(`"pks":["name"],`, `{"name":"name","type":"string"}`)
 	parse := func(text string) *avro.Schema {
 		schema, err := avro.ParseSchema([]byte(text))
-		must(t, err)
+		must.Succeed(t, err)
 		return schema
 	}
 	single, err := library.MustParse(ids).AppendSingleObject(nil, object{"id": 2})
-	must(t, err)
+	must.Succeed(t, err)
 	const seven, eight = "\x00\x00\x00\x00\x07", "\x00\x00\x00\x00\x08"
 	logs := func(data string, registered bool) []string {
 		schemas := new(avro.Schemas)
@@ -113,7 +115,7 @@ func TestMessages(t *testing.T) {
 			schemas.Register(8, parse(names))
 		}
 		l := readWith(t, []byte(data), rows.Job{}, avro.Input{Schemas: schemas})
-		must(t, l.err)
+		must.Succeed(t, l.err)
 		return append(l.keys(t), l.rejects...)
 	}
 	equal(t, logs(seven+"\x02"+seven+"\x04\n"+string(single)+"\r\n", false), one, two, two)
@@ -132,7 +134,7 @@ func TestMessages(t *testing.T) {
 func TestKeysSurviveAnyBlockAndBufferBoundaries(t *testing.T) {
 	schema := record(`"pks":["id"],`, `{"name":"text","type":["null","string"]}`, `{"name":"list","type":{"type":"array","items":"double"}}`, `{"name":"id","type":"long"}`)
 	parsed, err := avro.ParseSchema([]byte(schema))
-	must(t, err)
+	must.Succeed(t, err)
 	random := rand.New(rand.NewPCG(7, 7))
 	file, messages, schemas := header(schema, ""), []byte{}, new(avro.Schemas)
 	schemas.Add(parsed)

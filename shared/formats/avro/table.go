@@ -51,7 +51,7 @@ type table struct {
 	types   string // the columns as JSON
 
 	// A row is written with all its columns, or is known by its key alone.
-	row, keyOnly *rows.Shape
+	row, keyOnly *rows.ColumnSet
 }
 
 // newTable takes the key that the user asks for, if any.

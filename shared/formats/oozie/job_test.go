@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"etlog/shared/testing/must"
+
 	"etlog/shared/formats/oozie"
 )
 
@@ -154,7 +156,7 @@ func TestExternalEntitiesAreNeverLoaded(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("an entity was fetched") }))
 	defer server.Close()
 	file := filepath.Join(t.TempDir(), "entity")
-	must(t, os.WriteFile(file, []byte("loaded"), 0o600))
+	must.Succeed(t, os.WriteFile(file, []byte("loaded"), 0o600))
 	for _, system := range []string{server.URL, "file://" + file} {
 		doctype := fmt.Sprintf(`<!DOCTYPE workflow-app SYSTEM "%s" [<!ENTITY e SYSTEM "%[1]s">]>`, system)
 		p := read(t, files{"a/workflow.xml": doctype + workflow("a", pig("p", "output=/&e;")), "b/workflow.xml": doctype + workflow("b", pig("p", "output=/b"))})
@@ -168,8 +170,8 @@ func FuzzRead(f *testing.F) {
 		action("d", "distcp", each("arg", "-m", "1", "/a", "${concat(a,'/b')[1]}")), pig("p", "input=${a}", "output=/${b ? 'x' : wf:conf('y')}")), "a=${b}\nb=/c")
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, xml, properties string) {
-		must(t, os.WriteFile(filepath.Join(dir, "workflow.xml"), []byte(xml), 0o600))
-		must(t, os.WriteFile(filepath.Join(dir, "job.properties"), []byte(properties), 0o600))
+		must.Succeed(t, os.WriteFile(filepath.Join(dir, "workflow.xml"), []byte(xml), 0o600))
+		must.Succeed(t, os.WriteFile(filepath.Join(dir, "job.properties"), []byte(properties), 0o600))
 		if p, err := oozie.Read([]string{dir}, nil); err == nil {
 			for _, tx := range transactions(t, p) {
 				if len(tx.Target) == 0 {

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"etlog/shared/testing/must"
+
 	"github.com/google/go-cmp/cmp"
 
 	"etlog/shared/formats/oozie"
@@ -17,27 +19,20 @@ import (
 // files holds texts by their paths.
 type files map[string]string
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // read reads the files from an empty folder, which it makes the current one.
 func read(t testing.TB, fs files, defines ...string) *oozie.Project {
 	t.Helper()
 	t.Chdir(t.TempDir())
 	for path, text := range fs {
-		must(t, os.MkdirAll(filepath.Dir(path), 0o700))
-		must(t, os.WriteFile(path, []byte(text), 0o600))
+		must.Succeed(t, os.MkdirAll(filepath.Dir(path), 0o700))
+		must.Succeed(t, os.WriteFile(path, []byte(text), 0o600))
 	}
 	var overrides oozie.Properties
 	for _, d := range defines {
-		must(t, overrides.Define(d))
+		must.Succeed(t, overrides.Define(d))
 	}
 	p, err := oozie.Read([]string{"."}, overrides)
-	must(t, err)
+	must.Succeed(t, err)
 	return p
 }
 
@@ -95,8 +90,8 @@ type transaction struct {
 func transactions(t testing.TB, p *oozie.Project) (all []transaction) {
 	t.Helper()
 	text, err := json.Marshal(p.Hops)
-	must(t, err)
-	must(t, json.Unmarshal(text, &all))
+	must.Succeed(t, err)
+	must.Succeed(t, json.Unmarshal(text, &all))
 	return all
 }
 

@@ -29,13 +29,13 @@ func (r *Run) Loses(erased func(name string) bool) map[string]bool {
 	return gone
 }
 
-// Tells reports whether a mask would change the run's code.
-func (r *Run) Tells(mask func(code string) string) bool {
+// WouldMask reports whether a mask would change the run's code.
+func (r *Run) WouldMask(mask func(code string) string) bool {
 	return mask(r.SQL.Value.Text) != r.SQL.Value.Text || mask(r.Source.Value.Text) != r.Source.Value.Text
 }
 
-// Censor masks the run's code. Its version stays.
-func (r *Run) Censor(mask func(code string) string) {
+// Mask masks the run's code. Its version stays.
+func (r *Run) Mask(mask func(code string) string) {
 	r.SQL.Value.Text, r.Source.Value.Text = mask(r.SQL.Value.Text), mask(r.Source.Value.Text)
 }
 

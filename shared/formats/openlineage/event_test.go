@@ -9,13 +9,13 @@ import (
 	"sync"
 	"testing"
 
-	"etlog/shared/catalog"
 	"etlog/shared/formats/openlineage"
 	"etlog/shared/formats/openlineage/openlineagetest"
 	"etlog/shared/lineage"
-	"etlog/shared/pack"
-	"etlog/shared/table"
-	"etlog/shared/table/tabletest"
+	"etlog/shared/storage/catalog"
+	"etlog/shared/storage/pack"
+	"etlog/shared/storage/table"
+	"etlog/shared/storage/table/tabletest"
 )
 
 func TestColumnLineageKeepsDirectAndIndirectApart(t *testing.T) {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"etlog/shared/catalog"
 	"etlog/shared/lineage"
 	"etlog/shared/lineage/naming"
+	"etlog/shared/storage/catalog"
 )
 
 const (

@@ -12,13 +12,15 @@ import (
 	"testing"
 	"time"
 
+	"etlog/shared/testing/must"
+
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"etlog/shared/api"
-	"etlog/shared/catalog"
-	"etlog/shared/table"
-	"etlog/shared/table/tabletest"
+	"etlog/shared/storage/catalog"
+	"etlog/shared/storage/table"
+	"etlog/shared/storage/table/tabletest"
 )
 
 // A log is a service, as OpenLineage's clients and etlog's users see it.
@@ -74,7 +76,7 @@ func ask[T any](l log, question string, parameters ...string) (items []T) {
 			Items []T
 			Next  *string
 		}
-		must(l, json.Unmarshal([]byte(l.get(question, append(parameters, "limit", "1000", "cursor", *cursor)...)), &page))
+		must.Succeed(l, json.Unmarshal([]byte(l.get(question, append(parameters, "limit", "1000", "cursor", *cursor)...)), &page))
 		items, cursor = append(items, page.Items...), page.Next
 	}
 	return items
@@ -132,13 +134,6 @@ func (l log) answers() map[string]string {
 		}
 	}
 	return all
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func equal[T any](t testing.TB, got, want T) {

@@ -14,11 +14,13 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"etlog/shared/testing/must"
+
 	"etlog/shared/formats/openlineage/openlineagetest"
-	"etlog/shared/journal"
-	"etlog/shared/table"
-	"etlog/shared/table/meter"
-	"etlog/shared/table/tabletest"
+	"etlog/shared/storage/journal"
+	"etlog/shared/storage/table"
+	"etlog/shared/storage/table/meter"
+	"etlog/shared/storage/table/tabletest"
 )
 
 // fickle is a family of runs whose every event takes back something that an earlier one said.
@@ -122,7 +124,7 @@ func survive(t *testing.T, db table.DB, events []string, seed uint64) map[string
 	lagging := tabletest.Lagging(db, seed)
 	deliver(logOn(t, mortal{lagging}), slices.Clone(events), rand.New(rand.NewPCG(seed, 0)))
 	_, err := journal.Compact(t.Context(), db, 0)
-	must(t, err)
+	must.Succeed(t, err)
 	return logOn(t, db).answers()
 }
 

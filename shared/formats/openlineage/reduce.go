@@ -11,11 +11,11 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"etlog/shared/catalog"
 	"etlog/shared/lineage"
 	"etlog/shared/lineage/naming"
 	"etlog/shared/lineage/secret"
-	"etlog/shared/table"
+	"etlog/shared/storage/catalog"
+	"etlog/shared/storage/table"
 )
 
 // A reducer turns an event into a Run, and keeps its first fault.

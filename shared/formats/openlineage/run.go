@@ -7,8 +7,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"etlog/shared/catalog"
 	"etlog/shared/lineage"
+	"etlog/shared/storage/catalog"
 )
 
 // ID names a run. Two jobs that report one runId are two runs.

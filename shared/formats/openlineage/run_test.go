@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"etlog/shared/catalog"
 	"etlog/shared/lineage"
+	"etlog/shared/storage/catalog"
 )
 
 func stamp(minutes int) string { return at(minutes).Format(time.RFC3339) }

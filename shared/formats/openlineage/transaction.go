@@ -7,10 +7,10 @@ import (
 	"sync"
 	"unicode"
 
-	"etlog/shared/catalog"
 	"etlog/shared/lineage"
 	"etlog/shared/lineage/naming"
-	"etlog/shared/table"
+	"etlog/shared/storage/catalog"
+	"etlog/shared/storage/table"
 )
 
 // A draft is a transaction as JSON.

@@ -27,7 +27,7 @@ type Format struct {
 // Read writes a row for each record that has columns. The file, which may be empty, is the dataset that holds them.
 func (f Format) Read(ctx context.Context, r io.Reader, file string, w *rows.Writer) error {
 	in := &input{w: w, file: file, filename: f.Prefix + "filename", index: f.Prefix + "record_index"}
-	in.shapes = object.Shapes{Key: w.Key, Metadata: f.Prefix}
+	in.shapes = object.ColumnSets{Key: w.Key, Metadata: f.Prefix}
 	return object.Each(r, func(e *object.Entry) error {
 		switch {
 		case e.Err != nil:
@@ -42,7 +42,7 @@ func (f Format) Read(ctx context.Context, r io.Reader, file string, w *rows.Writ
 type input struct {
 	w      *rows.Writer
 	file   string
-	shapes object.Shapes
+	shapes object.ColumnSets
 
 	filename, index string // the metadata that say where a record was read
 
@@ -51,8 +51,8 @@ type input struct {
 }
 
 func (in *input) write(line int, record *object.Object) error {
-	row := rows.Row{Line: line, Shape: in.shapes.Of(record, line, in.w), Fields: record.Get}
-	if row.Shape == nil {
+	row := rows.Row{Line: line, ColumnSet: in.shapes.Of(record, line, in.w), Fields: record.Get}
+	if row.ColumnSet == nil {
 		return nil
 	}
 	if !utf8.Valid(record.Get(in.filename)) {

@@ -12,8 +12,8 @@ type dataset struct {
 	family naming.Family
 	file   bool
 
-	document *dataset        // the same, for nested rows
-	shapes   map[*Shape]bool // whose types it has been told
+	document *dataset            // the same, for nested rows
+	shapes   map[*ColumnSet]bool // whose types it has been told
 }
 
 var fileName = regexp.MustCompile(`(?i)\.(jsonl?|ndjson|[ct]sv|avro|parquet|gz)$`)
@@ -39,12 +39,12 @@ func (d *dataset) asDocument() *dataset {
 }
 
 // meets reports whether a shape is new to the dataset.
-func (d *dataset) meets(s *Shape) bool {
+func (d *dataset) meets(s *ColumnSet) bool {
 	if d.shapes[s] {
 		return false
 	}
 	if d.shapes == nil {
-		d.shapes = map[*Shape]bool{}
+		d.shapes = map[*ColumnSet]bool{}
 	}
 	d.shapes[s] = true
 	return true

@@ -36,9 +36,9 @@ type Fields func(name string) []byte
 // Row is a write of one record or, without a key, of an unknown part of its dataset.
 type Row struct {
 	// Line is the row's line in the input, or its number where there are no lines. It counts from 1.
-	Line   int
-	Shape  *Shape
-	Fields Fields
+	Line      int
+	ColumnSet *ColumnSet
+	Fields    Fields
 	// Routing, unless it is nil, is what templates read in place of Fields.
 	Routing Fields
 	// Action is free text, such as "delete".
@@ -134,7 +134,7 @@ func (w *Writer) Write(row *Row) error {
 		source, target = source.asDocument(), target.asDocument()
 	}
 	var missing string
-	w.key, missing = row.Shape.appendKey(w.key[:0], row.Fields)
+	w.key, missing = row.ColumnSet.appendKey(w.key[:0], row.Fields)
 	if missing != "" {
 		w.Warn(row.Line, fmt.Sprintf("the key column %q is null or missing, so such records are logged at dataset level", missing))
 	}
@@ -191,20 +191,20 @@ func (w *Writer) hop(row *Row, stamp Stamp, source, target *dataset) error {
 	if row.Action != "" {
 		text = appendQuote(append(text, `,"action":`...), row.Action)
 	}
-	columns := row.Shape.copied
+	columns := row.ColumnSet.copied
 	text = append(text, `,"source":`...)
 	switch {
 	case source == nil:
 		text = append(text, "[]"...)
-		columns = row.Shape.unsourced
-	case source.file && row.FileLine > 0 && !row.Shape.positional:
+		columns = row.ColumnSet.unsourced
+	case source.file && row.FileLine > 0 && !row.ColumnSet.positional:
 		text = append(append(append(text, '{'), source.name...), `,"type":"delimited","line":`...)
 		text = append(strconv.AppendInt(text, int64(row.FileLine), 10), '}')
 	default:
 		text = source.appendStore(text, w.key, row.RowID)
 	}
 	text = target.appendStore(append(text, `,"target":`...), w.key, nil)
-	if row.Types != "" && target.meets(row.Shape) {
+	if row.Types != "" && target.meets(row.ColumnSet) {
 		text = append(append(text, `,"column_types":`...), row.Types...)
 	}
 	w.text = append(append(append(text, columns...), row.Extra...), '}')

@@ -21,7 +21,7 @@ type stream struct {
 
 	described        bool // by a valid SCHEMA
 	columns, key     []string
-	records, deletes object.Shapes
+	records, deletes object.ColumnSets
 	versions
 }
 
@@ -57,7 +57,7 @@ func (t *tap) schemaMessage(s *stream, m *object.Entry) error {
 	if columns := slices.Sorted(maps.Keys(schema.Properties)); !s.described || !slices.Equal(columns, s.columns) || !slices.Equal(key, s.key) {
 		s.described, s.columns, s.key = true, columns, key
 		// A delete may hold no more than its key, but every column goes.
-		s.records, s.deletes = object.Shapes{Key: key}, object.Shapes{Key: key, Always: columns}
+		s.records, s.deletes = object.ColumnSets{Key: key}, object.ColumnSets{Key: key, Always: columns}
 		if len(key) == 0 {
 			t.w.Warn(m.Line, fmt.Sprintf("stream %q has no `key_properties` beside its `schema`, so it is logged at dataset level: --key can name its key", s.name))
 		}
@@ -88,7 +88,7 @@ func (t *tap) recordMessage(s *stream, m *object.Entry) error {
 	if deleted := t.record.Get("_sdc_deleted_at"); deleted != nil && string(deleted) != `""` {
 		row.Action, shapes = "delete", &s.deletes
 	}
-	row.Shape = shapes.Of(&t.record, m.Line, t.w)
+	row.ColumnSet = shapes.Of(&t.record, m.Line, t.w)
 	return t.load(s, &row, m.Get("version"))
 }
 
@@ -114,7 +114,7 @@ func (t *tap) batchMessage(s *stream, m *object.Entry) error {
 	if !ok || files == nil {
 		return t.w.Reject(m.Line, "the BATCH has no `manifest` that lists files")
 	}
-	row := rows.Row{Line: m.Line, Shape: rows.NewShape(s.columns, nil), Fields: s.ofWhole, Action: "batch", Time: t.extracted(m), Staged: true}
+	row := rows.Row{Line: m.Line, ColumnSet: rows.NewShape(s.columns, nil), Fields: s.ofWhole, Action: "batch", Time: t.extracted(m), Staged: true}
 	for _, file := range files {
 		row.File = file
 		if err := t.w.Write(&row); err != nil {

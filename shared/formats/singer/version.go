@@ -67,7 +67,7 @@ func (t *tap) activate(s *stream, before rows.Stamp) error {
 	}
 	s.waitingLine = 0
 	return t.w.Write(&rows.Row{
-		Line: line, Shape: whole, Fields: s.ofWhole, Action: "activate_version", Unsourced: true, Before: before,
+		Line: line, ColumnSet: whole, Fields: s.ofWhole, Action: "activate_version", Unsourced: true, Before: before,
 		Extra: fmt.Sprintf(`,"singer":{"version":%s,"line":%d}`, s.waiting, line),
 	})
 }

@@ -16,9 +16,9 @@ import (
 
 	"etlog/shared/ingest"
 	"etlog/shared/ingest/envelope"
-	"etlog/shared/queue"
-	"etlog/shared/table"
-	"etlog/shared/telemetry"
+	"etlog/shared/ingest/queue"
+	"etlog/shared/lambda/telemetry"
+	"etlog/shared/storage/table"
 )
 
 // Consumer stores messages. It is safe for concurrent use.

@@ -14,13 +14,15 @@ import (
 	"testing"
 	"time"
 
+	"etlog/shared/testing/must"
+
 	"github.com/aws/aws-lambda-go/events"
 
 	"etlog/shared/ingest/consumer"
 	"etlog/shared/ingest/envelope"
 	it "etlog/shared/ingest/ingesttest"
-	"etlog/shared/queue"
-	"etlog/shared/table/tabletest"
+	"etlog/shared/ingest/queue"
+	"etlog/shared/storage/table/tabletest"
 )
 
 func TestMain(m *testing.M) {
@@ -82,8 +84,8 @@ func TestSamples(t *testing.T) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			var event events.SQSEvent
 			text, err := os.ReadFile(path)
-			it.Check(t, err)
-			it.Check(t, json.Unmarshal(text, &event))
+			must.Succeed(t, err)
+			must.Succeed(t, json.Unmarshal(text, &event))
 			want := []int{38}
 			if strings.HasSuffix(path, "-test.json") {
 				want = nil

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"etlog/shared/queue"
+	"etlog/shared/ingest/queue"
 )
 
 // Drain does for itself what an event source mapping does for a function, with like settings.

@@ -5,9 +5,9 @@ import (
 	"testing"
 
 	etlog "etlog/clients/go"
-	"etlog/shared/catalog"
 	"etlog/shared/formats/openlineage/openlineagetest"
 	it "etlog/shared/ingest/ingesttest"
+	"etlog/shared/storage/catalog"
 )
 
 func TestOpenLineageEventsArriveInMessagesAndFiles(t *testing.T) {

@@ -12,13 +12,15 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"etlog/shared/testing/must"
+
 	etlog "etlog/clients/go"
 	"etlog/shared/ingest/consumer"
 	it "etlog/shared/ingest/ingesttest"
-	"etlog/shared/journal"
-	"etlog/shared/queue"
-	"etlog/shared/table"
-	"etlog/shared/table/tabletest"
+	"etlog/shared/ingest/queue"
+	"etlog/shared/storage/journal"
+	"etlog/shared/storage/table"
+	"etlog/shared/storage/table/tabletest"
 )
 
 // A faultyDB asks before each call whether to fail it. Of a write that fails, it applies what is returned.
@@ -196,7 +198,7 @@ func TestEightFailingWriters(t *testing.T) {
 				}
 				_, err := journal.Compact(t.Context(), c.DB, 0)
 				writers.Wait()
-				it.Check(t, err)
+				must.Succeed(t, err)
 				left = slices.Concat(again[:]...)
 				expectOnce(t, c.DB, w.acknowledged(left))
 			}

@@ -17,7 +17,7 @@ import (
 	"etlog/shared/ingest/envelope"
 	"etlog/shared/lineage"
 	"etlog/shared/lineage/secret"
-	"etlog/shared/table"
+	"etlog/shared/storage/table"
 )
 
 func (r *run) readFiles(ctx context.Context, d *delivery) error {

@@ -10,14 +10,16 @@ import (
 	"testing/iotest"
 	"time"
 
+	"etlog/shared/testing/must"
+
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"golang.org/x/text/encoding/unicode"
 
 	"etlog/shared/ingest"
 	"etlog/shared/ingest/consumer"
 	it "etlog/shared/ingest/ingesttest"
+	"etlog/shared/ingest/queue"
 	"etlog/shared/lineage"
-	"etlog/shared/queue"
 )
 
 // overdue is a context whose time is always as good as up, and that never ends.
@@ -33,7 +35,7 @@ func step(t *testing.T, c *consumer.Consumer, bodies ...string) (next []string, 
 		t.Fatalf("messages %v failed", outcome.Failed)
 	}
 	queued, err := c.Queue.Receive(t.Context(), 0, time.Hour)
-	it.Check(t, err)
+	must.Succeed(t, err)
 	for _, m := range queued {
 		next = append(next, m.Body)
 	}
@@ -50,7 +52,7 @@ func TestLargeFilesContinue(t *testing.T) {
 	bucket, ids := it.NewBucket(t, ""), it.Upto(14_000)
 	lines := it.Lines(ids...)
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(lines)
-	it.Check(t, err)
+	must.Succeed(t, err)
 	for name, content := range map[string]string{
 		"lines":  lines,
 		"BOM":    "\ufeff" + strings.ReplaceAll(lines, "\n", "\r\n"),
@@ -75,7 +77,7 @@ func TestLargeFilesContinue(t *testing.T) {
 			it.Expect(t, c.DB, ids...)
 
 			head, err := bucket.S3.HeadObject(t.Context(), &s3.HeadObjectInput{Bucket: &bucket.Name, Key: &name})
-			it.Check(t, err)
+			must.Succeed(t, err)
 			history := it.History(t, c.DB)
 			if want := head.LastModified.Format(time.RFC3339); history[0].Timestamp != want || history[len(ids)-1].Timestamp != want {
 				t.Errorf("the timestamps start at %s; want the file's, %s", history[0].Timestamp, want)

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"etlog/shared/ingest"
-	"etlog/shared/table"
-	"etlog/shared/telemetry"
+	"etlog/shared/lambda/telemetry"
+	"etlog/shared/storage/table"
 )
 
 // A part is what a message, or a stretch of a long one, came to.

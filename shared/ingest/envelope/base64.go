@@ -112,5 +112,5 @@ func Name(body []byte) string {
 // unreadable keeps what was decoded, never the encoded body.
 func unreadable(body, decoded []byte, fault string) *Error {
 	const excerpt = 256 << 10
-	return &Error{Reason: Name(body) + " " + fault, Text: ingest.Stump(decoded[:min(len(decoded), excerpt)])}
+	return &Error{Reason: Name(body) + " " + fault, Text: ingest.TrimCutOff(decoded[:min(len(decoded), excerpt)])}
 }

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 
-	"etlog/shared/gzipped"
+	"etlog/shared/formats/gzipped"
 	"etlog/shared/ingest/envelope"
 )
 

@@ -16,16 +16,18 @@ import (
 	"strings"
 	"testing"
 
+	"etlog/shared/testing/must"
+
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	etlog "etlog/clients/go"
 	"etlog/shared/api"
-	"etlog/shared/catalog"
-	"etlog/shared/emulator"
-	"etlog/shared/gzipped"
-	"etlog/shared/queue"
-	"etlog/shared/table"
+	"etlog/shared/formats/gzipped"
+	"etlog/shared/ingest/queue"
+	"etlog/shared/storage/catalog"
+	"etlog/shared/storage/table"
+	"etlog/shared/testing/emulator"
 )
 
 // The datasets of Lines.
@@ -64,20 +66,12 @@ func Pointer(bucket, key string) string {
 	return fmt.Sprintf(`["software.amazon.payloadoffloading.PayloadS3Pointer",{"s3BucketName":%q,"s3Key":%q}]`, bucket, key)
 }
 
-// Check ends the test on an error.
-func Check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // Queue creates a queue on the emulator.
 func Queue(t testing.TB, attributes map[string]string) *queue.Queue {
 	t.Helper()
 	client := sqs.NewFromConfig(emulator.Config(emulator.SQS(t)))
 	reply, err := client.CreateQueue(t.Context(), &sqs.CreateQueueInput{QueueName: new(rand.Text()), Attributes: attributes})
-	Check(t, err)
+	must.Succeed(t, err)
 	return &queue.Queue{SQS: client, URL: *reply.QueueUrl}
 }
 
@@ -95,7 +89,7 @@ func NewBucket(t testing.TB, name string) Bucket {
 	}
 	b := Bucket{name, s3.NewFromConfig(emulator.Config(emulator.SQS(t)), func(o *s3.Options) { o.UsePathStyle = true })}
 	_, err := b.S3.CreateBucket(t.Context(), &s3.CreateBucketInput{Bucket: &name})
-	Check(t, err)
+	must.Succeed(t, err)
 	return b
 }
 
@@ -103,7 +97,7 @@ func NewBucket(t testing.TB, name string) Bucket {
 func (b Bucket) Put(t testing.TB, key, content string) string {
 	t.Helper()
 	_, err := b.S3.PutObject(t.Context(), &s3.PutObjectInput{Bucket: &b.Name, Key: &key, Body: strings.NewReader(content)})
-	Check(t, err)
+	must.Succeed(t, err)
 	return Pointer(b.Name, key)
 }
 
@@ -122,7 +116,7 @@ func Ask[T any](t testing.TB, db table.DB, list etlog.List, parameters url.Value
 		if w.Code != http.StatusOK && w.Code != http.StatusNotFound {
 			t.Fatalf("%s: %s", list, w.Body)
 		}
-		Check(t, json.NewDecoder(bytes.NewReader(w.Body.Bytes())).Decode(&page))
+		must.Succeed(t, json.NewDecoder(bytes.NewReader(w.Body.Bytes())).Decode(&page))
 		items = append(items, page.Items...)
 		if page.Next == nil {
 			return items
@@ -178,7 +172,7 @@ func Rejects(t testing.TB, db table.DB) []catalog.Reject {
 		if r.Truncated {
 			var err error
 			rejects[i], err = catalog.FindReject(t.Context(), db, r.ID)
-			Check(t, err)
+			must.Succeed(t, err)
 		}
 	}
 	return rejects

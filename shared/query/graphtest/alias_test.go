@@ -5,8 +5,8 @@ import (
 	"net/http"
 	"testing"
 
-	"etlog/shared/alias"
-	"etlog/shared/table/tabletest"
+	"etlog/shared/storage/alias"
+	"etlog/shared/storage/table/tabletest"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"etlog/shared/query"
-	"etlog/shared/table/tabletest"
+	"etlog/shared/storage/table/tabletest"
 )
 
 func pipeline(t *testing.T) log {

@@ -17,7 +17,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"etlog/shared/api"
-	"etlog/shared/table"
+	"etlog/shared/storage/table"
 )
 
 type log struct {

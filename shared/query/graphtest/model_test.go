@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"etlog/shared/table"
-	"etlog/shared/table/tabletest"
+	"etlog/shared/storage/table"
+	"etlog/shared/storage/table/tabletest"
 )
 
 // A hop is a transaction between two cells. Times are minutes.

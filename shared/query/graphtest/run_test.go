@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"etlog/shared/table/meter"
-	"etlog/shared/table/tabletest"
+	"etlog/shared/storage/table/meter"
+	"etlog/shared/storage/table/tabletest"
 )
 
 type run struct {

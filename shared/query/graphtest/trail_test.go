@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"etlog/shared/table/tabletest"
+	"etlog/shared/storage/table/tabletest"
 )
 
 // raw logs a move between stores that are given as JSON.

@@ -13,22 +13,17 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"etlog/shared/testing/must"
+
 	"github.com/google/go-cmp/cmp"
 
 	"etlog/shared/formats/singer/state"
 )
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func parse(t testing.TB, text string) state.State {
 	t.Helper()
 	s, err := state.Parse([]byte(text))
-	must(t, err)
+	must.Succeed(t, err)
 	return s
 }
 
@@ -39,7 +34,7 @@ func same(t testing.TB, got state.State, want string) {
 	for i, text := range []string{string(got.JSON()), want} {
 		decoder := json.NewDecoder(strings.NewReader(text))
 		decoder.UseNumber()
-		must(t, decoder.Decode(&values[i]))
+		must.Succeed(t, decoder.Decode(&values[i]))
 	}
 	if diff := cmp.Diff(values[1], values[0]); diff != "" {
 		t.Fatalf("got %s (-want +got):\n%s", got.JSON(), diff)
@@ -87,12 +82,12 @@ func TestCheck(t *testing.T) {
 func convertsBothWays(t testing.TB, nested, want string) {
 	t.Helper()
 	s, err := parse(t, nested).Flat()
-	must(t, err)
+	must.Succeed(t, err)
 	if got := string(s.JSON()); want != "" && got != want {
 		t.Fatalf("got %s, want %s", got, want)
 	}
 	s, err = parse(t, string(s.JSON())).SDK()
-	must(t, err)
+	must.Succeed(t, err)
 	same(t, s, nested)
 }
 
@@ -142,7 +137,7 @@ func TestMerge(t *testing.T) {
 		return state.Merge(parts, lastWins)
 	}
 	s, notes, err := merge(false, `{"bookmarks":{"a":{"lsn":1,"xmin":4},"b":{"lsn":1}}}`, `{"bookmarks":{"a":{"lsn":2}}}`)
-	must(t, err)
+	must.Succeed(t, err)
 	same(t, s, `{"bookmarks":{"a":{"lsn":2},"b":{"lsn":1}}}`)
 	fails(t, errors.New(fmt.Sprint(notes)), `file1 replaces stream "a" of file0`)
 
@@ -150,7 +145,7 @@ func TestMerge(t *testing.T) {
 	_, _, err = merge(false, one, other)
 	fails(t, err, `stream "a", partition y=2/x=1 is {"n":1} in file0, but {"n":2} in file1`)
 	s, _, err = merge(true, one, other)
-	must(t, err)
+	must.Succeed(t, err)
 	same(t, s, other)
 
 	_, _, err = merge(false, `{"lsn":1}`, `{"lsn":2}`)
@@ -158,7 +153,7 @@ func TestMerge(t *testing.T) {
 	_, _, err = merge(true, other, `{"bookmarks":{"a":5}}`)
 	fails(t, err, "has no place")
 	s, _, err = merge(false, `{"currently_syncing":"a","bookmarks":{"a":{"x":1,"y":2}}}`, `{"currently_syncing":null,"bookmarks":{"a":{"y":2,"x":1}}}`)
-	must(t, err)
+	must.Succeed(t, err)
 	same(t, s, `{"currently_syncing":null,"bookmarks":{"a":{"x":1,"y":2}}}`)
 }
 
@@ -204,7 +199,7 @@ func TestSplittingThenMergingChangesNothing(t *testing.T) {
 		survivesSplitting(t, text)
 		convertsBothWays(t, text, "")
 		s, err := parse(t, text).Flat()
-		must(t, err)
+		must.Succeed(t, err)
 		survivesSplitting(t, string(s.JSON()))
 	}
 }
@@ -252,7 +247,7 @@ func TestRead(t *testing.T) {
 
 func TestAStateCutOffAnywhereIsNoState(t *testing.T) {
 	var indented bytes.Buffer
-	must(t, json.Indent(&indented, []byte(sdk), "", "  "))
+	must.Succeed(t, json.Indent(&indented, []byte(sdk), "", "  "))
 	for _, text := range []string{sdk, indented.String()} {
 		for n := 1; n < len(text); n++ {
 			if got := read(flat + "\n" + text[:n]); !cmp.Equal(got, []string{flat, "broken 2"}) {
@@ -270,7 +265,7 @@ func TestSamples(t *testing.T) {
 			continue
 		}
 		text, err := os.ReadFile(path)
-		must(t, err)
+		must.Succeed(t, err)
 		for s, err := range state.Read(bytes.NewReader(text)) {
 			if err == nil {
 				survivesSplitting(t, string(s.JSON()))
@@ -296,9 +291,9 @@ func FuzzRead(f *testing.F) {
 			s.Check()
 			run.Add(s)
 			body, err := json.Marshal(run.Take())
-			must(t, err)
+			must.Succeed(t, err)
 			_, err = state.ParseUpdate(body)
-			must(t, err)
+			must.Succeed(t, err)
 			for _, convert := range []func() (state.State, error){s.Flat, s.SDK} {
 				if converted, err := convert(); err == nil {
 					parse(t, string(converted.JSON()))
@@ -313,7 +308,7 @@ func FuzzKey(f *testing.F) {
 	f.Add("a/b%2F", "k=/", `"x" `)
 	f.Fuzz(func(t *testing.T, stream, name, value string) {
 		context, err := json.Marshal(map[string]string{name: value})
-		must(t, err)
+		must.Succeed(t, err)
 		if !utf8.ValidString(stream) {
 			return
 		}

@@ -1,0 +1,49 @@
+package alias
+
+import (
+	"context"
+	"fmt"
+
+	"etlog/shared/storage/pack"
+	"etlog/shared/storage/table"
+)
+
+// Record is an alias, or the removal of one, as another log can take it.
+type Record struct {
+	Alias
+	Removed bool `json:"removed,omitzero"`
+}
+
+// Records visits the aliases and the removed symlinks, from behind a cursor until visit returns false.
+func Records(ctx context.Context, r table.Reader, after string, visit func(a Record, cursor string) bool) error {
+	all := table.Range{Table: table.Catalog, Partition: partition, From: after, Consistent: true}
+	return table.Each(ctx, r, []table.Range{all}, func(item table.Item) (bool, error) {
+		s, err := pack.Unmarshal[stored](item.Data)
+		return err == nil && (item.Sort == after || s.Removed && !s.Symlink || visit(Record{s.Alias, s.Removed}, item.Sort)), err
+	})
+}
+
+// Restore stores the aliases of another log, in place of those of the same names.
+func Restore(ctx context.Context, db table.DB, records []Record) error {
+	if len(records) == 0 {
+		return nil
+	}
+	all, err := List(ctx, db)
+	if err != nil {
+		return err
+	}
+	list := make([]stored, len(records))
+	for i, a := range records {
+		if a.Name == "" || a.Dataset == "" {
+			return fmt.Errorf("%w: it needs two names", ErrInvalid)
+		}
+		list[i] = stored{Alias: a.Alias, Removed: a.Removed}
+		if !a.Removed {
+			all = append(all, a.Alias)
+		}
+	}
+	if circular := NewSet(all).circular(); circular != "" {
+		return fmt.Errorf("%w: the aliases of %s would go round in a circle", ErrInvalid, circular)
+	}
+	return change(ctx, db, list)
+}

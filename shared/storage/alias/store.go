@@ -1,0 +1,204 @@
+package alias
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"etlog/shared/storage/pack"
+	"etlog/shared/storage/table"
+)
+
+// Every question needs all aliases, so they are kept in memory under a stamp: a random value that
+// is replaced after each change. A question reads only the stamp, beside its first other reads.
+var (
+	// Stamp is the item that holds the stamp. A log without aliases may have none.
+	Stamp = table.Key{Table: table.Catalog, Partition: "aliases", Sort: "stamp"}
+
+	latest atomic.Pointer[stamped]
+)
+
+type stamped struct {
+	stamp string
+	set   *Set
+}
+
+const partition = "alias"
+
+type stored struct {
+	Alias
+	// Announced says that the stamp has changed since the symlink was stored.
+	Announced bool `json:"announced,omitzero"`
+	// Removed keeps a symlink from coming back with the next event.
+	Removed bool `json:"removed,omitzero"`
+}
+
+// key lets a name be renamed to one other only.
+func (a Alias) key() table.Key {
+	sort := table.Ordered(a.Name)
+	if a.Symlink {
+		sort = table.Ordered(a.Name, a.Dataset)
+	}
+	return table.Key{Table: table.Catalog, Partition: partition, Sort: sort}
+}
+
+// Guess returns the aliases that this process read last, and their stamp.
+func Guess() (*Set, string) {
+	if last := latest.Load(); last != nil {
+		return last.set, last.stamp
+	}
+	return new(Set), ""
+}
+
+// Load returns the aliases of a log, given the data of its Stamp.
+func Load(ctx context.Context, r table.Reader, stamp string) (*Set, error) {
+	if set, known := Guess(); known == stamp {
+		return set, nil
+	}
+	set := new(Set)
+	if stamp != "" {
+		list, err := List(ctx, r)
+		if err != nil {
+			return nil, err
+		}
+		set = NewSet(list)
+	}
+	latest.Store(&stamped{stamp, set})
+	return set, nil
+}
+
+// Read returns the aliases of a log.
+func Read(ctx context.Context, r table.Reader) (*Set, error) {
+	found, err := table.Find(ctx, r, []table.Key{Stamp}, false)
+	if err != nil {
+		return nil, err
+	}
+	return Load(ctx, r, string(found[Stamp].Data))
+}
+
+// List returns every alias.
+func List(ctx context.Context, r table.Reader) ([]Alias, error) {
+	list := []Alias{}
+	all := table.Range{Table: table.Catalog, Partition: partition, Consistent: true}
+	err := table.Each(ctx, r, []table.Range{all}, func(item table.Item) (bool, error) {
+		s, err := pack.Unmarshal[stored](item.Data)
+		if !s.Removed {
+			list = append(list, s.Alias)
+		}
+		return true, err
+	})
+	return list, err
+}
+
+func put(ctx context.Context, db table.DB, list []stored) error {
+	items := make([]table.Item, len(list))
+	for i, s := range list {
+		data, err := pack.Marshal(s)
+		if err != nil {
+			return err
+		}
+		items[i] = table.Item{Key: s.key(), Data: data}
+	}
+	return db.Put(ctx, items)
+}
+
+func change(ctx context.Context, db table.DB, list []stored) error {
+	if err := put(ctx, db, list); err != nil {
+		return err
+	}
+	return db.Put(ctx, []table.Item{{Key: Stamp, Data: append(pack.Begin(0), rand.Text()...)}})
+}
+
+// Link stores symlinks between pairs of normal names. Known ones cost a read and no write.
+func Link(ctx context.Context, db table.DB, pairs [][2]string) error {
+	wanted := map[table.Key]Alias{}
+	var keys []table.Key
+	for _, pair := range pairs {
+		a := Alias{min(pair[0], pair[1]), max(pair[0], pair[1]), true}
+		if a.Name != a.Dataset {
+			wanted[a.key()] = a
+			keys = append(keys, a.key())
+		}
+	}
+	items, err := db.Get(ctx, keys, false)
+	if err != nil {
+		return err
+	}
+	for _, item := range items {
+		s, err := pack.Unmarshal[stored](item.Data)
+		if err != nil {
+			return err
+		}
+		if s.Announced || s.Removed {
+			delete(wanted, item.Key)
+		}
+	}
+	var fresh, announced []stored
+	for _, a := range wanted {
+		fresh = append(fresh, stored{Alias: a})
+		announced = append(announced, stored{Alias: a, Announced: true})
+	}
+	if fresh == nil {
+		return nil
+	}
+	if err := change(ctx, db, fresh); err != nil {
+		return err
+	}
+	return put(ctx, db, announced)
+}
+
+// ErrInvalid marks an alias that cannot be made or removed.
+var ErrInvalid = errors.New("invalid alias")
+
+// Add makes a name, and all below it, another name of a dataset. A name that has an alias keeps it,
+// and the new one goes to the name that it stands for, so that all three are one dataset.
+func Add(ctx context.Context, db table.DB, name, dataset string) (Alias, error) {
+	a := Alias{Name: Spelling(name), Dataset: Spelling(dataset)}
+	if a.Name == "" || a.Dataset == "" {
+		return a, fmt.Errorf("%w: it needs two names", ErrInvalid)
+	}
+	list, err := List(ctx, db)
+	if err != nil {
+		return a, err
+	}
+	before := NewSet(list)
+	if before.renames[a.Name] != "" && before.rename(a.Name) != before.rename(a.Dataset) {
+		a.Name = before.rename(a.Name)
+	}
+	if before.renames[a.Name] != "" && a.Name != a.Dataset { // joined already, perhaps by a call that failed to change the stamp
+		return a, change(ctx, db, nil)
+	}
+	if circular := NewSet(append(list, a)).circular(); circular != "" {
+		return a, fmt.Errorf("%w: %s already is, or lies in, %s: the aliases of %s would go round in a circle", ErrInvalid, a.Dataset, a.Name, circular)
+	}
+	return a, change(ctx, db, []stored{{Alias: a}})
+}
+
+// Remove undoes the alias of a name, or else its symlinks, and returns what it undid.
+func Remove(ctx context.Context, db table.DB, name string) (removed []Alias, err error) {
+	list, err := List(ctx, db)
+	if err != nil {
+		return nil, err
+	}
+	names := []string{name, Spelling(name)} // as listed, or as typed
+	for _, a := range list {
+		if !a.Symlink && slices.Contains(names, a.Name) {
+			removed = []Alias{a}
+			break
+		}
+		if a.Symlink && (slices.Contains(names, a.Name) || slices.Contains(names, a.Dataset)) {
+			removed = append(removed, a)
+		}
+	}
+	if removed == nil {
+		return nil, fmt.Errorf("%w: %s is no alias; `etlog alias list` shows them", ErrInvalid, name)
+	}
+	tombstones := make([]stored, len(removed))
+	for i, a := range removed {
+		tombstones[i] = stored{Alias: a, Removed: true}
+	}
+	return removed, change(ctx, db, tombstones)
+}

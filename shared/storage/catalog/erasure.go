@@ -1,0 +1,133 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"etlog/shared/lineage"
+	"etlog/shared/storage/pack"
+	"etlog/shared/storage/table"
+)
+
+// SurvivesErasure reports whether an entry stays as it is when transactions that made it are erased. A dataset stays
+// known, and code may serve other runs too, so it goes only if it tells of what was erased.
+func SurvivesErasure(key table.Key, data []byte, tells func(code string) bool) bool {
+	if key.Table == table.Catalog && key.Partition == codes {
+		script, err := pack.Unmarshal[lineage.Script](data)
+		return err == nil && !tells(script.Code)
+	}
+	return key.Table == table.Catalog && key.Partition == datasets
+}
+
+// Recounted returns the change that replaces what transactions put into an item. Of a run that a client
+// reports, that is only a part.
+func Recounted(with table.Item) table.Change {
+	return func(item *table.Item) (bool, error) {
+		var run storedRun
+		if item.Table == table.Catalog && item.Partition == runs {
+			run, _ = pack.Unmarshal[storedRun](item.Data) // one that is damaged is replaced whole
+		}
+		if run.Revision == 0 {
+			item.Time, item.Data = with.Time, with.Data
+			return true, nil
+		}
+		run.Logged = nil
+		if logged, err := pack.Unmarshal[storedRun](with.Data); err == nil {
+			run.Logged = &logged
+		}
+		var err error
+		item.Data, err = pack.Marshal(run)
+		return true, err
+	}
+}
+
+// ObsoleteKeys returns the entries that one state of an OpenLineage run has and the next lacks: ties to targets, and code.
+func ObsoleteKeys(before, after Run) []table.Key {
+	entries := func(run Run) table.Changes {
+		var roll RunBatch
+		changes := table.Changes{}
+		roll.Set(run, 1)
+		roll.AddTo(changes)
+		return changes
+	}
+	kept := entries(after)
+	return slices.DeleteFunc(slices.Collect(maps.Keys(entries(before))), func(key table.Key) bool { return kept[key] != nil })
+}
+
+// Damaged reports whether an item is an entry that reindexing makes, and cannot be read.
+func Damaged(item table.Item) bool {
+	var err error
+	switch partition := item.Partition; {
+	case partition == datasets:
+		_, err = pack.Unmarshal[Dataset](item.Data)
+	case partition == versions:
+		_, err = pack.Unmarshal[Version](item.Data)
+	case partition == codes:
+		_, err = pack.Unmarshal[lineage.Script](item.Data)
+	case partition == runs:
+		_, err = pack.Unmarshal[storedRun](item.Data)
+	case strings.HasPrefix(partition, runs+":"):
+		_, err = pack.Unmarshal[tie](item.Data)
+	}
+	return errors.Is(err, pack.ErrDamaged)
+}
+
+// Written returns the datasets that the runs of some names wrote.
+func Written(ctx context.Context, r table.Reader, names []string) (targets []string, err error) {
+	ranges := make([]table.Range, len(names))
+	for i, name := range names {
+		ranges[i] = ties(name, targetTie)
+	}
+	err = table.Each(ctx, r, ranges, func(item table.Item) (bool, error) {
+		t, err := pack.Unmarshal[tie](item.Data)
+		targets = append(targets, t.Target)
+		return true, err
+	})
+	return targets, err
+}
+
+// DropDatasets deletes all entries that name some datasets. Their own go last, since they are found by those.
+func DropDatasets(ctx context.Context, db table.DB, names map[string]bool) error {
+	var keys []table.Key
+	for name := range names {
+		keys = append(keys, enteredKey(name))
+	}
+	err := db.Sweep(ctx, table.Catalog, "", func(item table.Item) error {
+		if item.Partition != versions && !strings.HasPrefix(item.Partition, runs+":") {
+			return nil
+		}
+		entry, err := pack.Unmarshal[struct {
+			Target string `json:"target"`
+		}](item.Data)
+		if names[entry.Target] {
+			keys = append(keys, item.Key)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if err := db.Delete(ctx, keys); err != nil {
+		return err
+	}
+	keys = nil
+	for name := range names {
+		keys = append(keys, datasetKey(name))
+	}
+	return db.Delete(ctx, keys)
+}
+
+// DropRejects deletes rejects with all their text.
+func DropRejects(ctx context.Context, db table.DB, ids []string) error {
+	keys, texts := make([]table.Key, len(ids)), make([]table.Range, len(ids))
+	for i, id := range ids {
+		keys[i], texts[i] = rejectKey(id), table.Range{Table: table.Catalog, Partition: rejectBlob(id, nil).Partition}
+	}
+	if err := table.Clear(ctx, db, texts); err != nil {
+		return err
+	}
+	return db.Delete(ctx, keys)
+}

@@ -1,0 +1,99 @@
+package journal
+
+import (
+	"encoding/binary"
+	"time"
+
+	"etlog/shared/lineage"
+	"etlog/shared/storage/pack"
+)
+
+// texts lists a flow's text in stored order.
+func (f *Flow) texts() [9]*string {
+	return [...]*string{
+		&f.Datasets[0], &f.Datasets[1], (*string)(&f.Types[0]), (*string)(&f.Types[1]),
+		&f.Script.URI, &f.Script.Version, &f.Script.Language, &f.Script.Code, (*string)(&f.Hop),
+	}
+}
+
+// encode packs the flow, and drops its edges if they take too much room. They are compressed on their
+// own, since a graph of datasets reads thousands of flows and none of their edges.
+func (f *Flow) encode() []byte {
+	packed := f.packed
+	if len(f.edges) > 0 {
+		content := binary.AppendUvarint(nil, uint64(len(f.edges)))
+		for _, edge := range f.edges {
+			for _, text := range edge {
+				content = pack.AppendBytes(content, text)
+			}
+		}
+		packed = pack.Compress(content)
+	}
+	overflow := byte(0)
+	if f.Overflow || len(packed) > maxFlowBytes {
+		f.edges, f.Overflow, packed, overflow = nil, true, nil, 1
+	}
+	data := pack.Begin(256 + len(packed))
+	for _, text := range f.texts() {
+		data = pack.AppendBytes(data, *text)
+	}
+	return pack.AppendBytes(append(span{f.Window, f.Started}.append(data), overflow), packed)
+}
+
+// decodeFlow returns a flow, and what was stored behind it.
+func decodeFlow(data []byte) (f Flow, rest pack.Reader, err error) {
+	content, err := pack.Open(data)
+	if rest = pack.NewReader(content); err == nil {
+		for _, text := range f.texts() {
+			*text = string(rest.Bytes())
+		}
+		times := readSpan(&rest)
+		f.Window, f.Started, f.Overflow = times.Window, times.Started, rest.Uint() == 1
+		f.packed = rest.Bytes()
+		err = rest.Err()
+	}
+	if err != nil {
+		return f, rest, unreadable("a flow", err)
+	}
+	return f, rest, nil
+}
+
+// Edges returns the pairs of fields that the flow links.
+func (f *Flow) Edges() ([]Edge, error) {
+	if len(f.packed) == 0 {
+		return f.edges, nil
+	}
+	content, err := pack.Expand(f.packed)
+	if err == nil {
+		r := pack.NewReader(content)
+		f.edges, f.packed = make([]Edge, r.Count()), nil
+		for i := range f.edges {
+			f.edges[i] = Edge{string(r.Bytes()), string(r.Bytes()), string(r.Bytes())}
+		}
+		err = r.Err()
+	}
+	if err != nil {
+		return nil, unreadable("the list of a flow's edges", err)
+	}
+	return f.edges, nil
+}
+
+// A span holds the times of a flow, which are whole minutes. Its zero value holds none.
+type span struct {
+	Window  lineage.Window
+	Started lineage.Time
+}
+
+const minute = lineage.Time(time.Minute)
+
+func (s span) append(dst []byte) []byte {
+	for _, t := range [...]lineage.Time{s.Window.Since, s.Window.Until, s.Started} {
+		dst = binary.AppendVarint(dst, int64(t/minute))
+	}
+	return dst
+}
+
+func readSpan(r *pack.Reader) span {
+	read := func() lineage.Time { return lineage.Time(r.Int()) * minute }
+	return span{lineage.Window{Since: read(), Until: read()}, read()}
+}

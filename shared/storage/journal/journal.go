@@ -1,0 +1,53 @@
+// Package journal stores transactions and finds them again.
+//
+// Segments are the truth. Three things derive from them, for each side of each dataset: references,
+// which order segments by time; the record index, which says which segments hold a key; and flows,
+// which sum up what one script version moved between two datasets.
+//
+// Segments are written before anything that points to them. Every write either puts bytes that
+// its content determines, or merges into an item that only grows. So a write may be repeated, in
+// part or in other company, and the worst result is a duplicate, which readers drop.
+//
+// Erasure and expiry amend a segment under its old name, by a conditional write, after they have
+// taken what it loses out of all that derives from it.
+//
+// Transactions that may be taken back, as those of a run that is still being reported, are stored as an RunRevision.
+package journal
+
+import (
+	"etlog/shared/lineage"
+	"etlog/shared/storage/table"
+)
+
+// A shelf holds what is known about one side of one dataset.
+type shelf struct {
+	table   table.Name
+	dataset string // its digest
+}
+
+func shelfOf(side lineage.Side, dataset string) shelf {
+	return shelf{[...]table.Name{lineage.Source: table.Sources, lineage.Target: table.Targets}[side], table.Digest(dataset)}
+}
+
+// The partitions of a shelf.
+const (
+	references = "r:"
+	index      = "i:"
+	flows      = "f:"
+	editions   = "e:"
+)
+
+func (s shelf) key(partition, sort string) table.Key {
+	return table.Key{Table: s.table, Partition: partition + s.dataset, Sort: sort}
+}
+
+func (s shelf) between(partition, from, to string) table.Range {
+	return table.Range{Table: s.table, Partition: partition + s.dataset, From: from, To: to}
+}
+
+// A segment's partition is this and its name.
+const segments = "s:"
+
+func (p Pointer) blob(data []byte) table.Blob {
+	return table.Blob{Table: table.Targets, Partition: segments + p.Name(), Data: data}
+}

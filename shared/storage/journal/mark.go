@@ -1,0 +1,66 @@
+package journal
+
+import (
+	"strings"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"etlog/shared/storage/pack"
+	"etlog/shared/storage/table"
+	"etlog/shared/storage/trie"
+)
+
+// Compaction keeps its own work in two partitions of the catalog.
+const (
+	marks       = "due"     // nodes that may have grown too large
+	retirements = "retired" // blocks and segments that were replaced, and wait to be deleted
+)
+
+// A site is one node of one shelf's index.
+type site struct {
+	shelf
+	node trie.Node
+}
+
+func (p site) String() string { return string(p.table) + " " + p.dataset + " " + string(p.node) + " " }
+
+func siteOf(sort string) site {
+	parts := append(strings.Split(sort, " "), "", "")
+	return site{shelf{table.Name(parts[0]), parts[1]}, trie.Node(parts[2])}
+}
+
+// A note is a mark or a retirement.
+type note struct {
+	At     time.Time `json:"at"`
+	Blocks []string  `json:"blocks,omitempty"`
+	// Segment is the partition of a superseded edition's segment.
+	Segment string `json:"segment,omitempty"`
+}
+
+func (p site) note(partition string, id string, n note) table.Item {
+	n.At = time.Now().UTC()
+	data, _ := pack.Marshal(n) // it holds only a time and keys
+	return table.Item{Key: table.Key{Table: table.Catalog, Partition: partition, Sort: p.String() + id}, Data: data}
+}
+
+// markEvery is how many bytes land on a node between two marks, on average.
+const markEvery = trie.MaxNode / 6
+
+// appendBlock appends a block's item, and now and then a mark on its node. Writers do not know how
+// large a node is, so a block's digest decides, with a chance that grows with its size.
+func (s shelf) appendBlock(items []table.Item, b *trie.Block) []table.Item {
+	item := s.block(b)
+	if !b.Settled && !b.Lone() && xxhash.Sum64String(item.Sort)%markEvery < uint64(item.Size()) {
+		items = append(items, site{s, b.Node}.note(marks, table.Digest(item.Sort), note{}))
+	}
+	return append(items, item)
+}
+
+func (p site) keys(blocks []string) []table.Key {
+	keys := make([]table.Key, len(blocks))
+	for i, sort := range blocks {
+		keys[i] = p.key(index, sort)
+	}
+	return keys
+}

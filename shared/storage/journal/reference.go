@@ -1,0 +1,131 @@
+package journal
+
+import (
+	"context"
+	"encoding/binary"
+	"encoding/hex"
+	"math"
+	"strings"
+	"time"
+
+	"etlog/shared/lineage"
+	"etlog/shared/storage/pack"
+	"etlog/shared/storage/segment"
+	"etlog/shared/storage/table"
+)
+
+// Pointer is what is known about a segment before it is read.
+type Pointer struct {
+	segment.ID
+	// First and Last bound the positions of its transactions.
+	First, Last lineage.Position
+	// Count is its number of transactions, or 0 if unknown.
+	Count int
+	// Shape is equal for segments that link the same fields by the same script versions, or 0 if unknown.
+	Shape uint64
+
+	// edition keeps an edition's segment apart from any other with the same content, so that it can be deleted.
+	edition string
+}
+
+// Name tells a segment from every other.
+func (p Pointer) Name() string { return p.String() + p.edition }
+
+// IsRunRevision reports whether the segment belongs to an RunRevision.
+func (p Pointer) IsRunRevision() bool { return p.edition != "" }
+
+// pointerTo knows only what the id tells.
+func pointerTo(id segment.ID) Pointer {
+	return Pointer{ID: id, First: id.Since.Before(), Last: id.Until.Before()}
+}
+
+// spans sorts segments into classes by how long they last. To find those of a class that reach a
+// time, it is enough to look back by its span.
+var spans = [...]time.Duration{time.Second, time.Minute, time.Hour, 24 * time.Hour, math.MaxInt64}
+
+func timeKey(class int, p lineage.Position) string {
+	return string(rune('0'+class)) + hex.EncodeToString(p.Append(nil))
+}
+
+func (s shelf) reference(p Pointer) table.Item {
+	class := 0
+	for class < len(spans)-1 && p.Last.Time > p.First.Time.Add(spans[class]) {
+		class++
+	}
+	return table.Item{Key: s.key(references, p.String()), Time: timeKey(class, p.First), Data: appendPointer(pack.Begin(96), p)}
+}
+
+func appendPointer(data []byte, p Pointer) []byte {
+	data = p.Last.Append(p.First.Append(p.Append(data, segment.ID{})))
+	return binary.AppendUvarint(binary.AppendUvarint(data, uint64(p.Count)), p.Shape)
+}
+
+func readPointer(r *pack.Reader) (p Pointer) {
+	p.ID = segment.ReadID(r, segment.ID{})
+	p.First = lineage.PositionFrom(r.Take(lineage.PositionSize))
+	p.Last = lineage.PositionFrom(r.Take(lineage.PositionSize))
+	p.Count, p.Shape = int(r.Uint()), r.Uint()
+	return p
+}
+
+func pointerOf(item table.Item) (p Pointer, err error) {
+	content, err := pack.Open(item.Data)
+	if err == nil {
+		r := pack.NewReader(content)
+		p = readPointer(&r)
+		err = r.Err()
+	}
+	if err != nil {
+		return p, unreadable("the reference to segment "+item.Sort, err)
+	}
+	return p, nil
+}
+
+// timeLeads returns the leads to a shelf's segments in the search's window.
+func (w *walk) timeLeads(s shelf) (leads []lead) {
+	for class, span := range spans {
+		since := w.Window.Since.Add(-span)
+		if class == len(spans)-1 {
+			since = lineage.Never
+		}
+		r := s.between(references, timeKey(class, since.Before()), timeKey(class, w.Window.Until.Before()))
+		r.ByTime, r.Descending, r.Limit = true, w.Descending, 16
+		leads = append(leads, lead{bound: w.start(), rest: &r, open: func(item table.Item) (lineage.Position, error) {
+			p, err := pointerOf(item)
+			if err == nil {
+				w.add(p)
+			}
+			switch {
+			case !w.Descending:
+				return p.First, err
+			case class == len(spans)-1:
+				return w.start(), err
+			}
+			return p.First.Time.Add(span).Add(1).Before(), err
+		}})
+	}
+	return leads
+}
+
+// Listed returns all segments on one side of some datasets, unless they are too many.
+func (r *Reader) Listed(ctx context.Context, side lineage.Side, datasets []string, most int) (pointers []Pointer, whole bool, err error) {
+	var ranges []table.Range
+	for _, dataset := range datasets {
+		for _, partition := range [...]string{references, editions} {
+			all := shelfOf(side, dataset).between(partition, "", "")
+			all.Limit = 64
+			ranges = append(ranges, all)
+		}
+	}
+	err = table.Each(ctx, r.db, ranges, func(item table.Item) (bool, error) {
+		if strings.HasPrefix(item.Partition, editions) {
+			ref, err := editionReferenceOf(item)
+			pointers = append(pointers, ref.pointers...)
+			return len(pointers) <= most, err
+		}
+		p, err := pointerOf(item)
+		pointers = append(pointers, p)
+		return len(pointers) <= most, err
+	})
+	return pointers, len(pointers) <= most, err
+}

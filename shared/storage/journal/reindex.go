@@ -1,0 +1,107 @@
+package journal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"etlog/shared/storage/catalog"
+	"etlog/shared/storage/pack"
+	"etlog/shared/storage/table"
+	"etlog/shared/storage/trie"
+)
+
+// Reindexing says what Reindex did.
+type Reindexing struct {
+	Segments int `json:"segments"`
+	// Transactions counts one that was sent twice in different company twice.
+	Transactions int `json:"transactions"`
+}
+
+// Reindex stores again all that derives from segments, but for editions, which their runs publish.
+// It only adds, so questions and writers may go on beside it.
+func Reindex(ctx context.Context, db table.DB) (done Reindexing, err error) {
+	var pointers []table.Item
+	summaries, weight := table.Changes{}, 0
+	flush := func() error {
+		err := db.Put(ctx, pointers)
+		if err == nil {
+			err = table.Merge(ctx, table.Consistent(db), summaries)
+		}
+		pointers, summaries, weight = nil, table.Changes{}, 0
+		return err
+	}
+	err = sweep(ctx, db, func(s stored) error {
+		if s.IsRunRevision() || len(s.txs) == 0 {
+			return nil
+		}
+		done.Segments, done.Transactions = done.Segments+1, done.Transactions+len(s.txs)
+		changes := summariesOf(s.txs)
+		for _, item := range redescribe(s.ID, s.txs).appendPointers(nil) {
+			pointers, weight = append(pointers, item), weight+item.Size()
+		}
+		for key, change := range changes {
+			summaries.Add(key, change)
+		}
+		weight += itemWeight * len(changes)
+		if weight < flushWeight {
+			return nil
+		}
+		return flush()
+	})
+	if err != nil {
+		return done, err
+	}
+	return done, flush()
+}
+
+// unreadable tells of a derived item that cannot be decoded.
+func unreadable(what string, err error) error {
+	if errors.Is(err, pack.ErrDamaged) {
+		return fmt.Errorf("%s %w: `etlog reindex` rebuilds it", what, err)
+	}
+	return fmt.Errorf("%s %w", what, err)
+}
+
+// DropDamaged deletes the derived items that cannot be read, and returns how many. Reindex must follow.
+func DropDamaged(ctx context.Context, db table.DB) (count int, err error) {
+	for _, name := range table.Names {
+		err = errors.Join(err, db.Sweep(ctx, name, "", func(item table.Item) error {
+			if !damaged(item) {
+				return nil
+			}
+			count++
+			return db.Delete(ctx, []table.Key{item.Key})
+		}))
+	}
+	return count, err
+}
+
+func damaged(item table.Item) bool {
+	if item.Table == table.Catalog {
+		return catalog.Damaged(item)
+	}
+	var err error
+	switch table.ClipTo(item.Partition, len(index)) {
+	case references:
+		_, err = pointerOf(item)
+	case editions:
+		_, err = editionReferenceOf(item)
+	case index:
+		err = decodeBlock(new(trie.Block), item)
+	case flows:
+		err = checkFlow(item)
+	}
+	return errors.Is(err, pack.ErrDamaged)
+}
+
+func checkFlow(item table.Item) error {
+	if len(item.Data) == 0 {
+		return nil
+	}
+	flow, _, err := decodeFlow(item.Data)
+	if err == nil {
+		_, err = flow.Edges()
+	}
+	return err
+}

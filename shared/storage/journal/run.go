@@ -1,0 +1,202 @@
+package journal
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"etlog/shared/lineage"
+	"etlog/shared/storage/catalog"
+	"etlog/shared/storage/table"
+)
+
+// A change log names a new run every few rows, and an item for each would cost more than the rows do.
+// So the runs of a crowded segment stay out of the catalog. They are indexed as the records of a dataset
+// that no transaction can name, and summed up when they are read. A run may have parts in both places.
+const (
+	crowd   = "\xffruns"
+	fewRuns = 8
+)
+
+// enterRuns enters a segment's runs in the roll, or else among its keys.
+func (s *packed) enterRuns(roll *catalog.RunBatch) {
+	var names []lineage.Extent
+	crowded := true
+	for i, t := range s.txs {
+		if t.Run != "" && (i == 0 || t.Run != s.txs[i-1].Run) {
+			names = append(names, lineage.Point(lineage.KeyOf(t.Run)))
+		}
+		// The time index could not find a run that began before its segment.
+		crowded = crowded && (t.Run == "" || t.Start() == t.Time)
+	}
+	if crowded && hasMany(names) {
+		s.extents[holder{lineage.Target, crowd}] = &names
+		return
+	}
+	for _, part := range partsOf(s.txs) {
+		roll.Set(part, 0)
+	}
+}
+
+func hasMany(names []lineage.Extent) bool {
+	var distinct []lineage.Extent
+	for _, name := range names {
+		if !slices.Contains(distinct, name) {
+			if distinct = append(distinct, name); len(distinct) > fewRuns {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// partsOf returns a part for each run and form of some transactions.
+func partsOf(txs []*lineage.Transaction) (parts []catalog.Run) {
+	type key struct {
+		run  string
+		form *lineage.Form
+	}
+	uses := map[key]*use{}
+	for _, t := range txs {
+		if t.Run == "" {
+			continue
+		}
+		u := uses[key{t.Run, t.Form}]
+		if u == nil {
+			u = &use{last: t.Time, started: t.Time}
+			uses[key{t.Run, t.Form}] = u
+		}
+		u.add(t)
+	}
+	for k, u := range uses {
+		parts = append(parts, catalog.LoggedRun(k.run, k.form, u.started, u.last))
+	}
+	return parts
+}
+
+// runsIn returns the wanted runs of a segment, as far as it knows them.
+func runsIn(txs []lineage.Transaction, wanted func(name string) bool) []catalog.Run {
+	var chosen []*lineage.Transaction
+	for i := range txs {
+		if wanted(txs[i].Run) {
+			chosen = append(chosen, &txs[i])
+		}
+	}
+	return catalog.Joined(partsOf(chosen))
+}
+
+// crowdedParts returns what crowded segments hold of the runs with some names.
+func (r *Reader) crowdedParts(ctx context.Context, names map[string]bool) (parts []catalog.Run, err error) {
+	search := Search{Side: lineage.Target, Datasets: []string{crowd}, Window: lineage.Always, Extents: []lineage.Extent{}}
+	for name := range names {
+		search.Extents = append(search.Extents, lineage.Point(lineage.KeyOf(name)))
+	}
+	err = r.Search(ctx, search, func(_ Pointer, txs []lineage.Transaction) {
+		parts = append(parts, runsIn(txs, func(name string) bool { return names[name] })...)
+	})
+	return parts, err
+}
+
+// Family is catalog.Family with the crowded parts of the named runs.
+func (r *Reader) Family(ctx context.Context, name string) ([]catalog.Run, error) {
+	family, err := catalog.Family(ctx, r.db, name)
+	if err != nil {
+		return nil, err
+	}
+	parts, err := r.crowdedParts(ctx, map[string]bool{name: true})
+	return catalog.Joined(append(family, parts...)), err
+}
+
+// A sighting is the place in the order of runs that a part of one would have.
+type sighting struct {
+	catalog.Run
+	cursor string
+}
+
+const runsAtOnce = 128
+
+// Runs is catalog.Runs with the crowded ones. It also visits a run, as not here, where a later part of it lies.
+func (r *Reader) Runs(ctx context.Context, started lineage.Window, after string, wanted func(*catalog.Run) bool,
+	visit func(run catalog.Run, here bool, cursor string) bool,
+) error {
+	crowded := false
+	anything := shelfOf(lineage.Target, crowd).between(references, "", "")
+	anything.Limit = 1
+	err := table.Each(ctx, r.db, []table.Range{anything}, func(table.Item) (bool, error) {
+		crowded = true
+		return false, nil
+	})
+	if err != nil {
+		return err
+	}
+	if !crowded {
+		return catalog.Runs(ctx, r.db, started, after, wanted, func(run catalog.Run) bool { return visit(run, true, run.Cursor()) })
+	}
+	for {
+		sightings, err := r.sightings(ctx, started, after, wanted)
+		if err != nil {
+			return err
+		}
+		whole, err := r.whole(ctx, sightings)
+		if err != nil {
+			return err
+		}
+		for _, s := range sightings {
+			run, here := whole[s.cursor]
+			if after = s.cursor; !visit(run, here, s.cursor) {
+				return nil
+			}
+		}
+		if len(sightings) < runsAtOnce {
+			return nil
+		}
+	}
+}
+
+// sightings returns the next ones from the catalog and from crowded segments, newest first.
+func (r *Reader) sightings(ctx context.Context, started lineage.Window, after string, wanted func(*catalog.Run) bool) (all []sighting, err error) {
+	err = catalog.Runs(ctx, r.db, started, after, wanted, func(run catalog.Run) bool {
+		all = append(all, sighting{run, run.Cursor()})
+		return len(all) < runsAtOnce
+	})
+	if err != nil {
+		return nil, err
+	}
+	search := Search{Side: lineage.Target, Datasets: []string{crowd}, Window: started, Descending: true, Want: 1}
+	if last, err := catalog.StartOf(after); err == nil {
+		search.Window.Until = min(started.Until, last.Add(1))
+	}
+	search.Enough = func(next lineage.Position) bool {
+		return len(all) == runsAtOnce && next.Time < lineage.TimeOf(all[runsAtOnce-1].Started)
+	}
+	err = r.Search(ctx, search, func(_ Pointer, txs []lineage.Transaction) {
+		for _, run := range runsIn(txs, func(string) bool { return true }) {
+			if cursor := run.Cursor(); search.Window.Has(lineage.TimeOf(run.Started)) && (after == "" || cursor < after) {
+				all = append(all, sighting{run, cursor})
+			}
+		}
+		slices.SortFunc(all, func(a, b sighting) int { return strings.Compare(b.cursor, a.cursor) })
+		all = slices.CompactFunc(all, func(a, b sighting) bool { return a.cursor == b.cursor })
+		all = all[:min(len(all), runsAtOnce)]
+	})
+	return all, err
+}
+
+// whole returns the sighted runs with all their parts, by their cursors.
+func (r *Reader) whole(ctx context.Context, sightings []sighting) (map[string]catalog.Run, error) {
+	parts, names := make([]catalog.Run, len(sightings)), map[string]bool{}
+	for i, s := range sightings {
+		parts[i], names[s.Name] = s.Run, true
+	}
+	listed, err := catalog.Listed(ctx, r.db, parts)
+	if err != nil {
+		return nil, err
+	}
+	crowded, err := r.crowdedParts(ctx, names)
+	whole := map[string]catalog.Run{}
+	for _, run := range catalog.Joined(append(listed, crowded...)) {
+		run.Targets = nil
+		whole[run.Cursor()] = run
+	}
+	return whole, err
+}

@@ -1,0 +1,156 @@
+package journal
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"etlog/shared/lineage"
+	"etlog/shared/storage/segment"
+	"etlog/shared/storage/table"
+	"etlog/shared/storage/trie"
+)
+
+// A striker brings the record index in line with segments that are about to be amended.
+type striker struct {
+	db      table.DB
+	shelves map[shelf]*losses
+	added   []table.Item
+	weight  int
+}
+
+// The losses of one shelf.
+type losses struct {
+	of map[segment.ID]trie.Loss
+	// nodes holds the nodes that may list what is lost. It is nil once reading the whole index costs less.
+	nodes map[trie.Node]bool
+}
+
+const (
+	mostNodes     = 2000
+	strikerWeight = 1 << 20 // extents
+)
+
+func newStriker(db table.DB) *striker { return &striker{db: db, shelves: map[shelf]*losses{}} }
+
+// add notes the keys that an amendment takes away, and those that it makes: the parts of a range,
+// and the runs of a segment that is now crowded.
+func (s *striker) add(ctx context.Context, a amendment) error {
+	for h := range a.before.extents {
+		after := a.after.keysOf(h)
+		if lost := lacking(a.before.keysOf(h), after); len(lost) > 0 {
+			s.lose(h.shelf(), a.before.ID, lost, len(after) == 0)
+		}
+	}
+	for h := range a.after.extents {
+		for _, block := range trie.Blocks(a.before.ID, lacking(a.after.keysOf(h), a.before.keysOf(h))) {
+			s.added = h.shelf().appendBlock(s.added, &block)
+		}
+	}
+	if s.weight < strikerWeight {
+		return nil
+	}
+	return s.flush(ctx)
+}
+
+// keysOf returns the distinct records that a holder has in the segment, in order.
+func (s packed) keysOf(h holder) (keys []lineage.Extent) {
+	if list := s.extents[h]; list != nil {
+		keys = slices.DeleteFunc(slices.Clone(*list), func(e lineage.Extent) bool { return e.Group == lineage.NoRecord })
+	}
+	slices.SortFunc(keys, trie.CompareExtents)
+	return slices.Compact(keys)
+}
+
+// lacking returns those of some sorted extents that others lack.
+func lacking(extents, others []lineage.Extent) []lineage.Extent {
+	return slices.DeleteFunc(slices.Clone(extents), func(e lineage.Extent) bool {
+		_, found := slices.BinarySearchFunc(others, e, trie.CompareExtents)
+		return found
+	})
+}
+
+func (s *striker) lose(from shelf, id segment.ID, lost []lineage.Extent, all bool) {
+	l := s.shelves[from]
+	if l == nil {
+		l = &losses{map[segment.ID]trie.Loss{}, map[trie.Node]bool{}}
+		s.shelves[from] = l
+	}
+	for i := 0; i < len(lost) && l.nodes != nil; i++ {
+		for _, node := range trie.Nodes(lost[i].Key) {
+			l.nodes[node] = true
+		}
+		if len(l.nodes) > mostNodes {
+			l.nodes = nil
+		}
+	}
+	if all {
+		lost = nil
+	}
+	l.of[id], s.weight = trie.Loss{All: all, Extents: lost}, s.weight+len(lost)+1
+}
+
+// flush looks again until it finds nothing, since compaction may have copied entries meanwhile.
+// A compaction that copies them later notices that their block has changed.
+func (s *striker) flush(ctx context.Context) error {
+	err := s.db.Put(ctx, s.added)
+	for from, l := range s.shelves {
+		ranges := []table.Range{from.between(index, "", "")}
+		if l.nodes != nil {
+			ranges = nil
+			for _, node := range slices.Sorted(maps.Keys(l.nodes)) {
+				ranges = append(ranges, from.node(node, lineage.Never))
+			}
+		}
+		for found := true; found && err == nil; {
+			found, err = l.strike(ctx, s.db, ranges)
+		}
+	}
+	clear(s.shelves)
+	s.added, s.weight = nil, 0
+	return err
+}
+
+// strike goes over some blocks once, and reports whether any listed what is lost.
+func (l *losses) strike(ctx context.Context, db table.DB, ranges []table.Range) (found bool, err error) {
+	change := striking(func(id segment.ID) trie.Loss { return l.of[id] })
+	changes, sizes := table.Changes{}, map[trie.Node]int{}
+	var empty []table.Key
+	err = table.Each(ctx, table.Consistent(db), ranges, func(item table.Item) (bool, error) {
+		sizes[blockKey(item.Sort).node()] += item.Size()
+		changed, err := change(&item)
+		if changed {
+			changes[item.Key], found = change, true
+			if item.Data == nil {
+				empty = append(empty, item.Key)
+			}
+		}
+		return true, err
+	})
+	// A node's name spells most of an integer key, so one that held nothing else must go. It is too small to be split.
+	empty = slices.DeleteFunc(empty, func(key table.Key) bool { return sizes[blockKey(key.Sort).node()] > trie.MaxNode })
+	if err == nil {
+		err = db.Delete(ctx, empty)
+	}
+	if err != nil {
+		return false, err
+	}
+	return found, table.Merge(ctx, table.Consistent(db), changes)
+}
+
+// striking returns the change that takes losses out of a block. The block keeps its key, so that no
+// question can miss its other entries, and stays even if empty, so that a compaction under way sees the change.
+func striking(lost func(segment.ID) trie.Loss) table.Change {
+	var block trie.Block
+	return func(item *table.Item) (bool, error) {
+		block.Reset()
+		if err := decodeBlock(&block, *item); err != nil || !block.Remove(lost) {
+			return false, err
+		}
+		item.Data = nil
+		if len(block.Entries) > 0 {
+			item.Data = block.Encode()
+		}
+		return true, nil
+	}
+}

@@ -1,0 +1,224 @@
+package journal
+
+import (
+	"container/heap"
+	"context"
+	"slices"
+
+	"etlog/shared/lineage"
+	"etlog/shared/storage/segment"
+	"etlog/shared/storage/table"
+)
+
+// Reader reads the journal for one question. It is not safe for concurrent use.
+type Reader struct {
+	db      table.Reader
+	decoder *segment.Decoder // a graph has thousands of readers that never need one
+}
+
+// NewReader reads from a view of the tables.
+func NewReader(db table.Reader) *Reader { return &Reader{db: db} }
+
+// Search says which segments to read. They hold at least the transactions that it describes.
+type Search struct {
+	Side     lineage.Side
+	Datasets []string
+	// Extents, if any, are the keys to look for. Writes of the whole dataset are always found.
+	Extents    []lineage.Extent
+	Window     lineage.Window
+	Descending bool
+
+	// Want is roughly how many transactions will be enough. With 0, all are needed.
+	Want int
+	// Enough, if set, ends the search when nothing at or past a position is needed.
+	// All that comes before that position has been visited, or is about to be.
+	Enough func(next lineage.Position) bool
+	// Skip, if set, is asked once about each segment, shortly before it would be read.
+	Skip func(Pointer) bool
+}
+
+// Visit receives a segment's transactions in order of time. It may keep copies of them, but not the slice.
+type Visit func(Pointer, []lineage.Transaction)
+
+// Search visits each segment once, in the order of their first positions, or of their last if descending.
+func (r *Reader) Search(ctx context.Context, s Search, visit Visit) error {
+	if s.Window.Since >= s.Window.Until {
+		return nil
+	}
+	w := &walk{Search: s, seen: map[segment.ID]bool{}}
+	if s.Extents != nil {
+		w.Extents = disjoint(append(slices.Clone(s.Extents), lineage.Extent{}))
+	}
+	for _, dataset := range s.Datasets {
+		shelf := shelfOf(s.Side, dataset)
+		if w.leads = append(w.leads, w.editionLead(shelf)); s.Extents != nil {
+			w.leads = append(w.leads, w.indexLeads(shelf)...)
+		} else {
+			w.leads = append(w.leads, w.timeLeads(shelf)...)
+		}
+	}
+
+	for want := s.Want; !w.over(); {
+		if w.leads[0].rest != nil {
+			if err := w.follow(ctx, r.db); err != nil {
+				return err
+			}
+			continue
+		}
+		if err := r.Read(ctx, w.take(want), visit); err != nil {
+			return err
+		}
+		want = min(4*want, 1<<20)
+	}
+	return nil
+}
+
+// Pointers returns the segments that Search would visit. It stops at the first that is more than the most.
+func (r *Reader) Pointers(ctx context.Context, s Search, most int) (pointers []Pointer, err error) {
+	enough := s.Enough
+	s.Enough = func(next lineage.Position) bool { return len(pointers) > most || enough != nil && enough(next) }
+	s.Skip = func(p Pointer) bool {
+		pointers = append(pointers, p)
+		return true
+	}
+	err = r.Search(ctx, s, nil)
+	return pointers, err
+}
+
+// Read visits the given segments.
+func (r *Reader) Read(ctx context.Context, pointers []Pointer, visit Visit) error {
+	return r.read(ctx, pointers, func(s stored) error {
+		visit(s.Pointer, s.txs)
+		return nil
+	})
+}
+
+// stored is a segment as it was read. The next read reuses its slice of transactions.
+type stored struct {
+	Pointer
+	version int64
+	txs     []lineage.Transaction
+}
+
+func (r *Reader) read(ctx context.Context, pointers []Pointer, visit func(stored) error) error {
+	for batch := range slices.Chunk(pointers, SegmentsAtOnce) {
+		if r.decoder == nil {
+			r.decoder = new(segment.Decoder)
+		}
+		blobs := make([]table.Blob, len(batch))
+		for i, p := range batch {
+			blobs[i] = p.blob(nil)
+		}
+		if err := table.GetBlobs(ctx, r.db, blobs); err != nil {
+			return err
+		}
+		for i, p := range batch {
+			txs, err := r.decoder.Decode(p.ID, blobs[i].Data)
+			if err == nil {
+				err = visit(stored{p, blobs[i].Version, txs})
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// SegmentsAtOnce is how many are read in one round trip.
+const SegmentsAtOnce = 64
+
+// A lead is a segment, or a range that has yet to be read for segments. Nothing that it leads to
+// comes before its bound, so a range is read only once nothing else can come first.
+type lead struct {
+	bound   lineage.Position
+	segment Pointer
+	rest    *table.Range
+	// open adds the segments that an item points to, and returns the bound of the items behind it.
+	open func(table.Item) (lineage.Position, error)
+}
+
+// A walk is a search under way: a heap of leads.
+type walk struct {
+	Search
+	leads []lead
+	seen  map[segment.ID]bool
+}
+
+// start is the bound of a range that nothing is known about.
+func (w *walk) start() lineage.Position {
+	if w.Descending {
+		return lineage.Forever.Before()
+	}
+	return lineage.Never.Before()
+}
+
+func (w *walk) over() bool { return len(w.leads) == 0 || w.Enough != nil && w.Enough(w.leads[0].bound) }
+
+func (w *walk) add(p Pointer) {
+	if w.seen[p.ID] || !w.Window.Meets(p.Window) {
+		return
+	}
+	w.seen[p.ID] = true
+	l := lead{bound: p.First, segment: p}
+	if w.Descending {
+		l.bound = p.Last
+	}
+	heap.Push(w, l)
+}
+
+// follow reads a page of each range at the top of the heap.
+func (w *walk) follow(ctx context.Context, db table.Reader) error {
+	var (
+		leads  []lead
+		ranges []table.Range
+	)
+	for len(leads) < table.Width && len(w.leads) > 0 && w.leads[0].rest != nil {
+		l := heap.Pop(w).(lead)
+		leads, ranges = append(leads, l), append(ranges, *l.rest)
+	}
+	pages, err := db.Query(ctx, ranges...)
+	if err != nil {
+		return err
+	}
+	for i, page := range pages {
+		l := leads[i]
+		for _, item := range page.Items {
+			if l.bound, err = l.open(item); err != nil {
+				return err
+			}
+		}
+		if page.Rest != nil {
+			l.rest = new(page.Next())
+			heap.Push(w, l)
+		}
+	}
+	return nil
+}
+
+// take removes from the top of the heap enough segments for some transactions.
+func (w *walk) take(want int) (batch []Pointer) {
+	for count := 0; len(batch) < SegmentsAtOnce && (want == 0 || count < want) && !w.over() && w.leads[0].rest == nil; {
+		if p := heap.Pop(w).(lead).segment; w.Skip == nil || !w.Skip(p) {
+			batch, count = append(batch, p), count+max(p.Count, 1)
+		}
+	}
+	return batch
+}
+
+func (w *walk) Len() int      { return len(w.leads) }
+func (w *walk) Swap(i, j int) { w.leads[i], w.leads[j] = w.leads[j], w.leads[i] }
+func (w *walk) Push(l any)    { w.leads = append(w.leads, l.(lead)) }
+
+func (w *walk) Less(i, j int) bool {
+	if w.Descending {
+		i, j = j, i
+	}
+	return w.leads[i].bound.Compare(w.leads[j].bound) < 0
+}
+
+func (w *walk) Pop() any {
+	last := w.leads[len(w.leads)-1]
+	w.leads = w.leads[:len(w.leads)-1]
+	return last
+}

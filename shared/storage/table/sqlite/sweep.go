@@ -1,0 +1,73 @@
+package sqlite
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"iter"
+
+	"etlog/shared/storage/table"
+)
+
+const sweepItems = `SELECT part, sort, time, version, data FROM items INDEXED BY by_sort
+	WHERE tab = ? AND (part, sort) > (?, ?) AND part < ? ORDER BY part, sort`
+
+// Sweep implements table.DB. It holds no snapshot between its pages, which would make the write-ahead log grow.
+func (db *DB) Sweep(ctx context.Context, name table.Name, prefix string, visit func(table.Item) error) error {
+	for after := (table.Key{}); ; {
+		items, next, err := db.Browse(ctx, name, prefix, after)
+		for i := 0; i < len(items) && err == nil; i++ {
+			err = explain(ctx, visit(items[i]))
+		}
+		if err != nil || next == (table.Key{}) {
+			return err
+		}
+		after = next
+	}
+}
+
+// Browse implements table.DB.
+func (db *DB) Browse(ctx context.Context, name table.Name, prefix string, after table.Key) (items []table.Item, next table.Key, err error) {
+	after = cmp.Or(after, table.Key{Table: name, Partition: prefix})
+	page, err := table.Range{}.FirstPage(db.behind(ctx, after, prefix+"\xff"))
+	if page.Rest != nil {
+		next = page.Rest.After.Key
+	}
+	return page.Items, next, explain(ctx, err)
+}
+
+// behind yields the items after a key, short of a partition.
+func (db *DB) behind(ctx context.Context, after table.Key, end string) iter.Seq2[table.Item, error] {
+	return func(yield func(table.Item, error) bool) {
+		rows, err := db.statements[sweepItems].QueryContext(ctx, string(after.Table), after.Partition, after.Sort, end)
+		if err != nil {
+			yield(table.Item{}, err)
+			return
+		}
+		defer rows.Close()
+		for rows.Next() {
+			item := table.Item{Key: table.Key{Table: after.Table}}
+			err := rows.Scan(&item.Partition, &item.Sort, &item.Time, &item.Version, &item.Data)
+			if !yield(item, err) {
+				return
+			}
+		}
+		if err := rows.Err(); err != nil {
+			yield(table.Item{}, err)
+		}
+	}
+}
+
+// Scrub implements table.DB. It writes the file anew, since pages keep old cells in their unused
+// parts, and then empties the write-ahead log.
+func (db *DB) Scrub(ctx context.Context) error {
+	var busy, logged, moved int
+	_, err := db.writer.ExecContext(ctx, `VACUUM`)
+	if err == nil {
+		err = db.writer.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &logged, &moved)
+	}
+	if err == nil && busy != 0 {
+		return fmt.Errorf("%w: a long read keeps old pages in the write-ahead log", table.ErrBusy)
+	}
+	return explain(ctx, err)
+}

@@ -1,0 +1,125 @@
+package trie
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+
+	"etlog/shared/storage/segment"
+)
+
+// MaxNode is the stored size past which a node is split.
+const MaxNode = 24 << 10
+
+// settledEntries keeps a settled block within one write unit. Such blocks are cut by time, so that
+// the latest write of a key is found without reading its whole past.
+const settledEntries = 48
+
+// Split rearranges the decoded blocks of a node. Each entry moves to a deeper node, or into a settled
+// block. No block can therefore turn back into one that it replaced, which is what makes it safe to
+// delete replaced blocks while other splits run.
+func (b *Block) Split() []Block {
+	s := splitter{segments: slices.Clone(b.Segments)}
+	slices.SortFunc(s.segments, segment.ID.Compare)
+	s.segments = slices.Compact(s.segments)
+	s.renumber = make([]int32, len(b.Segments))
+	for i, id := range b.Segments {
+		n, _ := slices.BinarySearchFunc(s.segments, id, segment.ID.Compare)
+		s.renumber[i] = int32(n)
+	}
+	for i := range b.Entries {
+		b.Entries[i].Segment = s.renumber[b.Entries[i].Segment]
+	}
+	clear(s.renumber)
+	s.split(b.Node, slices.Compact(sorted(b.Entries)))
+	return s.blocks
+}
+
+type splitter struct {
+	segments []segment.ID
+	renumber []int32 // scratch, zero between uses
+	blocks   []Block
+}
+
+func (s *splitter) split(node Node, entries []Entry) {
+	var staying []Entry
+	entries = slices.DeleteFunc(entries, func(e Entry) bool {
+		stays := depth(e.Key, e.End()) <= len(node)
+		if stays {
+			staying = append(staying, e)
+		}
+		return stays
+	})
+	for child := range runs(entries, func(first, e Entry) bool { return depth(first.Key, e.End()) > len(node) }) {
+		if node := cover(child); s.size(child) > MaxNode {
+			s.split(node, child)
+		} else {
+			s.emit(node, child, false)
+		}
+	}
+
+	slices.SortStableFunc(staying, func(a, b Entry) int {
+		return cmp.Compare(s.segments[a.Segment].Until, s.segments[b.Segment].Until)
+	})
+	for part := range slices.Chunk(staying, settledEntries) {
+		slices.SortFunc(part, compareEntries)
+		s.emit(node, part, true)
+	}
+}
+
+// size estimates the encoded size of entries.
+func (s *splitter) size(entries []Entry) int {
+	const perEntry, perSegment = 5, 10
+	if len(entries)*perEntry > MaxNode {
+		return len(entries) * perEntry
+	}
+	return len(entries)*perEntry + len(s.used(entries))*perSegment
+}
+
+// used lists the segments that entries refer to.
+func (s *splitter) used(entries []Entry) (used []int32) {
+	for _, e := range entries {
+		if s.renumber[e.Segment] == 0 {
+			s.renumber[e.Segment] = 1
+			used = append(used, e.Segment)
+		}
+	}
+	for _, n := range used {
+		s.renumber[n] = 0
+	}
+	return used
+}
+
+func (s *splitter) emit(node Node, entries []Entry, settled bool) {
+	used := s.used(entries)
+	slices.Sort(used)
+	block := Block{Node: node, Settled: settled, Segments: make([]segment.ID, len(used)), Entries: entries}
+	for i, n := range used {
+		block.Segments[i], s.renumber[n] = s.segments[n], int32(i)
+	}
+	for i := range entries {
+		entries[i].Segment = s.renumber[entries[i].Segment]
+	}
+	for _, n := range used {
+		s.renumber[n] = 0
+	}
+	s.blocks = append(s.blocks, block)
+}
+
+// runs cuts sorted entries into the stretches that belong with their first entry.
+func runs(entries []Entry, together func(first, e Entry) bool) iter.Seq[[]Entry] {
+	return func(yield func([]Entry) bool) {
+		for len(entries) > 0 {
+			n, _ := slices.BinarySearchFunc(entries[1:], entries[0], func(e, first Entry) int {
+				if together(first, e) {
+					return -1
+				}
+				return 1
+			})
+			if n++; !yield(entries[:n:n]) {
+				return
+			}
+			entries = entries[n:]
+		}
+	}
+}

@@ -1,0 +1,82 @@
+package erasure
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"etlog/shared/ingest"
+	"etlog/shared/lineage"
+	"etlog/shared/storage/catalog"
+	"etlog/shared/storage/journal"
+)
+
+// ErrStillLogged means that a job names a subject again as fast as it is erased.
+var ErrStillLogged = errors.New("a job is still logging what is to be forgotten: stop it, and forget again")
+
+// Erase carries out the plan, and adds to the receipt the rejects and what no index had listed.
+// It may run beside writers, questions and compaction, but must have the turn: see upkeep.WithLease.
+// After a failure, the next erasure finishes the work.
+func (p *Plan) Erase(ctx context.Context) error {
+	orders, err := place(ctx, p.db, p.roster.all)
+	if err != nil {
+		return err
+	}
+	datasets := map[string]bool{}
+	for name := range p.roster.datasets {
+		if p.roster.erases(name) {
+			datasets[name] = true
+		}
+	}
+	if err := p.eraseTransactions(ctx, len(datasets) > 0); err != nil {
+		return err
+	}
+	p.sortStops()
+	rejects, err := p.FindRejects(ctx)
+	if err != nil {
+		return err
+	}
+	if err := catalog.DropRejects(ctx, p.db, rejects); err != nil {
+		return err
+	}
+	if len(datasets) > 0 {
+		if err := journal.DropDatasets(ctx, p.db, slices.Collect(maps.Keys(datasets))); err != nil {
+			return err
+		}
+		if err := catalog.DropDatasets(ctx, p.db, datasets); err != nil {
+			return err
+		}
+	}
+	if err := p.db.Delete(ctx, orders); err != nil {
+		return err
+	}
+	return p.db.Scrub(ctx)
+}
+
+func (p *Plan) eraseTransactions(ctx context.Context, inRuns bool) (err error) {
+	const rounds = 8
+	mask := p.roster.words.masker(func(string) bool { return true })
+	eraser := journal.Eraser{DB: p.db, Edit: p.roster.edit, WouldMask: func(code string) bool { return mask(code) != code }}
+	for range rounds {
+		// The editions that this supersedes are left to the sweep.
+		if inRuns {
+			if err := ingest.EraseFromRuns(ctx, p.db, p.roster.erases, p.roster.datasetMask()); err != nil {
+				return err
+			}
+		}
+		if err := eraser.Erase(ctx, p.segments); err != nil {
+			return err
+		}
+		p.segments, err = eraser.Sweep(ctx, func(pointer journal.Pointer, txs []lineage.Transaction) {
+			if !p.seen[pointer.Name()] && !pointer.IsRunRevision() {
+				p.seen[pointer.Name()] = p.count(txs)
+				p.noteHops(txs, unlisted)
+			}
+		})
+		if err != nil || len(p.segments) == 0 {
+			return err
+		}
+	}
+	return ErrStillLogged
+}
