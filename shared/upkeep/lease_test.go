@@ -12,6 +12,7 @@ import (
 
 	"etlog/shared/storage/table"
 	"etlog/shared/storage/table/tabletest"
+	"etlog/shared/testing/must"
 	"etlog/shared/upkeep"
 )
 
@@ -72,7 +73,7 @@ func TestWorkEndsWhenItHasLostTheTurn(t *testing.T) {
 		db := &mute{DB: tabletest.SQLite(t)}
 		err := upkeep.WithLease(t.Context(), db, func(ctx context.Context) error {
 			db.muted.Store(true)
-			must(t, upkeep.WithLease(t.Context(), db.DB, func(context.Context) error { return nil }))
+			must.Succeed(t, upkeep.WithLease(t.Context(), db.DB, func(context.Context) error { return nil }))
 			db.muted.Store(false)
 			time.Sleep(time.Second)
 			return ctx.Err()

@@ -9,6 +9,7 @@ import (
 	"etlog/shared/lineage"
 	"etlog/shared/storage/table"
 	"etlog/shared/storage/table/tabletest"
+	"etlog/shared/testing/must"
 	"etlog/shared/upkeep"
 	"etlog/shared/upkeep/archive"
 	"etlog/shared/upkeep/archive/archivetest"
@@ -69,11 +70,11 @@ func (db *asking) Get(ctx context.Context, keys []table.Key, consistent bool) ([
 func TestExpiryDoesNotBringBackWhatIsForgottenMeanwhile(t *testing.T) {
 	db := tabletest.SQLite(t)
 	logNight(t, db, 0, 10)
-	must(t, upkeep.SetRetention(t.Context(), db, day))
+	must.Succeed(t, upkeep.SetRetention(t.Context(), db, day))
 	region, err := lineage.ParseRegion([]byte(`{"dataset":"s3://in/0.csv"}`))
-	must(t, err)
+	must.Succeed(t, err)
 	plan, err := erasure.Prepare(t.Context(), db, []*lineage.Region{region}, false)
-	must(t, err)
+	must.Succeed(t, err)
 	slow := &stalling{DB: db, rival: func(db table.DB) {
 		if err := upkeep.WithLease(t.Context(), db, plan.Erase); err != nil {
 			t.Error(err)
@@ -89,14 +90,14 @@ func TestExpiryDoesNotBringBackWhatIsForgottenMeanwhile(t *testing.T) {
 func TestReindexDoesNotBringBackWhatExpiresMeanwhile(t *testing.T) {
 	db := tabletest.SQLite(t)
 	logNight(t, db, 0, 10)
-	must(t, upkeep.SetRetention(t.Context(), db, day))
+	must.Succeed(t, upkeep.SetRetention(t.Context(), db, day))
 	slow := &stalling{DB: db, rival: func(db table.DB) {
 		if _, _, err := upkeep.Expire(t.Context(), db, start.Add(9*day)); err != nil {
 			t.Error(err)
 		}
 	}}
 	_, err := archive.Reindex(t.Context(), slow)
-	must(t, err)
+	must.Succeed(t, err)
 	slow.running.Wait()
 	expectNoIndex(t, db)
 }
@@ -104,8 +105,8 @@ func TestReindexDoesNotBringBackWhatExpiresMeanwhile(t *testing.T) {
 func TestExpiryThatCannotWaitForItsTurnIsUnfinished(t *testing.T) {
 	db := tabletest.SQLite(t)
 	logNight(t, db, 0, 10)
-	must(t, upkeep.SetRetention(t.Context(), db, day))
-	must(t, upkeep.WithLease(t.Context(), db, func(context.Context) error {
+	must.Succeed(t, upkeep.SetRetention(t.Context(), db, day))
+	must.Succeed(t, upkeep.WithLease(t.Context(), db, func(context.Context) error {
 		segments, unfinished, err := upkeep.Expire(hurried{t.Context()}, db, start.Add(9*day))
 		if segments > 0 || !unfinished {
 			t.Errorf("%d segments expired, unfinished: %t", segments, unfinished)

@@ -22,6 +22,7 @@ import (
 	"etlog/shared/storage/journal"
 	"etlog/shared/storage/table"
 	"etlog/shared/storage/table/tabletest"
+	"etlog/shared/testing/must"
 	"etlog/shared/upkeep"
 	"etlog/shared/upkeep/archive/archivetest"
 )
@@ -29,7 +30,6 @@ import (
 const day = 24 * time.Hour
 
 var (
-	must  = must.Succeed
 	start = time.Date(2024, 3, 1, 2, 0, 0, 0, time.UTC)
 )
 
@@ -57,7 +57,7 @@ func expire(t *testing.T, db table.DB, night int) (segments int) {
 func selection(t *testing.T, members string) query.Selection {
 	t.Helper()
 	region, err := lineage.ParseRegion([]byte(`{"dataset":"` + ingesttest.Target + `"` + members + "}"))
-	must(t, err)
+	must.Succeed(t, err)
 	return query.Selection{Region: region, Window: lineage.Always}
 }
 
@@ -65,9 +65,9 @@ func selection(t *testing.T, members string) query.Selection {
 func coarse(t *testing.T, db table.DB) []any {
 	t.Helper()
 	trace, err := query.Trace(t.Context(), db, selection(t, `,"column":"email"`), true, query.Reach{Ordered: true})
-	must(t, err)
+	must.Succeed(t, err)
 	impact, err := query.Impact(t.Context(), db, query.Selection{Window: lineage.Always}, "run-0", query.Reach{})
-	must(t, err)
+	must.Succeed(t, err)
 	window := url.Values{"dataset": {ingesttest.Target}, "since": {"2024-03-01T02:01:10Z"}, "until": {"2024-03-01T02:02:10Z"}}
 	return []any{
 		trace, impact,
@@ -81,12 +81,12 @@ func TestDetailExpiresAndColumnLineageStays(t *testing.T) {
 		logNight(t, db, night, 2500)
 	}
 	_, err := journal.Compact(t.Context(), db, 0)
-	must(t, err)
+	must.Succeed(t, err)
 	before := coarse(t, db)
 	if expire(t, db, 1000) != 0 {
 		t.Fatal("detail expired without a retention period")
 	}
-	must(t, upkeep.SetRetention(t.Context(), db, 30*day))
+	must.Succeed(t, upkeep.SetRetention(t.Context(), db, 30*day))
 	if segments := expire(t, db, 31); segments != 3 {
 		t.Errorf("%d segments expired, want those of the first night", segments)
 	}
@@ -107,13 +107,13 @@ func TestDetailExpiresAndColumnLineageStays(t *testing.T) {
 		for id, writes := range map[string]int{"night0-7": 0, "night1-7": 1} {
 			sel := selection(t, `,"row":{"id":"`+id+`"}`)
 			history, err := query.History(t.Context(), db, sel, false, query.Paging{})
-			must(t, err)
+			must.Succeed(t, err)
 			sources, err := query.Sources(t.Context(), db, sel, query.Paging{})
-			must(t, err)
+			must.Succeed(t, err)
 			records, err := query.Records(t.Context(), db, sel, query.Paging{})
-			must(t, err)
+			must.Succeed(t, err)
 			why, err := query.Why(t.Context(), db, sel, 0)
-			must(t, err)
+			must.Succeed(t, err)
 			counts := []int{len(history.Items), len(sources.Items), len(records.Items), len(why.Edges)}
 			said := []time.Time{history.ExpiredBefore, sources.ExpiredBefore, records.ExpiredBefore, why.ExpiredBefore}
 			if !slices.Equal(counts, slices.Repeat([]int{writes}, 4)) || !slices.Equal(said, slices.Repeat([]time.Time{horizon}, 4)) {
@@ -132,7 +132,7 @@ func TestTheHorizonMovesInStepsAndTheIndexEmpties(t *testing.T) {
 	for night := range 6 {
 		logNight(t, db, night, 10)
 	}
-	must(t, upkeep.SetRetention(t.Context(), db, 30*day))
+	must.Succeed(t, upkeep.SetRetention(t.Context(), db, 30*day))
 	var got []int
 	for _, night := range []int{31, 32, 34, 35, 100} {
 		got = append(got, expire(t, db, night))
@@ -146,7 +146,7 @@ func TestTheHorizonMovesInStepsAndTheIndexEmpties(t *testing.T) {
 func expectNoIndex(t *testing.T, db table.DB) {
 	t.Helper()
 	for _, name := range table.Names {
-		must(t, db.Sweep(t.Context(), name, "i:", func(item table.Item) error { return fmt.Errorf("the index still has %v", item.Key) }))
+		must.Succeed(t, db.Sweep(t.Context(), name, "i:", func(item table.Item) error { return fmt.Errorf("the index still has %v", item.Key) }))
 	}
 }
 
@@ -171,11 +171,11 @@ func expireInSteps(t *testing.T, db table.DB) {
 		_, _ = rand.Read(noise)
 		archivetest.Log(t, db, fmt.Sprintf(`{"script":{"uri":"a.py"},"source":[],"target":{"dataset":"redis://a/0","key":"night-%d","value":"%x"}}`, i, noise))
 	}
-	must(t, upkeep.SetRetention(t.Context(), db, day))
+	must.Succeed(t, upkeep.SetRetention(t.Context(), db, day))
 	calls, total := 0, 0
 	for unfinished := true; unfinished && calls < 100; calls++ {
 		segments, more, err := upkeep.Expire(hurried{t.Context()}, db, start.Add(9*day))
-		must(t, err)
+		must.Succeed(t, err)
 		total, unfinished = total+segments, more
 	}
 	if keys := archivetest.Holding(t, db, "night"); calls < 5 || calls == 100 || total != long+short || keys != nil {
@@ -232,7 +232,7 @@ func TestDetailExpiresThatNothingLists(t *testing.T) {
 		}
 		batch.Release()
 	}
-	must(t, upkeep.SetRetention(t.Context(), db, day))
+	must.Succeed(t, upkeep.SetRetention(t.Context(), db, day))
 	expire(t, db, 9)
 	if old, kept := archivetest.Holding(t, db, "old-7f3a"), archivetest.Holding(t, db, "new-7f3a"); old != nil || kept == nil {
 		t.Errorf("the old key is in %v, and the new one in %v", old, kept)

@@ -29,6 +29,7 @@ import (
 	"etlog/shared/storage/table/sqlite"
 	"etlog/shared/storage/table/tabletest"
 	"etlog/shared/storage/trie"
+	"etlog/shared/testing/must"
 	"etlog/shared/upkeep"
 	"etlog/shared/upkeep/archive/archivetest"
 	"etlog/shared/upkeep/erasure"
@@ -41,7 +42,7 @@ const (
 	secret = "subject-7f3a@example.com"
 )
 
-var must, log = must.Succeed, archivetest.Log
+var log = archivetest.Log
 
 func row(dataset, key string) string {
 	return fmt.Sprintf(`{"dataset":%q,"row":{"id":%q}}`, dataset, key)
@@ -56,7 +57,7 @@ func prepare(t *testing.T, db table.DB, downstream bool, stores ...string) (*era
 	var regions []*lineage.Region
 	for _, store := range stores {
 		region, err := lineage.ParseRegion([]byte(store))
-		must(t, err)
+		must.Succeed(t, err)
 		regions = append(regions, region)
 	}
 	return erasure.Prepare(t.Context(), db, regions, downstream)
@@ -65,8 +66,8 @@ func prepare(t *testing.T, db table.DB, downstream bool, stores ...string) (*era
 func forget(t *testing.T, db table.DB, downstream bool, stores ...string) erasure.Receipt {
 	t.Helper()
 	plan, err := prepare(t, db, downstream, stores...)
-	must(t, err)
-	must(t, plan.Erase(t.Context()))
+	must.Succeed(t, err)
+	must.Succeed(t, plan.Erase(t.Context()))
 	return plan.Receipt
 }
 
@@ -100,7 +101,7 @@ func expect[T any](t *testing.T, what string, got, want T) {
 func indexed(t *testing.T, db table.DB, key string) (count int) {
 	t.Helper()
 	for _, name := range []table.Name{table.Sources, table.Targets} {
-		must(t, db.Sweep(t.Context(), name, "i:", func(item table.Item) (err error) {
+		must.Succeed(t, db.Sweep(t.Context(), name, "i:", func(item table.Item) (err error) {
 			var block trie.Block
 			if item.Data != nil {
 				err = block.Decode(item.Data)
@@ -183,7 +184,7 @@ func TestASplitUnderWayDoesNotBringTheKeyBack(t *testing.T) {
 		log(t, db, append(copies(batch, 900), tx(row(users, secret), row(mart, secret)))...)
 	}
 	done, err := journal.Compact(t.Context(), &pausing{DB: db, meanwhile: func() { forget(t, db, true, row(users, secret)) }}, 0)
-	must(t, err)
+	must.Succeed(t, err)
 	if done.Split == 0 {
 		t.Fatal("nothing was split")
 	}
@@ -194,7 +195,7 @@ func TestASplitUnderWayDoesNotBringTheKeyBack(t *testing.T) {
 func TestTheBytesLeaveTheFileAndItsLog(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "etlog.db")
 	db, err := sqlite.Open(path)
-	must(t, err)
+	must.Succeed(t, err)
 	defer db.Close()
 	holding := func() (files []string) {
 		all, _ := filepath.Glob(path + "*")
@@ -256,7 +257,7 @@ func TestASegmentInSeveralPartsLeavesNone(t *testing.T) {
 	}
 	log(t, db, tx("", row(users, "a"), noise()), tx("", row(users, "b"), noise()), tx("", row(users, secret), noise()))
 	parts := func() (count int) {
-		must(t, db.Sweep(t.Context(), table.Targets, "s:", func(table.Item) error { count++; return nil }))
+		must.Succeed(t, db.Sweep(t.Context(), table.Targets, "s:", func(table.Item) error { count++; return nil }))
 		return count
 	}
 	before := parts()
@@ -272,7 +273,7 @@ func stopsOf(t *testing.T, receipt erasure.Receipt) (stops []string) {
 	t.Helper()
 	for _, stop := range receipt.Stopped {
 		var to struct{ Dataset string }
-		must(t, json.Unmarshal(stop.To, &to))
+		must.Succeed(t, json.Unmarshal(stop.To, &to))
 		stops = append(stops, to.Dataset+": "+stop.Reason)
 	}
 	slices.Sort(stops)
@@ -295,9 +296,9 @@ func TestTheReceiptNamesWhatNoSearchFinds(t *testing.T) {
 
 func expire(t *testing.T, db table.DB, before int64) {
 	t.Helper()
-	must(t, upkeep.SetRetention(t.Context(), db, time.Hour))
+	must.Succeed(t, upkeep.SetRetention(t.Context(), db, time.Hour))
 	_, _, err := upkeep.Expire(t.Context(), db, time.Unix(before, 0).Add(time.Hour))
-	must(t, err)
+	must.Succeed(t, err)
 }
 
 func TestTheKeyLeavesTheCodeThatExpiryKept(t *testing.T) {
@@ -410,7 +411,7 @@ func TestARerunRemembersTheDescendants(t *testing.T) {
 	db := tabletest.SQLite(t)
 	log(t, db, tx(row(users, "38"), row(mart, secret)), `{"target":`+row(mart, secret)+"}")
 	plan, err := prepare(t, failing{db}, true, row(users, "38"))
-	must(t, err)
+	must.Succeed(t, err)
 	if err := plan.Erase(t.Context()); !errors.Is(err, errCutOff) {
 		t.Fatal(err)
 	}
@@ -424,7 +425,7 @@ func TestARecordIsForgottenUnderEveryAlias(t *testing.T) {
 	const replica = "postgres://replica:5432/app.public.users"
 	log(t, db, tx("", row(users, secret)), tx(row(replica, secret), row(mart, "1")))
 	_, err := alias.Add(t.Context(), db, replica, users)
-	must(t, err)
+	must.Succeed(t, err)
 	expect(t, "removed", forget(t, db, false, row(users, secret)).Removed, 2)
 	expectGone(t, db, secret)
 }
@@ -463,9 +464,9 @@ func TestRejectsGoOnlyIfTheyMentionTheRecord(t *testing.T) {
 		db := tabletest.SQLite(t)
 		log(t, db, tx(file+`,{"dataset":"redis://cache/0"},{"dataset":"s3://lake/jobs"}`, row(users, "1")), c.text)
 		plan, err := prepare(t, db, false, c.subject)
-		must(t, err)
+		must.Succeed(t, err)
 		_, err = plan.FindRejects(t.Context())
-		must(t, err)
+		must.Succeed(t, err)
 		expect(t, c.text, plan.Rejects == 1, c.goes)
 	}
 }
@@ -542,7 +543,7 @@ func TestADatasetLeavesTheCodeOfTheRunsThatNameIt(t *testing.T) {
 		code[run.Name] = run.Script.Code
 	}
 	family, err := catalog.Family(t.Context(), db, "copied")
-	must(t, err)
+	must.Succeed(t, err)
 	expect(t, "targets of a run whose only input is gone", family[0].Targets, nil)
 	masked := strings.Replace(query, "patients_7f3a", "[forgotten]", 1)
 	expect(t, "code", code, map[string]string{"joined": masked, "copied": masked, "again": masked, "elsewhere": query})
@@ -552,8 +553,8 @@ func TestTheReceiptNamesAHopThatWasLoggedMeanwhile(t *testing.T) {
 	db := tabletest.SQLite(t)
 	log(t, db, tx("", row(users, "38")))
 	plan, err := prepare(t, db, true, row(users, "38"))
-	must(t, err)
+	must.Succeed(t, err)
 	log(t, db, tx(row(users, "38"), row(mart, "c38")))
-	must(t, plan.Erase(t.Context()))
+	must.Succeed(t, plan.Erase(t.Context()))
 	expect(t, "stops", stopsOf(t, plan.Receipt), []string{mart + ": the hop was not listed when the erasure began"})
 }
