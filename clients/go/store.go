@@ -22,6 +22,9 @@ func (s Store) String() string {
 	return string(e.text)
 }
 
+// UnmarshalJSON keeps the digits of numbers, whichever decoder calls it.
+func (s *Store) UnmarshalJSON(text []byte) error { return decode(text, (*map[string]any)(s)) }
+
 func (s Store) text(key string) string {
 	text, _ := s[key].(string)
 	return text

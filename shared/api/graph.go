@@ -34,11 +34,6 @@ type traceInput struct {
 	ReachParams
 }
 
-type whyInput struct {
-	SelectionParams
-	DepthParams
-}
-
 type impactInput struct {
 	SelectionParams
 	Run string `query:"run" doc:"A run, with the runs that it started."`
@@ -61,14 +56,6 @@ func (s *server) trace(ctx context.Context, in *traceInput) (g query.Graph, err 
 		return g, err
 	}
 	return query.Trace(ctx, s.db, sel, in.Direction == "up", reach)
-}
-
-func (s *server) why(ctx context.Context, in *whyInput) (g query.Graph, err error) {
-	sel, err := in.Selection()
-	if err != nil {
-		return g, err
-	}
-	return query.Why(ctx, s.db, sel, in.Depth)
 }
 
 // OptionalSelection is Selection for a question that needs no dataset. Without one, the region is nil.

@@ -27,8 +27,7 @@ type Node struct {
 	ID    string `json:"id"`
 	Store Store  `json:"store"`
 	Start bool   `json:"start,omitempty" doc:"The question starts here."`
-	// Writes is set by Why.
-	Writes []Write `json:"writes,omitempty" doc:"In why: its last write before each time that it was read, newest first."`
+	Explanation
 }
 
 // Edge is what one script version moved between two nodes.
@@ -59,7 +58,7 @@ type node struct {
 	identity string
 	depth    int // hops from the start
 	hops     map[hopKey]*hop
-	writes   []Write
+	Explanation
 }
 
 // spellings holds a store once for each header that it was logged with, since a header decides
@@ -224,12 +223,8 @@ func (d *drawing) render(taken func(*node, *hop) []span) Graph {
 	shown := map[string]string{} // ids by identity
 	show := func(n *node) bool {
 		if shown[n.identity] == "" {
-			out := Node{ID: idOf(n.Store, n.identity), Store: n.AppendJSON(nil), Start: n.depth == 0, Writes: n.writes}
-			bytes := len(out.ID) + len(out.Store) + 20
-			for _, w := range out.Writes {
-				bytes += w.size()
-			}
-			if fits(bytes) {
+			out := Node{ID: idOf(n.Store, n.identity), Store: n.AppendJSON(nil), Start: n.depth == 0, Explanation: n.Explanation}
+			if fits(len(out.ID) + len(out.Store) + 20 + out.Explanation.size()) {
 				shown[n.identity], g.Nodes = out.ID, append(g.Nodes, out)
 			}
 		}

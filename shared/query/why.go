@@ -14,6 +14,18 @@ import (
 	"etlog/shared/storage/table"
 )
 
+// Explanation is what Why says of a node.
+type Explanation struct {
+	Writes []Write `json:"writes,omitempty" doc:"In why: its last write before each time that it was read, newest first."`
+}
+
+func (e *Explanation) size() (size int) {
+	for _, w := range e.Writes {
+		size += w.size()
+	}
+	return size
+}
+
 // Write is the transaction that last wrote a node.
 type Write struct {
 	ID        string         `json:"id"`
@@ -165,12 +177,12 @@ func (e *explainer) enter(a answer, depth int) (next []riddle) {
 		_, known = e.inputs[key]
 	}
 	if !known {
-		if len(n.writes) == maxWrites {
+		if len(n.Writes) == maxWrites {
 			e.truncate(fmt.Sprintf("more than %d writes of one store lead to it, as in a loop of jobs", maxWrites))
 			return nil
 		}
-		e.inputs[key], n.writes = nil, append(n.writes, *a.write)
-		slices.SortStableFunc(n.writes, func(a, b Write) int { return b.Timestamp.Compare(a.Timestamp) })
+		e.inputs[key], n.Writes = nil, append(n.Writes, *a.write)
+		slices.SortStableFunc(n.Writes, func(a, b Write) int { return b.Timestamp.Compare(a.Timestamp) })
 	}
 	if e.solved[a.riddle] = key.write; n.hops == nil {
 		n.hops = map[hopKey]*hop{}
@@ -198,8 +210,8 @@ func (e *explainer) enter(a answer, depth int) (next []riddle) {
 
 func (e *explainer) nameInputs() {
 	for _, n := range e.order {
-		for i := range n.writes {
-			w := &n.writes[i]
+		for i := range n.Writes {
+			w := &n.Writes[i]
 			w.Inputs = map[string]string{}
 			for _, r := range e.inputs[explanation{n, w.ID}] {
 				w.Inputs[idOf(r.node.Store, r.node.identity)] = e.solved[r]

@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"strings"
 
+	"etlog/cmd/etlog/render"
+
 	"github.com/spf13/cobra"
 
 	etlog "etlog/clients/go"
@@ -46,7 +48,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		return exitOK
 	}
 	if !errors.Is(err, errReported) {
-		fmt.Fprintln(stderr, "etlog:", printableLines(secret.Scrub(err.Error()+hint(err))))
+		fmt.Fprintln(stderr, "etlog:", render.PrintableLines(secret.Scrub(err.Error()+hint(err))))
 	}
 	if _, failed := errors.AsType[failure](err); failed {
 		return exitFailed

@@ -6,6 +6,8 @@ import (
 	"net/url"
 	"time"
 
+	"etlog/cmd/etlog/render"
+
 	"github.com/spf13/cobra"
 
 	etlog "etlog/clients/go"
@@ -20,9 +22,9 @@ func (a *app) completeDataset(cmd *cobra.Command, args []string, prefix string) 
 	}
 	page, _ := client.Page(ctx, etlog.Datasets, url.Values{"prefix": {prefix}, "limit": {"1000"}})
 	for _, item := range page.Items {
-		var d store
-		if json.Unmarshal(item, &d) == nil && printable(d.dataset()) == d.dataset() {
-			names = append(names, d.dataset())
+		var d render.Store
+		if json.Unmarshal(item, &d) == nil && render.Printable(d.Dataset()) == d.Dataset() {
+			names = append(names, d.Dataset())
 		}
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp

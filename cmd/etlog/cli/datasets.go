@@ -4,6 +4,8 @@ import (
 	"context"
 	"strings"
 
+	"etlog/cmd/etlog/render"
+
 	"github.com/spf13/cobra"
 
 	etlog "etlog/clients/go"
@@ -77,7 +79,7 @@ func columnRows(d catalog.Dataset) (rows [][]string) {
 func columnSummary(d catalog.Dataset) string {
 	var columns []string
 	for _, row := range columnRows(d) {
-		columns = append(columns, join(" ", row[1:]...))
+		columns = append(columns, render.Join(" ", row[1:]...))
 	}
-	return shorten(strings.Join(columns, ", "), 60)
+	return render.Shorten(strings.Join(columns, ", "), 60)
 }

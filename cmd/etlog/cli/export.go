@@ -11,6 +11,8 @@ import (
 	"net/http"
 	"regexp"
 
+	"etlog/cmd/etlog/render"
+
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
@@ -54,7 +56,7 @@ func export(ctx context.Context, client *etlog.Client, out *bufio.Writer, termin
 		for i := 0; i < len(page.Items) && err == nil; i++ {
 			if line := page.Items[i]; printed.add(line) {
 				if terminal {
-					line = []byte(printableJSON(line))
+					line = []byte(render.PrintableJSON(line))
 				}
 				_, _ = out.Write(line) // the writer keeps its error
 				err = out.WriteByte('\n')

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"etlog/cmd/etlog/render"
+
 	"github.com/spf13/cobra"
 
 	"etlog/shared/lineage"
@@ -187,8 +189,8 @@ func (r *receipt) print(a *app) error {
 func (r *receipt) tell(w io.Writer) error {
 	const shown = 20
 	var out bytes.Buffer
-	say := func(format string, args ...any) { fmt.Fprintln(&out, printable(fmt.Sprintf(format, args...))) }
-	described := func(text []byte) (s store) {
+	say := func(format string, args ...any) { fmt.Fprintln(&out, render.Printable(fmt.Sprintf(format, args...))) }
+	described := func(text []byte) (s render.Store) {
 		_ = json.Unmarshal(text, &s) // the receipt holds objects
 		return s
 	}
@@ -201,12 +203,12 @@ func (r *receipt) tell(w io.Writer) error {
 		say("  %s", described(text))
 	}
 	if r.Subjects > shown {
-		say("  and %s", plural(r.Subjects-shown, "other record"))
+		say("  and %s", render.Plural(r.Subjects-shown, "other record"))
 	}
 	if r.Resumed > 0 {
 		say("  (%d of these from an erasure that was cut off)", r.Resumed)
 	}
-	say(counts, plural(r.Removed, "transaction"), plural(r.Rejects, "reject"), plural(r.Rewritten, "transaction"))
+	say(counts, render.Plural(r.Removed, "transaction"), render.Plural(r.Rejects, "reject"), render.Plural(r.Rewritten, "transaction"))
 	if len(r.Stopped) > 0 {
 		say("")
 		say("Stopped before:")

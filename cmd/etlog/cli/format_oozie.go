@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 
+	"etlog/cmd/etlog/render"
+
 	"etlog/shared/formats/oozie"
 )
 
@@ -56,7 +58,7 @@ func sendWorkflows(s *sender, in input, project *oozie.Project) (err error) {
 	}
 	if unresolved > 0 {
 		s.sink(in).Warn(0, fmt.Sprintf("the paths of %s have unresolved parts, which `etlog history` names: set variables with -D name=value",
-			plural(unresolved, "action")))
+			render.Plural(unresolved, "action")))
 	}
 	return nil
 }

@@ -3,69 +3,28 @@ package cli
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"slices"
 	"strconv"
-	"time"
+
+	etlog "etlog/clients/go"
+	"etlog/cmd/etlog/render"
 
 	"github.com/spf13/cobra"
-
-	"etlog/shared/lineage"
 )
 
-// A graph is the answer of trace, why or impact.
-type graph struct {
-	Nodes         []*graphNode
-	Edges, Pruned []*graphEdge
-	Plan          []struct {
-		lineage.Script
-		Writes []string
-		Loop   bool
-	}
-	Reason        string
-	ExpiredBefore time.Time `json:"expired_before"`
-}
-
-type graphNode struct {
-	ID     string
-	Store  store
-	Start  bool
-	Writes []write
-}
-
-type write struct {
-	ID          string
-	Inputs      map[string]string
-	Timestamp   time.Time
-	Action, Run string
-	Hop         lineage.Hop
-	Script      lineage.Script
-	Target      store
-	Exact       bool
-}
-
-type graphEdge struct {
-	From, To                 string
-	Script                   lineage.Script
-	First, Last              time.Time
-	Exact, Coarser, Indirect bool
-	Hop                      lineage.Hop
-	Store                    store
-}
-
 // telling reports whether anything that was logged lies wholly inside a start.
-func (g *graph) telling() bool {
+func telling(g *etlog.Graph) bool {
 	starts := map[string]bool{}
 	for _, n := range g.Nodes {
-		if starts[n.ID] = n.Start; n.Start && slices.ContainsFunc(n.Writes, func(w write) bool { return w.Exact }) {
+		if starts[n.ID] = n.Start; n.Start && slices.ContainsFunc(n.Writes, func(w etlog.LastWrite) bool { return w.Exact }) {
 			return true
 		}
 	}
-	return slices.ContainsFunc(g.Edges, func(e *graphEdge) bool { return e.Exact && (starts[e.From] || starts[e.To]) })
+	return slices.ContainsFunc(g.Edges, func(e etlog.Edge) bool { return e.Exact && (starts[e.From] || starts[e.To]) })
 }
 
 // graphCommand completes a command that prints a graph. Tell writes it as text.
-func (a *app) graphCommand(cmd *cobra.Command, flags func(*selection), tell func(*tree, *selection)) *cobra.Command {
+func (a *app) graphCommand(cmd *cobra.Command, flags func(*selection), tell func(*bytes.Buffer, *etlog.Graph, *selection)) *cobra.Command {
 	sel := a.selectionFlags(cmd)
 	flags(sel)
 	depth := cmd.Flags().Uint("depth", 0, "follow at most this many `hops`")
@@ -82,21 +41,21 @@ func (a *app) graphCommand(cmd *cobra.Command, flags func(*selection), tell func
 		case *depth > 0:
 			values.Set("depth", strconv.Itoa(int(*depth)))
 		}
-		return call(ctx, a, get(cmd.Name(), values), func(g graph) error {
+		return call(ctx, a, get(cmd.Name(), values), func(g etlog.Graph) error {
 			var out bytes.Buffer
 			switch *format {
 			case "dot":
-				g.writeDot(&out)
+				render.Dot(&out, &g)
 			case "mermaid":
-				g.writeMermaid(&out)
+				render.Mermaid(&out, &g)
 			default:
-				tell(newTree(&out, &g, terminalWidth(a.stdout)), sel)
+				tell(&out, &g, sel)
 			}
 			_, err := out.WriteTo(a.stdout)
 			if a.noteExpiry(g.ExpiredBefore); g.Reason != "" {
 				a.notef("The graph is not whole: %s.", g.Reason)
 			}
-			if !g.telling() {
+			if !telling(&g) {
 				a.suggest(ctx, sel)
 			}
 			return err
@@ -123,24 +82,9 @@ func (a *app) traceCommand() *cobra.Command {
 	}, func(sel *selection) {
 		sel.parameters["direction"] = choice(sel.cmd, "direction", "toward the sources or the targets", "up", "down")
 		timeFlags(sel)
-	}, func(t *tree, sel *selection) {
-		up := *sel.parameters["direction"] == "up"
-		if t.trace(up); len(t.Edges) == 0 && t.Reason == "" {
-			fmt.Fprintf(t.out, "has no logged %s that match.\n", map[bool]string{true: "sources", false: "targets"}[up])
-		}
-		t.pruned("Ruled out by time:", up)
+	}, func(out *bytes.Buffer, g *etlog.Graph, sel *selection) {
+		render.Trace(out, g, *sel.parameters["direction"] == "up", terminalWidth(a.stdout))
 	})
-}
-
-func (a *app) whyCommand() *cobra.Command {
-	return a.graphCommand(&cobra.Command{
-		Use: "why DATASET", Short: "Explain a cell by its last write, and its sources by theirs",
-		Long: `Explain a cell, record, column or dataset by its last write, then each source by its last write before that.
-
---until asks as of an earlier time. --since, --script and --version choose the first write too.`,
-		Example: `  etlog why postgres://db/app.public.users --row id=38 --column email
-  etlog why postgres://db/app.public.users --row id=38 --column email --until 2024-03-05`,
-	}, func(*selection) {}, func(t *tree, _ *selection) { t.why() })
 }
 
 func (a *app) impactCommand() *cobra.Command {
@@ -155,7 +99,9 @@ The flags choose the writes to start from. With DATASET, only that dataset, colu
 	}, func(sel *selection) {
 		sel.flag(sel.cmd, "run", "only what this `run` and those that it started did")
 		timeFlags(sel)
-	}, func(t *tree, _ *selection) { t.impact() })
+	}, func(out *bytes.Buffer, g *etlog.Graph, _ *selection) {
+		render.Impact(out, g, terminalWidth(a.stdout))
+	})
 	cmd.Args = optionalArgument("name at most one dataset")
 	return cmd
 }

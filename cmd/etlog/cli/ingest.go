@@ -9,6 +9,8 @@ import (
 	"io"
 	"runtime/debug"
 
+	"etlog/cmd/etlog/render"
+
 	"github.com/spf13/cobra"
 
 	etlog "etlog/clients/go"
@@ -106,7 +108,7 @@ func (a *app) ingest(ctx context.Context, s *sender, f format, read reader, inpu
 	err = cmp.Or(s.Close(), err)
 	if _, usage := errors.AsType[usageError](err); err != nil && !usage && s.report.accepted > 0 {
 		err = fmt.Errorf("%w\n%s %s before that. It is safe to ingest the same input again",
-			err, s.report.verb, plural(s.report.accepted, s.report.noun))
+			err, s.report.verb, render.Plural(s.report.accepted, s.report.noun))
 	}
 	return err
 }

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"etlog/cmd/etlog/render"
+
 	"github.com/schollz/progressbar/v3"
 
 	etlog "etlog/clients/go"
@@ -108,7 +110,7 @@ func (a *app) folder(root string, extensions []string) (found []input, err error
 	if err == nil && found == nil {
 		err = fmt.Errorf("%s holds no %s files: name other files one by one", root, kinds)
 	} else if skipped != nil {
-		a.notef("Skipping %s such as %s: in a folder only %s files are read.", plural(len(skipped), "file"), skipped[0], kinds)
+		a.notef("Skipping %s such as %s: in a folder only %s files are read.", render.Plural(len(skipped), "file"), skipped[0], kinds)
 	}
 	return found, err
 }

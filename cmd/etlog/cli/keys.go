@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"etlog/cmd/etlog/render"
+
 	"github.com/spf13/cobra"
 
 	"etlog/shared/storage/catalog"
@@ -32,7 +34,7 @@ A read key asks questions, a write key logs transactions, and an admin key does 
 	cmd.RunE = runs(func(ctx context.Context, _ []string) error {
 		body, _ := json.Marshal(map[string]string{"scope": *scope, "name": *name}) // strings always encode
 		return call(ctx, a, request{http.MethodPost, "keys", nil, body}, func(reply struct{ Key string }) error {
-			_, err := fmt.Fprintln(a.stdout, printable(reply.Key))
+			_, err := fmt.Fprintln(a.stdout, render.Printable(reply.Key))
 			return err
 		})
 	})
@@ -51,7 +53,7 @@ func (a *app) listKeysCommand() *cobra.Command {
 				if rows == nil {
 					a.notef("There are no keys. Make one with `etlog keys create`.")
 				}
-				return (&grid{header: []string{"ID", "SCOPE", "CREATED", "NAME"}}).print(a.stdout, rows)
+				return (&render.Table{Header: []string{"ID", "SCOPE", "CREATED", "NAME"}}).Print(a.stdout, rows)
 			})
 		}),
 	}

@@ -9,6 +9,8 @@ import (
 	"net/url"
 	"strconv"
 
+	"etlog/cmd/etlog/render"
+
 	"github.com/spf13/cobra"
 
 	etlog "etlog/clients/go"
@@ -48,7 +50,7 @@ func (l *listing[T]) print(ctx context.Context, a *app, parameters url.Values) e
 	if err != nil {
 		return err
 	}
-	out, table := bufio.NewWriter(a.stdout), &grid{header: l.header}
+	out, table := bufio.NewWriter(a.stdout), &render.Table{Header: l.header}
 	end := etlog.Page{Next: &l.cursor}
 	count := 0
 	for end.Next != nil && (l.all || count < l.limit) {
@@ -85,7 +87,7 @@ func (l *listing[T]) print(ctx context.Context, a *app, parameters url.Values) e
 	case a.json:
 	case end.Next != nil:
 		a.notef("There are more. Add --all, or --cursor %s", *end.Next)
-	case table.empty():
+	case table.Empty():
 		a.notef("%s", l.empty)
 	}
 	if l.about != nil && !l.told && !a.json {
@@ -94,7 +96,7 @@ func (l *listing[T]) print(ctx context.Context, a *app, parameters url.Values) e
 	return nil
 }
 
-func (l *listing[T]) printRows(out *bufio.Writer, table *grid, items []json.RawMessage) error {
+func (l *listing[T]) printRows(out *bufio.Writer, table *render.Table, items []json.RawMessage) error {
 	var rows [][]string
 	for _, text := range items {
 		var item T
@@ -104,7 +106,7 @@ func (l *listing[T]) printRows(out *bufio.Writer, table *grid, items []json.RawM
 		rows = append(rows, l.rows(item)...)
 		l.told = l.told || l.telling == nil || l.telling(item)
 	}
-	return table.print(out, rows)
+	return table.Print(out, rows)
 }
 
 // However many pages are fetched, they are printed as one.
@@ -117,7 +119,7 @@ func printItems(out *bufio.Writer, items []json.RawMessage, before int) {
 			separator = openJSON
 		}
 		_, _ = out.WriteString(separator) // the writer keeps its error
-		_, _ = out.WriteString(printableJSON(text))
+		_, _ = out.WriteString(render.PrintableJSON(text))
 	}
 }
 

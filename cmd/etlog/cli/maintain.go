@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"etlog/cmd/etlog/render"
+
 	"github.com/spf13/cobra"
 
 	"etlog/shared/upkeep"
@@ -60,11 +62,11 @@ The AWS stack, "etlog serve" and "etlog ingest --db" do this by themselves.`,
 		case a.json:
 			return a.printJSON(done)
 		case done.Waiting > 0:
-			defer a.notef("A run after %s will delete %s more.", grace.Round(time.Second), plural(done.Waiting, "block"))
+			defer a.notef("A run after %s will delete %s more.", grace.Round(time.Second), render.Plural(done.Waiting, "block"))
 		}
-		_, err = fmt.Fprintf(a.stdout, "Split %s and deleted %s.\n", plural(done.Split, "node"), plural(done.Deleted, "block"))
+		_, err = fmt.Fprintf(a.stdout, "Split %s and deleted %s.\n", render.Plural(done.Split, "node"), render.Plural(done.Deleted, "block"))
 		if done.Expired > 0 {
-			a.notef("Record detail expired in %s.", plural(done.Expired, "segment"))
+			a.notef("Record detail expired in %s.", render.Plural(done.Expired, "segment"))
 		}
 		return err
 	})
@@ -93,9 +95,9 @@ It replaces what is damaged and adds what is missing. Questions and writers may 
 			case a.json:
 				return a.printJSON(done)
 			case done.Damaged > 0:
-				a.notef("Replaced %s.", plural(done.Damaged, "damaged item"))
+				a.notef("Replaced %s.", render.Plural(done.Damaged, "damaged item"))
 			}
-			_, err = fmt.Fprintf(a.stdout, "Reindexed %s and %s.\n", plural(done.Transactions, "transaction"), plural(done.Runs, "OpenLineage run"))
+			_, err = fmt.Fprintf(a.stdout, "Reindexed %s and %s.\n", render.Plural(done.Transactions, "transaction"), render.Plural(done.Runs, "OpenLineage run"))
 			return err
 		}),
 	}

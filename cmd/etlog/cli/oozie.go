@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"etlog/cmd/etlog/render"
+
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -57,7 +59,7 @@ func (a *app) printFindings(project *oozie.Project) (err error) {
 	count := map[oozie.Severity]int{}
 	for _, f := range project.Findings {
 		if count[f.Severity]++; !a.json && err == nil {
-			_, err = fmt.Fprintln(a.stdout, printable(f.String()))
+			_, err = fmt.Fprintln(a.stdout, render.Printable(f.String()))
 		}
 	}
 	if a.json {
@@ -68,7 +70,7 @@ func (a *app) printFindings(project *oozie.Project) (err error) {
 			Findings  []oozie.Finding `json:"findings"`
 		}{project.Workflows, count[oozie.Error], count[oozie.Warning], append([]oozie.Finding{}, project.Findings...)})
 	} else {
-		a.notef("Checked %s: %s, %s.", plural(project.Workflows, "workflow"), plural(count[oozie.Error], "error"), plural(count[oozie.Warning], "warning"))
+		a.notef("Checked %s: %s, %s.", render.Plural(project.Workflows, "workflow"), render.Plural(count[oozie.Error], "error"), render.Plural(count[oozie.Warning], "warning"))
 	}
 	if err == nil && count[oozie.Error] > 0 {
 		return errReported

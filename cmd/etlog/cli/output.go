@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"os"
 
+	"etlog/cmd/etlog/render"
+
 	"golang.org/x/term"
 )
 
 // notef tells the user something beside the result.
 func (a *app) notef(format string, args ...any) {
-	fmt.Fprintln(a.stderr, printable(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(a.stderr, render.Printable(fmt.Sprintf(format, args...)))
 }
 
 func (a *app) printJSON(v any) error {
@@ -21,7 +23,7 @@ func (a *app) printJSON(v any) error {
 	if err := encoder.Encode(v); err != nil {
 		return err
 	}
-	_, err := fmt.Fprintln(a.stdout, printableJSON(bytes.TrimSpace(text.Bytes())))
+	_, err := fmt.Fprintln(a.stdout, render.PrintableJSON(bytes.TrimSpace(text.Bytes())))
 	return err
 }
 

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"etlog/cmd/etlog/render"
+
 	etlog "etlog/clients/go"
 	"etlog/shared/lineage/secret"
 )
@@ -44,12 +46,12 @@ func (r *pipeReport) add(d etlog.Delivery) {
 }
 
 func (r *pipeReport) finish() {
-	summary := strings.ToLower(r.verb) + " " + plural(r.accepted+r.recovered, "transaction")
+	summary := strings.ToLower(r.verb) + " " + render.Plural(r.accepted+r.recovered, "transaction")
 	if r.recovered > 0 {
-		summary += ", with " + plural(r.recovered, "transaction") + " from the spool"
+		summary += ", with " + render.Plural(r.recovered, "transaction") + " from the spool"
 	}
 	if rejected := max(r.rejected, r.recoveredRejects); rejected > 0 {
-		summary += "; " + plural(rejected, "value") + " passed without lineage: see `etlog rejects`"
+		summary += "; " + render.Plural(rejected, "value") + " passed without lineage: see `etlog rejects`"
 	}
 	r.say("%s", summary)
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 
+	"etlog/cmd/etlog/render"
+
 	"github.com/spf13/cobra"
 
 	etlog "etlog/clients/go"
@@ -49,14 +51,14 @@ func (a *app) neighborCommand(list etlog.List, short, example string) *cobra.Com
 
 A dataset gets datasets, a column gets columns, and a record or cell gets the stores as they were logged.
 A match is exact if what was logged lies wholly inside the selection, and otherwise only overlaps it.`,
-	}, &listing[store]{
-		list: list, header: []string{"DATASET", "RECORD", "FIELD", "VALUE", "MATCH"}, telling: store.exact,
-		rows: func(s store) [][]string {
+	}, &listing[render.Store]{
+		list: list, header: []string{"DATASET", "RECORD", "FIELD", "VALUE", "MATCH"}, telling: render.Store.Exact,
+		rows: func(s render.Store) [][]string {
 			match := "overlaps"
-			if s.exact() {
+			if s.Exact() {
 				match = "exact"
 			}
-			return [][]string{{s.dataset(), s.records(), s.fields(), s.value(), match}}
+			return [][]string{{s.Dataset(), s.Records(), s.Fields(), s.Value(), match}}
 		},
 	})
 	return cmd
@@ -75,8 +77,8 @@ func (a *app) targetsCommand() *cobra.Command {
 }
 
 type record struct {
-	Record    store
-	Sources   stores
+	Record    render.Store
+	Sources   render.Stores
 	Truncated bool
 }
 
@@ -90,11 +92,11 @@ func (a *app) recordsCommand() *cobra.Command {
 		list: etlog.Records, header: []string{"RECORD", "SOURCES"},
 		empty: "No logged record matches. Writes of a whole dataset are in `etlog history`.",
 		rows: func(r record) [][]string {
-			sources := r.Sources.lines()
+			sources := r.Sources.Lines()
 			if r.Truncated {
 				sources = append(sources, "… and more")
 			}
-			return beside([]string{r.Record.within(sel.region.Dataset)}, sources)
+			return render.Beside([]string{r.Record.Within(sel.region.Dataset)}, sources)
 		},
 	})
 	return cmd
@@ -103,7 +105,7 @@ func (a *app) recordsCommand() *cobra.Command {
 type transaction struct {
 	Timestamp, Action string
 	Script            lineage.Script
-	Source, Target    stores
+	Source, Target    render.Stores
 }
 
 func (a *app) historyCommand() *cobra.Command {
@@ -115,14 +117,14 @@ func (a *app) historyCommand() *cobra.Command {
 	}, &listing[transaction]{
 		list: etlog.History, header: []string{"TIME", "ACTION", "SCRIPT", "WROTE", "FROM"},
 		telling: func(t transaction) bool {
-			return !sel.region.HasFields() || slices.ContainsFunc(t.Target, func(s store) bool { return s.fields() != "" })
+			return !sel.region.HasFields() || slices.ContainsFunc(t.Target, func(s render.Store) bool { return s.Fields() != "" })
 		},
 		rows: func(t transaction) [][]string {
 			var wrote []string
 			for _, target := range t.Target {
-				wrote = append(wrote, join(" = ", target.within(sel.region.Dataset), target.value()))
+				wrote = append(wrote, render.Join(" = ", target.Within(sel.region.Dataset), target.Value()))
 			}
-			return beside([]string{t.Timestamp}, []string{t.Action}, []string{scriptName(t.Script)}, wrote, t.Source.lines())
+			return render.Beside([]string{t.Timestamp}, []string{t.Action}, []string{render.ScriptName(t.Script)}, wrote, t.Source.Lines())
 		},
 	})
 	sel.parameters["order"] = choice(cmd, "order", "oldest or newest first", "asc", "desc")

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 
+	"etlog/cmd/etlog/render"
+
 	"github.com/spf13/cobra"
 
 	"etlog/shared/ingest/queue"
@@ -61,6 +63,6 @@ func (a *app) printRedriven(done queue.Redriven) error {
 	for _, left := range done.Left {
 		a.notef("Left %s: %s.", left.ID, left.Reason)
 	}
-	_, err := fmt.Fprintf(a.stdout, "Moved %s.\n", plural(done.Moved, "message"))
+	_, err := fmt.Fprintf(a.stdout, "Moved %s.\n", render.Plural(done.Moved, "message"))
 	return err
 }

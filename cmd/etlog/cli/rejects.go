@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"etlog/cmd/etlog/render"
+
 	"github.com/spf13/cobra"
 
 	etlog "etlog/clients/go"
@@ -18,7 +20,7 @@ func (a *app) rejectsCommand() *cobra.Command {
 	l := &listing[catalog.Reject]{
 		list: etlog.Rejects, header: []string{"RECEIVED", "ID", "REASON", "TEXT"}, empty: "Nothing was rejected.",
 		rows: func(r catalog.Reject) [][]string {
-			return [][]string{{r.Received.Format(time.RFC3339), r.ID, r.Message, shorten(r.Text, 60)}}
+			return [][]string{{r.Received.Format(time.RFC3339), r.ID, r.Message, render.Shorten(r.Text, 60)}}
 		},
 	}
 	cmd := &cobra.Command{
@@ -55,7 +57,7 @@ func (a *app) printReject(ctx context.Context, values url.Values) error {
 	for _, reject := range page.Items {
 		for line := range strings.Lines(reject.Text) {
 			if line = strings.TrimRight(line, "\r\n"); isTerminal(a.stdout) {
-				line = printable(line)
+				line = render.Printable(line)
 			}
 			if _, err := fmt.Fprintln(a.stdout, line); err != nil {
 				return err

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"sync"
 
+	"etlog/cmd/etlog/render"
+
 	etlog "etlog/clients/go"
 	"etlog/shared/lineage/secret"
 )
@@ -100,13 +102,13 @@ func (r *report) finish() (err error) {
 			Restored  int         `json:"restored,omitempty"`
 		}{r.accepted, append([]rejection{}, r.listed...), r.rejected > rejectsListed, r.restored})
 	case r.restored > 0:
-		_, err = fmt.Fprintf(r.stdout, "%s %s, and restored %s.\n", r.verb, plural(r.accepted, r.noun), plural(r.restored, "other line"))
+		_, err = fmt.Fprintf(r.stdout, "%s %s, and restored %s.\n", r.verb, render.Plural(r.accepted, r.noun), render.Plural(r.restored, "other line"))
 	default:
-		_, err = fmt.Fprintf(r.stdout, "%s %s.\n", r.verb, plural(r.accepted, r.noun))
+		_, err = fmt.Fprintf(r.stdout, "%s %s.\n", r.verb, render.Plural(r.accepted, r.noun))
 	}
 	if err != nil || r.rejected == 0 {
 		return err
 	}
-	r.notef("Rejected %s: `etlog rejects` lists them all. Mend them and ingest again; nothing is logged twice.", plural(r.rejected, "value"))
+	r.notef("Rejected %s: `etlog rejects` lists them all. Mend them and ingest again; nothing is logged twice.", render.Plural(r.rejected, "value"))
 	return errReported
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"etlog/cmd/etlog/render"
+
 	"github.com/spf13/cobra"
 
 	"etlog/shared/storage/table"
@@ -45,7 +47,7 @@ The lineage of datasets and columns stays, with its scripts, runs and times.`,
 		case days == 0:
 			_, err = fmt.Fprintln(a.stdout, "Record detail is kept for good.")
 		default:
-			_, err = fmt.Fprintf(a.stdout, "Record detail expires after %s.\n", plural(days, "day"))
+			_, err = fmt.Fprintf(a.stdout, "Record detail expires after %s.\n", render.Plural(days, "day"))
 		}
 		return err
 	})

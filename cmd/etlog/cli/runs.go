@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"etlog/cmd/etlog/render"
+
 	"github.com/spf13/cobra"
 
 	etlog "etlog/clients/go"
@@ -53,7 +55,7 @@ func runRow(r catalog.Run) []string {
 	if r.Job.Name != "" {
 		script = r.Job.String()
 	} else if script == "" {
-		script = shorten(r.Script.Code, 40)
+		script = render.Shorten(r.Script.Code, 40)
 	}
-	return []string{r.Started.Format(time.RFC3339), took, string(r.Status), r.Name, script, shortVersion(r.Script.Version)}
+	return []string{r.Started.Format(time.RFC3339), took, string(r.Status), r.Name, script, render.ShortVersion(r.Script.Version)}
 }

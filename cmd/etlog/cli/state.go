@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"etlog/cmd/etlog/render"
+
 	"github.com/spf13/cobra"
 
 	"etlog/shared/storage/checkpoint"
@@ -61,7 +63,7 @@ func (a *app) stateLogCommand() *cobra.Command {
 
 func revisionRows(r checkpoint.Revision) (rows [][]string) {
 	for _, c := range r.Changes {
-		value := cmp.Or(shorten(string(c.Value), 100), "(long)")
+		value := cmp.Or(render.Shorten(string(c.Value), 100), "(long)")
 		if c.Removed {
 			value = "(removed)"
 		}

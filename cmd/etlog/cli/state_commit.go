@@ -13,6 +13,8 @@ import (
 	"sync"
 	"time"
 
+	"etlog/cmd/etlog/render"
+
 	"github.com/spf13/cobra"
 
 	etlog "etlog/clients/go"
@@ -221,12 +223,12 @@ func (c *committer) report() error {
 	}
 	if c.total.Stale > 0 {
 		c.notef("Ignored %s, such as %s. To go back on purpose, use --replace or `etlog state rewind`.",
-			plural(c.total.Stale, "outdated bookmark"), c.total.Example)
+			render.Plural(c.total.Stale, "outdated bookmark"), c.total.Example)
 	}
 	if c.total.Changed == 0 {
 		c.notef("The state is unchanged.")
 	} else {
-		c.notef("Committed %s. The state is at revision %d.", plural(c.total.Changed, "change"), c.total.Revision)
+		c.notef("Committed %s. The state is at revision %d.", render.Plural(c.total.Changed, "change"), c.total.Revision)
 	}
 	return nil
 }

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"etlog/cmd/etlog/render"
+
 	"github.com/spf13/cobra"
 
 	"etlog/shared/formats/singer/state"
@@ -48,7 +50,7 @@ func (a *app) checkStateCommand() *cobra.Command {
 			if len(faults) > 0 {
 				return fmt.Errorf("%s is not composable:\n%s", in, strings.Join(faults, "\n"))
 			}
-			a.notef("%s is composable: %s.", in, plural(len(s.Streams()), "stream"))
+			a.notef("%s is composable: %s.", in, render.Plural(len(s.Streams()), "stream"))
 			return err
 		}),
 	}
@@ -100,7 +102,7 @@ A file holds the stream's partitions and a copy of the top-level keys, so a tap 
 			return a.printJSON(map[string]any{"items": files})
 		}
 		for _, file := range files {
-			fmt.Fprintln(a.stdout, printable(file.Path))
+			fmt.Fprintln(a.stdout, render.Printable(file.Path))
 		}
 		return nil
 	})

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"etlog/cmd/etlog/render"
+
 	"github.com/agnivade/levenshtein"
 
 	"etlog/shared/lineage"
@@ -56,7 +58,7 @@ func (a *app) suggestColumns(ctx context.Context, region *lineage.Region) {
 		if near := nearest(name, logged); near != nil {
 			a.notef("No column is known as %s. Did you mean %s?", name, strings.Join(near, " or "))
 		} else if logged != nil && !schema.MoreColumns {
-			a.notef("No column is known as %s. The log names %s.", name, shorten(strings.Join(logged, ", "), 200))
+			a.notef("No column is known as %s. The log names %s.", name, render.Shorten(strings.Join(logged, ", "), 200))
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package cli
+package render
 
 import (
 	"fmt"
@@ -33,21 +33,21 @@ func spellOut(text string, spell func(rune) string) string {
 	return out.String()
 }
 
-// printable makes text safe for a terminal.
-func printable(text string) string {
+// Printable makes text safe for a terminal.
+func Printable(text string) string {
 	return spellOut(text, func(r rune) string { return strings.Trim(strconv.QuoteRuneToASCII(r), "'") })
 }
 
-// printableJSON does the same for JSON without whitespace, and keeps what it means.
-func printableJSON(text []byte) string {
+// PrintableJSON does the same for JSON without whitespace, and keeps what it means.
+func PrintableJSON(text []byte) string {
 	return spellOut(string(text), func(r rune) string { return fmt.Sprintf(`\u%04x`, r) })
 }
 
-// printableLines is printable for a message that has several lines of its own.
-func printableLines(text string) string {
+// PrintableLines is printable for a message that has several lines of its own.
+func PrintableLines(text string) string {
 	lines := strings.FieldsFunc(text, func(r rune) bool { return r == '\n' })
 	for i, line := range lines {
-		lines[i] = printable(strings.ReplaceAll(line, "\t", " "))
+		lines[i] = Printable(strings.ReplaceAll(line, "\t", " "))
 	}
 	return strings.Join(lines, "\n  ")
 }

@@ -1,4 +1,4 @@
-package cli
+package render
 
 import (
 	"bytes"
@@ -7,54 +7,58 @@ import (
 	"strings"
 	"time"
 
+	etlog "etlog/clients/go"
+	"etlog/shared/lineage"
+
 	"github.com/rivo/uniseg"
 )
 
 // A tree prints a graph. Each node's branches are printed once, where it is nearest to the start.
 type tree struct {
-	*graph
+	*etlog.Graph
 	out   *bytes.Buffer
 	width int // of the terminal, or 0
-	byID  map[string]*graphNode
+	byID  map[string]*etlog.Node
 	// later holds the nodes whose branches lie too deep, and so begin a tree of their own.
 	later []*branch
 }
 
-func newTree(out *bytes.Buffer, g *graph, width int) *tree {
-	t := &tree{graph: g, out: out, width: width, byID: map[string]*graphNode{}}
-	for _, n := range g.Nodes {
-		t.byID[n.ID] = n
+func newTree(out *bytes.Buffer, g *etlog.Graph, width int) *tree {
+	t := &tree{Graph: g, out: out, width: width, byID: map[string]*etlog.Node{}}
+	for i, n := range g.Nodes {
+		t.byID[n.ID] = &g.Nodes[i]
 	}
 	return t
 }
 
 // A branch is a node as one edge reaches it.
 type branch struct {
-	*graphNode
-	via      *graphEdge
+	*etlog.Node
+	via      *etlog.Edge
 	branches []*branch
 	repeated bool // its branches are printed elsewhere
 }
 
 // grow returns the starts with their branches.
 func (t *tree) grow(up bool) (roots []*branch) {
-	leaving := map[string][]*graphEdge{}
-	for _, e := range t.Edges {
-		near, _ := e.ends(up)
+	leaving := map[string][]*etlog.Edge{}
+	for i := range t.Edges {
+		e := &t.Edges[i]
+		near, _ := ends(e, up)
 		leaving[near] = append(leaving[near], e)
 	}
 	seen := map[string]bool{}
 	for _, n := range t.Nodes {
 		if n.Start {
-			seen[n.ID], roots = true, append(roots, &branch{graphNode: n})
+			seen[n.ID], roots = true, append(roots, &branch{Node: t.byID[n.ID]})
 		}
 	}
 	for todo := slices.Clone(roots); len(todo) > 0; todo = todo[1:] {
 		edges := leaving[todo[0].ID]
-		slices.SortStableFunc(edges, func(a, b *graphEdge) int { return a.First.Compare(b.First) })
+		slices.SortStableFunc(edges, func(a, b *etlog.Edge) int { return a.First.Compare(b.First) })
 		for _, e := range edges {
-			_, far := e.ends(up)
-			b := &branch{graphNode: t.byID[far], via: e, repeated: seen[far] && leaving[far] != nil}
+			_, far := ends(e, up)
+			b := &branch{Node: t.byID[far], via: e, repeated: seen[far] && leaving[far] != nil}
 			if todo[0].branches = append(todo[0].branches, b); !seen[far] {
 				seen[far], todo = true, append(todo, b)
 			}
@@ -63,7 +67,7 @@ func (t *tree) grow(up bool) (roots []*branch) {
 	return roots
 }
 
-func (e *graphEdge) ends(up bool) (near, far string) {
+func ends(e *etlog.Edge, up bool) (near, far string) {
 	if up {
 		return e.To, e.From
 	}
@@ -72,7 +76,7 @@ func (e *graphEdge) ends(up bool) (near, far string) {
 
 // line prints text behind an indent. On a terminal it wraps, so that the tree stays in shape.
 func (t *tree) line(indent, hanging, text string) {
-	for word := range strings.SplitSeq(printable(text), " ") {
+	for word := range strings.SplitSeq(Printable(text), " ") {
 		used := uniseg.StringWidth(indent)
 		if t.width > 0 && used > uniseg.StringWidth(hanging)+2 && used+uniseg.StringWidth(word) > t.width {
 			fmt.Fprintln(t.out, strings.TrimRight(indent, " "))
@@ -105,7 +109,7 @@ func (t *tree) printBranch(b *branch, first, rest string, level int, describe fu
 		*last += " (shown elsewhere)"
 	case level == maxLevels && b.branches != nil:
 		*last += " (goes on below)"
-		t.later, b = append(t.later, &branch{graphNode: b.graphNode, branches: b.branches}), new(branch)
+		t.later, b = append(t.later, &branch{Node: b.Node, branches: b.branches}), new(branch)
 	}
 	for _, text := range lines {
 		t.line(first, rest, text)
@@ -124,12 +128,26 @@ func (t *tree) printBranch(b *branch, first, rest string, level int, describe fu
 	}
 }
 
+// Trace writes the answer of trace as a tree. The width is the terminal's, or 0.
+func Trace(out *bytes.Buffer, g *etlog.Graph, up bool, width int) {
+	t := newTree(out, g, width)
+	t.trace(up)
+	if len(t.Edges) == 0 && t.Reason == "" {
+		side := "targets"
+		if up {
+			side = "sources"
+		}
+		fmt.Fprintf(out, "has no logged %s that match.\n", side)
+	}
+	t.pruned("Ruled out by time:", up)
+}
+
 func (t *tree) trace(up bool) {
 	t.print(t.grow(up), func(b *branch) []string {
 		if b.via == nil {
-			return []string{b.Store.String()}
+			return []string{storeOf(b.Store).String()}
 		}
-		return []string{b.via.String(), b.Store.String()}
+		return []string{describeEdge(b.via), storeOf(b.Store).String()}
 	})
 }
 
@@ -137,33 +155,34 @@ func (t *tree) pruned(title string, up bool) {
 	if len(t.Pruned) > 0 {
 		fmt.Fprintf(t.out, "\n%s\n", title)
 	}
-	for i, e := range t.Pruned {
+	for i := range t.Pruned {
+		e := &t.Pruned[i]
 		if t.width > 0 && i == maxBranches {
 			t.line("  ", "  ", fmt.Sprintf("… and %d more", len(t.Pruned)-i))
 			return
 		}
-		near, _ := e.ends(up)
-		from, to := t.byID[near].Store, e.Store
+		near, _ := ends(e, up)
+		from, to := storeOf(t.byID[near].Store), storeOf(e.Store)
 		if up {
 			from, to = to, from
 		}
 		t.line("  ", "  ", fmt.Sprintf("%s → %s", from, to))
-		t.line("    ", "    ", e.String())
+		t.line("    ", "    ", describeEdge(e))
 	}
 }
 
-// String gives the script, version and time of a hop, and what is special about it.
-func (e *graphEdge) String() string {
-	when := moment(e.First)
+// describeEdge gives the script, version and time of a hop, and what is special about it.
+func describeEdge(e *etlog.Edge) string {
+	when := Moment(e.First)
 	if e.Last.Sub(e.First) > time.Minute {
-		when += " to " + strings.TrimPrefix(moment(e.Last), e.First.Format(time.DateOnly+" "))
+		when += " to " + strings.TrimPrefix(Moment(e.Last), e.First.Format(time.DateOnly+" "))
 	}
-	notes := []string{string(e.Hop)}
+	notes := []string{e.Hop}
 	if e.Indirect {
 		notes = append(notes, "indirect")
 	}
 	if !e.Exact || e.Coarser {
 		notes = append(notes, "precision ends here")
 	}
-	return join(" ", scriptName(e.Script)+", "+when, parenthesis(notes...))
+	return Join(" ", ScriptName(lineage.Script(e.Script))+", "+when, Parenthesis(notes...))
 }

@@ -1,0 +1,23 @@
+package cli
+
+import (
+	"bytes"
+
+	"github.com/spf13/cobra"
+
+	etlog "etlog/clients/go"
+	"etlog/cmd/etlog/render"
+)
+
+func (a *app) whyCommand() *cobra.Command {
+	return a.graphCommand(&cobra.Command{
+		Use: "why DATASET", Short: "Explain a cell by its last write, and its sources by theirs",
+		Long: `Explain a cell, record, column or dataset by its last write, then each source by its last write before that.
+
+--until asks as of an earlier time. --since, --script and --version choose the first write too.`,
+		Example: `  etlog why postgres://db/app.public.users --row id=38 --column email
+  etlog why postgres://db/app.public.users --row id=38 --column email --until 2024-03-05`,
+	}, func(*selection) {}, func(out *bytes.Buffer, g *etlog.Graph, _ *selection) {
+		render.Why(out, g, terminalWidth(a.stdout))
+	})
+}
