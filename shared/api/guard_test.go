@@ -79,7 +79,7 @@ func TestTheLifeOfAKey(t *testing.T) {
 		}
 		for item, err := range table.Scan(t.Context(), db, table.Range{Table: table.Catalog, Partition: "key", Consistent: true}) {
 			must.Succeed(t, err)
-			content, err := pack.Open(item.Data)
+			content, err := pack.APIKey.Open(item.Data)
 			must.Succeed(t, err)
 			if !bytes.Contains(content, []byte(item.Sort)) || strings.Contains(item.Sort+string(content), strings.TrimPrefix(made.Key, catalog.KeyPrefix)) {
 				t.Errorf("a key is stored as %s %s", item.Sort, content)

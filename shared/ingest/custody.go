@@ -13,13 +13,13 @@ import (
 
 // eachDossier visits every run's dossier, and every blob that holds or once held one.
 func eachDossier(ctx context.Context, db table.DB, visit func(head table.Item, d *dossier) error) error {
-	return db.Sweep(ctx, table.Catalog, dossiers, func(item table.Item) error {
+	return db.Sweep(ctx, table.Catalog, pack.RunRecord.Partition, func(item table.Item) error {
 		if !item.IsHead() {
 			return nil
 		}
 		pointer := item
 		if item.Version == 0 {
-			pointer.Data = append(pack.Begin(0), canonical(dossier{Blob: item.Partition})...)
+			pointer.Data = append(pack.RunRecord.Begin(0), canonical(dossier{Blob: item.Partition})...)
 		}
 		d, err := readDossier(ctx, db, pointer)
 		if err != nil || d.Run == nil {

@@ -30,11 +30,8 @@ type dossier struct {
 	lost    bool   // another writer changed it first
 }
 
-// The partitions of dossiers, and of their blobs, start with this.
-const dossiers = "dossier:"
-
 func dossierKey(id openlineage.ID) table.Key {
-	return table.Key{Table: table.Catalog, Partition: dossiers + table.Digest(id.String()), Sort: "0"}
+	return table.Key{Table: table.Catalog, Partition: pack.RunRecord.Partition + table.Digest(id.String()), Sort: "0"}
 }
 
 func canonical(v any) []byte {
@@ -74,11 +71,11 @@ func readDossier(ctx context.Context, db table.DB, item table.Item) (*dossier, e
 	if item.Data == nil {
 		return new(dossier), nil
 	}
-	d, err := pack.Unmarshal[dossier](item.Data)
+	d, err := pack.Unmarshal[dossier](pack.RunRecord, item.Data)
 	if err == nil && d.Blob != "" {
 		blobs := []table.Blob{{Table: table.Catalog, Partition: d.Blob}}
 		if err = table.GetBlobs(ctx, db, blobs); err == nil {
-			d, err = pack.Unmarshal[dossier](blobs[0].Data)
+			d, err = pack.Unmarshal[dossier](pack.RunRecord, blobs[0].Data)
 		}
 	}
 	d.version, d.text = item.Version, canonical(d)
@@ -98,11 +95,11 @@ func (c cabinet) save(ctx context.Context, db table.DB, ids []openlineage.ID) er
 		if bytes.Equal(text, c[id].text) {
 			continue
 		}
-		data, err := pack.Marshal(jsontext.Value(text))
+		data, err := pack.RunRecord.Marshal(jsontext.Value(text))
 		if len(data) > largest {
-			blob := table.Blob{Table: table.Catalog, Partition: dossiers + table.Digest(string(text)), Data: data}
+			blob := table.Blob{Table: table.Catalog, Partition: pack.RunRecord.Partition + table.Digest(string(text)), Data: data}
 			blobs = append(blobs, blob)
-			data, err = pack.Marshal(dossier{Blob: blob.Partition})
+			data, err = pack.RunRecord.Marshal(dossier{Blob: blob.Partition})
 		}
 		if err != nil {
 			return err

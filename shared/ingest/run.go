@@ -2,7 +2,6 @@ package ingest
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"etlog/shared/formats/openlineage"
@@ -73,17 +72,17 @@ func (w *runWriter) groups(ids []openlineage.ID) (groups [][]openlineage.ID) {
 
 // settle returns the names of the runs whose children may have a version from them.
 func (w *runWriter) settle(ctx context.Context, ids []openlineage.ID) (parents []string, err error) {
-	for attempt := 0; len(ids) > 0; attempt++ {
-		if !table.Contend(attempt) {
-			return nil, fmt.Errorf("%w: too many writers report run %s", table.ErrBusy, table.Clip(ids[0].Name))
-		}
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	err = table.Contend(ctx, "run "+table.Clip(ids[0].Name), func() (bool, error) {
 		c := cabinet{}
 		if err := w.publish(ctx, c, ids); err != nil {
-			return nil, err
+			return false, err
 		}
 		moved, err := c.moved(ctx, w.db)
 		if err != nil {
-			return nil, err
+			return false, err
 		}
 		ids = slices.DeleteFunc(slices.Clone(ids), func(id openlineage.ID) bool {
 			if slices.ContainsFunc(c.line(id), func(id openlineage.ID) bool { return moved[id] }) {
@@ -94,8 +93,9 @@ func (w *runWriter) settle(ctx context.Context, ids []openlineage.ID) (parents [
 			}
 			return true
 		})
-	}
-	return parents, nil
+		return len(ids) == 0, nil
+	})
+	return parents, err
 }
 
 // publish stores the runs' next dossiers, and the editions of those that no other writer changed first.

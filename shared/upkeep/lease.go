@@ -7,11 +7,12 @@ import (
 	"time"
 
 	"etlog/shared/storage/journal"
+	"etlog/shared/storage/pack"
 	"etlog/shared/storage/table"
 )
 
 // Whoever has the turn swaps this item at every beat. The others watch its version, so no clocks need agree.
-var turnKey = table.Key{Table: table.Catalog, Partition: "turn", Sort: "0"}
+var turnKey = table.Key{Table: table.Catalog, Partition: pack.Lease.Partition, Sort: "0"}
 
 const (
 	beat     = 250 * time.Millisecond

@@ -15,8 +15,8 @@ import (
 
 // The period is apart from the progress, which its writers may overwrite at the price of repeating work.
 var (
-	periodKey   = table.Key{Table: table.Catalog, Partition: "retention", Sort: "period"}
-	progressKey = table.Key{Table: table.Catalog, Partition: "retention", Sort: "progress"}
+	periodKey   = table.Key{Table: table.Catalog, Partition: pack.Retention.Partition, Sort: "period"}
+	progressKey = table.Key{Table: table.Catalog, Partition: pack.Retention.Partition, Sort: "progress"}
 )
 
 type period struct {
@@ -64,7 +64,7 @@ func RestartExpiry(ctx context.Context, db table.DB) error {
 }
 
 func save(ctx context.Context, db table.DB, key table.Key, v any) error {
-	data, err := pack.Marshal(v)
+	data, err := pack.Retention.Marshal(v)
 	if err != nil {
 		return err
 	}
@@ -76,7 +76,7 @@ func load[T any](ctx context.Context, db table.DB, key table.Key) (v T, err erro
 	if err != nil || len(items) == 0 {
 		return v, err
 	}
-	return pack.Unmarshal[T](items[0].Data)
+	return pack.Unmarshal[T](pack.Retention, items[0].Data)
 }
 
 // Expire goes on with the round of expiry that is under way, or starts one if that is due. For that it waits for its turn.

@@ -21,7 +21,7 @@ type release struct {
 }
 
 func thisRelease() release {
-	r := release{Version: "(devel)", Format: pack.Version, Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
+	r := release{Version: "(devel)", Format: pack.Format, Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
 	if info, ok := debug.ReadBuildInfo(); ok {
 		r.Version = info.Main.Version
 		for _, setting := range info.Settings {

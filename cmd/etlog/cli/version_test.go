@@ -19,7 +19,7 @@ func TestVersionNamesTheBuildAndTheStoredFormat(t *testing.T) {
 			Format                int
 		}
 		must.Succeed(t, json.Unmarshal([]byte(s.run(spelling, "--json").exits(0).stdout), &got))
-		if got.Version == "" || got.Format != pack.Version || got.Go != runtime.Version() {
+		if got.Version == "" || got.Format != pack.Format || got.Go != runtime.Version() {
 			t.Errorf("etlog %s --json gives %+v", spelling, got)
 		}
 		s.run(spelling).prints(fmt.Sprintf("etlog %s, stored format %d, %s %s", got.Version, got.Format, got.Go, got.Platform))

@@ -103,8 +103,9 @@ func (w *witness) note(items []table.Item) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, item := range items {
-		value, _ := pack.Expand(item.Data)
-		blob, _ := pack.Expand(item.Data[min(1, len(item.Data)):])
+		kind, _ := pack.KindOf(item.Partition)
+		value, _ := kind.Expand(item.Data)
+		blob, _ := kind.Expand(item.Data[min(1, len(item.Data)):])
 		fmt.Fprintf(&w.text, "%v %s %s %s\n", item.Key, item.Data, value, blob)
 	}
 }

@@ -16,9 +16,9 @@ type Record struct {
 
 // Records visits the aliases and the removed symlinks, from behind a cursor until visit returns false.
 func Records(ctx context.Context, r table.Reader, after string, visit func(a Record, cursor string) bool) error {
-	all := table.Range{Table: table.Catalog, Partition: partition, From: after, Consistent: true}
+	all := table.Range{Table: table.Catalog, Partition: pack.Alias.Partition, From: after, Consistent: true}
 	return table.Each(ctx, r, []table.Range{all}, func(item table.Item) (bool, error) {
-		s, err := pack.Unmarshal[stored](item.Data)
+		s, err := pack.Unmarshal[stored](pack.Alias, item.Data)
 		return err == nil && (item.Sort == after || s.Removed && !s.Symlink || visit(Record{s.Alias, s.Removed}, item.Sort)), err
 	})
 }

@@ -16,7 +16,7 @@ import (
 // is replaced after each change. A question reads only the stamp, beside its first other reads.
 var (
 	// Stamp is the item that holds the stamp. A log without aliases may have none.
-	Stamp = table.Key{Table: table.Catalog, Partition: "aliases", Sort: "stamp"}
+	Stamp = table.Key{Table: table.Catalog, Partition: pack.AliasStamp.Partition, Sort: "stamp"}
 
 	latest atomic.Pointer[stamped]
 )
@@ -25,8 +25,6 @@ type stamped struct {
 	stamp string
 	set   *Set
 }
-
-const partition = "alias"
 
 type stored struct {
 	Alias
@@ -42,7 +40,7 @@ func (a Alias) key() table.Key {
 	if a.Symlink {
 		sort = table.Ordered(a.Name, a.Dataset)
 	}
-	return table.Key{Table: table.Catalog, Partition: partition, Sort: sort}
+	return table.Key{Table: table.Catalog, Partition: pack.Alias.Partition, Sort: sort}
 }
 
 // Guess returns the aliases that this process read last, and their stamp.
@@ -82,9 +80,9 @@ func Read(ctx context.Context, r table.Reader) (*Set, error) {
 // List returns every alias.
 func List(ctx context.Context, r table.Reader) ([]Alias, error) {
 	list := []Alias{}
-	all := table.Range{Table: table.Catalog, Partition: partition, Consistent: true}
+	all := table.Range{Table: table.Catalog, Partition: pack.Alias.Partition, Consistent: true}
 	err := table.Each(ctx, r, []table.Range{all}, func(item table.Item) (bool, error) {
-		s, err := pack.Unmarshal[stored](item.Data)
+		s, err := pack.Unmarshal[stored](pack.Alias, item.Data)
 		if !s.Removed {
 			list = append(list, s.Alias)
 		}
@@ -96,7 +94,7 @@ func List(ctx context.Context, r table.Reader) ([]Alias, error) {
 func put(ctx context.Context, db table.DB, list []stored) error {
 	items := make([]table.Item, len(list))
 	for i, s := range list {
-		data, err := pack.Marshal(s)
+		data, err := pack.Alias.Marshal(s)
 		if err != nil {
 			return err
 		}
@@ -109,7 +107,7 @@ func change(ctx context.Context, db table.DB, list []stored) error {
 	if err := put(ctx, db, list); err != nil {
 		return err
 	}
-	return db.Put(ctx, []table.Item{{Key: Stamp, Data: append(pack.Begin(0), rand.Text()...)}})
+	return db.Put(ctx, []table.Item{{Key: Stamp, Data: append(pack.AliasStamp.Begin(0), rand.Text()...)}})
 }
 
 // Link stores symlinks between pairs of normal names. Known ones cost a read and no write.
@@ -128,7 +126,7 @@ func Link(ctx context.Context, db table.DB, pairs [][2]string) error {
 		return err
 	}
 	for _, item := range items {
-		s, err := pack.Unmarshal[stored](item.Data)
+		s, err := pack.Unmarshal[stored](pack.Alias, item.Data)
 		if err != nil {
 			return err
 		}

@@ -12,15 +12,6 @@ import (
 	"etlog/shared/storage/table"
 )
 
-// The partitions of the catalog.
-const (
-	datasets = "dataset"
-	entered  = "entered"
-	versions = "version"
-	rejects  = "reject"
-	keys     = "key"
-)
-
 // Dataset is a dataset that some transaction names.
 type Dataset struct {
 	Name string       `json:"dataset"`
@@ -69,11 +60,11 @@ func (d *Dataset) Add(other Dataset) (changed bool) {
 func (d *Dataset) mergeInto(item *table.Item) (changed bool, err error) {
 	merged := *d
 	if item.Data != nil {
-		if merged, err = pack.Unmarshal[Dataset](item.Data); err != nil || !merged.Add(*d) {
+		if merged, err = pack.Unmarshal[Dataset](pack.Dataset, item.Data); err != nil || !merged.Add(*d) {
 			return false, err
 		}
 	}
-	item.Data, err = pack.Marshal(merged)
+	item.Data, err = pack.Dataset.Marshal(merged)
 	return true, err
 }
 
@@ -93,8 +84,8 @@ func Register(ctx context.Context, db table.DB, list []Dataset) error {
 func Reregister(ctx context.Context, db table.DB) error {
 	var list []Dataset
 	db = table.Consistent(db)
-	err := table.Each(ctx, db, []table.Range{{Table: table.Catalog, Partition: entered}}, func(item table.Item) (bool, error) {
-		d, err := pack.Unmarshal[Dataset](item.Data)
+	err := table.Each(ctx, db, []table.Range{{Table: table.Catalog, Partition: pack.RegisteredDataset.Partition}}, func(item table.Item) (bool, error) {
+		d, err := pack.Unmarshal[Dataset](pack.RegisteredDataset, item.Data)
 		list = append(list, d)
 		if err == nil && len(list) == 1000 {
 			list, err = nil, Register(ctx, db, list)
@@ -108,7 +99,7 @@ func Reregister(ctx context.Context, db table.DB) error {
 }
 
 func enteredKey(name string) table.Key {
-	return table.Key{Table: table.Catalog, Partition: entered, Sort: table.Digest(name)}
+	return table.Key{Table: table.Catalog, Partition: pack.RegisteredDataset.Partition, Sort: table.Digest(name)}
 }
 
 // A name that is too long for a key is cut, and ends in its digest.
@@ -118,7 +109,7 @@ func datasetKey(name string) table.Key {
 	if len(name) > longestKey {
 		name = table.ClipTo(name, longestKey) + table.Digest(name)
 	}
-	return table.Key{Table: table.Catalog, Partition: datasets, Sort: name}
+	return table.Key{Table: table.Catalog, Partition: pack.Dataset.Partition, Sort: name}
 }
 
 // Cursor is the dataset's place in the order of Datasets.
@@ -132,11 +123,11 @@ func Datasets(ctx context.Context, r table.Reader, prefix, after string, visit f
 	}
 	rng.From, rng.Limit = max(rng.From, after), 128
 	return table.Each(ctx, r, []table.Range{rng}, func(item table.Item) (bool, error) {
-		d, err := pack.Unmarshal[Dataset](item.Data)
+		d, err := pack.Unmarshal[Dataset](pack.Dataset, item.Data)
 		return err == nil && (item.Sort == after || !strings.HasPrefix(d.Name, prefix) || visit(d)), err
 	})
 }
 
 func withPrefix(prefix string) table.Range {
-	return table.Prefix(table.Catalog, datasets, table.ClipTo(prefix, longestKey))
+	return table.Prefix(table.Catalog, pack.Dataset.Partition, table.ClipTo(prefix, longestKey))
 }

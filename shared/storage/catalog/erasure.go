@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"etlog/shared/lineage"
 	"etlog/shared/storage/pack"
@@ -15,11 +14,11 @@ import (
 // SurvivesErasure reports whether an entry stays as it is when transactions that made it are erased. A dataset stays
 // known, and code may serve other runs too, so it goes only if it tells of what was erased.
 func SurvivesErasure(key table.Key, data []byte, tells func(code string) bool) bool {
-	if key.Table == table.Catalog && key.Partition == codes {
-		script, err := pack.Unmarshal[lineage.Script](data)
+	if key.Table == table.Catalog && key.Partition == pack.Code.Partition {
+		script, err := pack.Unmarshal[lineage.Script](pack.Code, data)
 		return err == nil && !tells(script.Code)
 	}
-	return key.Table == table.Catalog && key.Partition == datasets
+	return key.Table == table.Catalog && key.Partition == pack.Dataset.Partition
 }
 
 // Recounted returns the change that replaces what transactions put into an item. Of a run that a client
@@ -27,19 +26,19 @@ func SurvivesErasure(key table.Key, data []byte, tells func(code string) bool) b
 func Recounted(with table.Item) table.Change {
 	return func(item *table.Item) (bool, error) {
 		var run storedRun
-		if item.Table == table.Catalog && item.Partition == runs {
-			run, _ = pack.Unmarshal[storedRun](item.Data) // one that is damaged is replaced whole
+		if item.Table == table.Catalog && item.Partition == pack.Run.Partition {
+			run, _ = pack.Unmarshal[storedRun](pack.Run, item.Data) // one that is damaged is replaced whole
 		}
 		if run.Revision == 0 {
 			item.Time, item.Data = with.Time, with.Data
 			return true, nil
 		}
 		run.Logged = nil
-		if logged, err := pack.Unmarshal[storedRun](with.Data); err == nil {
+		if logged, err := pack.Unmarshal[storedRun](pack.Run, with.Data); err == nil {
 			run.Logged = &logged
 		}
 		var err error
-		item.Data, err = pack.Marshal(run)
+		item.Data, err = pack.Run.Marshal(run)
 		return true, err
 	}
 }
@@ -60,17 +59,18 @@ func ObsoleteKeys(before, after Run) []table.Key {
 // Damaged reports whether an item is an entry that reindexing makes, and cannot be read.
 func Damaged(item table.Item) bool {
 	var err error
-	switch partition := item.Partition; {
-	case partition == datasets:
-		_, err = pack.Unmarshal[Dataset](item.Data)
-	case partition == versions:
-		_, err = pack.Unmarshal[Version](item.Data)
-	case partition == codes:
-		_, err = pack.Unmarshal[lineage.Script](item.Data)
-	case partition == runs:
-		_, err = pack.Unmarshal[storedRun](item.Data)
-	case strings.HasPrefix(partition, runs+":"):
-		_, err = pack.Unmarshal[tie](item.Data)
+	kind, _ := pack.KindOf(item.Partition)
+	switch kind {
+	case pack.Dataset:
+		_, err = pack.Unmarshal[Dataset](pack.Dataset, item.Data)
+	case pack.ScriptVersion:
+		_, err = pack.Unmarshal[Version](pack.ScriptVersion, item.Data)
+	case pack.Code:
+		_, err = pack.Unmarshal[lineage.Script](pack.Code, item.Data)
+	case pack.Run:
+		_, err = pack.Unmarshal[storedRun](pack.Run, item.Data)
+	case pack.RunLink:
+		_, err = pack.Unmarshal[tie](pack.RunLink, item.Data)
 	}
 	return errors.Is(err, pack.ErrDamaged)
 }
@@ -82,7 +82,7 @@ func Written(ctx context.Context, r table.Reader, names []string) (targets []str
 		ranges[i] = ties(name, targetTie)
 	}
 	err = table.Each(ctx, r, ranges, func(item table.Item) (bool, error) {
-		t, err := pack.Unmarshal[tie](item.Data)
+		t, err := pack.Unmarshal[tie](pack.RunLink, item.Data)
 		targets = append(targets, t.Target)
 		return true, err
 	})
@@ -96,12 +96,13 @@ func DropDatasets(ctx context.Context, db table.DB, names map[string]bool) error
 		keys = append(keys, enteredKey(name))
 	}
 	err := db.Sweep(ctx, table.Catalog, "", func(item table.Item) error {
-		if item.Partition != versions && !strings.HasPrefix(item.Partition, runs+":") {
+		kind, _ := pack.KindOf(item.Partition)
+		if kind != pack.ScriptVersion && kind != pack.RunLink {
 			return nil
 		}
 		entry, err := pack.Unmarshal[struct {
 			Target string `json:"target"`
-		}](item.Data)
+		}](kind, item.Data)
 		if names[entry.Target] {
 			keys = append(keys, item.Key)
 		}

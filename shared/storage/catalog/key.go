@@ -58,14 +58,16 @@ func KeyID(secret string) string {
 // KeyPrefix starts every secret, so that people and scanners can recognize one.
 const KeyPrefix = "etlog_"
 
-func keyKey(id string) table.Key { return table.Key{Table: table.Catalog, Partition: keys, Sort: id} }
+func keyKey(id string) table.Key {
+	return table.Key{Table: table.Catalog, Partition: pack.APIKey.Partition, Sort: id}
+}
 
 // CreateKey returns a new key and its secret.
 func CreateKey(ctx context.Context, db table.DB, scope Scope, name string) (Key, string, error) {
 	secret := KeyPrefix + rand.Text()
 	id, hash := hashKey(secret)
 	key := Key{ID: id, Scope: scope, Name: name, Created: time.Now().UTC().Truncate(time.Second)}
-	data, err := pack.Marshal(storedKey{key, hash})
+	data, err := pack.APIKey.Marshal(storedKey{key, hash})
 	if err != nil {
 		return key, "", err
 	}
@@ -75,7 +77,7 @@ func CreateKey(ctx context.Context, db table.DB, scope Scope, name string) (Key,
 // Authenticate returns the key with a secret, or ErrNotFound. It is never cached, so revoking takes effect at once.
 func Authenticate(ctx context.Context, r table.Reader, secret string) (Key, error) {
 	id, hash := hashKey(secret)
-	stored, err := find[storedKey](ctx, r, keyKey(id))
+	stored, err := find[storedKey](ctx, r, pack.APIKey, keyKey(id))
 	if err == nil && subtle.ConstantTimeCompare([]byte(stored.Hash), []byte(hash)) != 1 {
 		return Key{}, ErrNotFound
 	}
@@ -85,9 +87,9 @@ func Authenticate(ctx context.Context, r table.Reader, secret string) (Key, erro
 // Keys lists the keys, oldest first.
 func Keys(ctx context.Context, r table.Reader) ([]Key, error) {
 	list := []Key{}
-	all := table.Range{Table: table.Catalog, Partition: keys, Consistent: true}
+	all := table.Range{Table: table.Catalog, Partition: pack.APIKey.Partition, Consistent: true}
 	err := table.Each(ctx, r, []table.Range{all}, func(item table.Item) (bool, error) {
-		key, err := pack.Unmarshal[Key](item.Data)
+		key, err := pack.Unmarshal[Key](pack.APIKey, item.Data)
 		list = append(list, key)
 		return true, err
 	})
@@ -97,7 +99,7 @@ func Keys(ctx context.Context, r table.Reader) ([]Key, error) {
 
 // RevokeKey deletes a key, or returns ErrNotFound.
 func RevokeKey(ctx context.Context, db table.DB, id string) error {
-	if _, err := find[Key](ctx, db, keyKey(id)); err != nil {
+	if _, err := find[Key](ctx, db, pack.APIKey, keyKey(id)); err != nil {
 		return err
 	}
 	return db.Delete(ctx, []table.Key{keyKey(id)})

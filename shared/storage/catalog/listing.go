@@ -38,17 +38,17 @@ func (l *Listing) Changes() table.Changes {
 		changes[datasetKey(name)] = d.mergeInto
 	}
 	for v := range l.versions {
-		changes[v.key()] = insert(v, "")
+		changes[v.key()] = insert(pack.ScriptVersion, v, "")
 	}
 	return changes
 }
 
 // insert is the change that stores a value unless there is one.
-func insert(v any, time string) table.Change {
+func insert(kind pack.Kind, v any, time string) table.Change {
 	return func(item *table.Item) (changed bool, err error) {
 		if changed = item.Data == nil; changed {
 			item.Time = time
-			item.Data, err = pack.Marshal(v)
+			item.Data, err = kind.Marshal(v)
 		}
 		return changed, err
 	}

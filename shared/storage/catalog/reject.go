@@ -25,11 +25,11 @@ type Reject struct {
 const rejectExcerpt = 8 << 10
 
 func rejectKey(id string) table.Key {
-	return table.Key{Table: table.Catalog, Partition: rejects, Sort: id}
+	return table.Key{Table: table.Catalog, Partition: pack.Reject.Partition, Sort: id}
 }
 
 func rejectBlob(id string, data []byte) table.Blob {
-	return table.Blob{Table: table.Catalog, Partition: rejects + ":" + id, Data: data}
+	return table.Blob{Table: table.Catalog, Partition: pack.RejectText.Partition + id, Data: data}
 }
 
 // KeepRejects stores rejects, giving each its ID. Of identical ones it keeps the first.
@@ -42,10 +42,10 @@ func KeepRejects(ctx context.Context, db table.DB, list []Reject) error {
 			r.Received = time.Now().UTC()
 		}
 		if r.Truncated = len(r.Text) > rejectExcerpt; r.Truncated {
-			long = append(long, rejectBlob(r.ID, pack.Compress([]byte(r.Text))))
+			long = append(long, rejectBlob(r.ID, pack.RejectText.Compress([]byte(r.Text))))
 			r.Text = table.ClipTo(r.Text, rejectExcerpt)
 		}
-		changes[rejectKey(r.ID)] = insert(r, r.Cursor())
+		changes[rejectKey(r.ID)] = insert(pack.Reject, r, r.Cursor())
 	}
 	if err := table.PutBlobs(ctx, db, long); err != nil {
 		return err
@@ -63,7 +63,7 @@ func (r *Reject) ReceivedIn(w lineage.Window) bool { return w.Has(lineage.TimeOf
 
 // Rejects visits the rejects that were received in a window, newest first, from behind a Cursor until visit returns false.
 func Rejects(ctx context.Context, r table.Reader, received lineage.Window, after string, visit func(Reject) bool) error {
-	rng := table.Range{Table: table.Catalog, Partition: rejects, ByTime: true, Descending: true, Limit: 128}
+	rng := table.Range{Table: table.Catalog, Partition: pack.Reject.Partition, ByTime: true, Descending: true, Limit: 128}
 	rng.From, rng.To = received.Since.UTC().Format(receivedOrder), received.Until.UTC().Format(receivedOrder)+table.End
 	if after != "" {
 		rng.To = min(rng.To, after)
@@ -72,7 +72,7 @@ func Rejects(ctx context.Context, r table.Reader, received lineage.Window, after
 		return nil
 	}
 	return table.Each(ctx, r, []table.Range{rng}, func(item table.Item) (bool, error) {
-		reject, err := pack.Unmarshal[Reject](item.Data)
+		reject, err := pack.Unmarshal[Reject](pack.Reject, item.Data)
 		return err == nil && (item.Time == after || !reject.ReceivedIn(received) || visit(reject)), err
 	})
 }
@@ -80,9 +80,9 @@ func Rejects(ctx context.Context, r table.Reader, received lineage.Window, after
 // WholeRejects visits rejects with all their text, in the order of their IDs from behind one, until visit
 // returns false. Only one that DropRejects was cut off at is still Truncated.
 func WholeRejects(ctx context.Context, r table.Reader, after string, visit func(Reject) bool) error {
-	rng := table.Range{Table: table.Catalog, Partition: rejects, From: after, Consistent: true}
+	rng := table.Range{Table: table.Catalog, Partition: pack.Reject.Partition, From: after, Consistent: true}
 	return table.Each(ctx, r, []table.Range{rng}, func(item table.Item) (bool, error) {
-		reject, err := pack.Unmarshal[Reject](item.Data)
+		reject, err := pack.Unmarshal[Reject](pack.Reject, item.Data)
 		if err == nil && reject.Truncated && item.Sort != after {
 			if reject, err = FindReject(ctx, r, reject.ID); errors.Is(err, table.ErrMissing) {
 				err = nil
@@ -97,7 +97,7 @@ var ErrNotFound = errors.New("was not found")
 
 // FindReject returns one reject with all its text.
 func FindReject(ctx context.Context, r table.Reader, id string) (Reject, error) {
-	reject, err := find[Reject](ctx, r, rejectKey(id))
+	reject, err := find[Reject](ctx, r, pack.Reject, rejectKey(id))
 	if err != nil || !reject.Truncated {
 		return reject, err
 	}
@@ -105,13 +105,13 @@ func FindReject(ctx context.Context, r table.Reader, id string) (Reject, error) 
 	if err := table.GetBlobs(ctx, r, blobs); err != nil {
 		return reject, err
 	}
-	text, err := pack.Expand(blobs[0].Data)
+	text, err := pack.RejectText.Expand(blobs[0].Data)
 	reject.Text, reject.Truncated = string(text), false
 	return reject, err
 }
 
 // find reads one item consistently. Its sort key may come from a user.
-func find[T any](ctx context.Context, r table.Reader, key table.Key) (v T, err error) {
+func find[T any](ctx context.Context, r table.Reader, kind pack.Kind, key table.Key) (v T, err error) {
 	if key.Sort == "" || key.Sort != table.Clip(key.Sort) || !utf8.ValidString(key.Sort) {
 		return v, ErrNotFound
 	}
@@ -122,5 +122,5 @@ func find[T any](ctx context.Context, r table.Reader, key table.Key) (v T, err e
 	case len(items) == 0:
 		return v, ErrNotFound
 	}
-	return pack.Unmarshal[T](items[0].Data)
+	return pack.Unmarshal[T](kind, items[0].Data)
 }

@@ -42,8 +42,8 @@ func Lookup(ctx context.Context, r table.Reader, dataset, version string) (a *Re
 		case alias.Stamp.Partition:
 			stamp = string(item.Data)
 			return true, nil
-		case versions:
-			v, err := pack.Unmarshal[Version](item.Data)
+		case pack.ScriptVersion.Partition:
+			v, err := pack.Unmarshal[Version](pack.ScriptVersion, item.Data)
 			if strings.HasPrefix(v.Version, version) {
 				logged = v.Version
 			}
@@ -107,7 +107,7 @@ func (a *Resolver) missing(names []string, whole bool) (ranges []table.Range) {
 }
 
 func (a *Resolver) enter(item table.Item) (bool, error) {
-	d, err := pack.Unmarshal[Dataset](item.Data)
+	d, err := pack.Unmarshal[Dataset](pack.Dataset, item.Data)
 	if a.entries[d.Name] == nil && err == nil {
 		a.entries[d.Name], a.sorted = &d, append(a.sorted, d.Name)
 	}

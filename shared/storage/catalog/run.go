@@ -93,12 +93,6 @@ func (s *storedRun) code() string {
 	return s.Code
 }
 
-// The partitions that hold runs and their code.
-const (
-	runs  = "run"
-	codes = "code"
-)
-
 // id tells apart the runs of one name. A client's events name the script as their job, so they stand for its logged run.
 func (r *Run) id() string {
 	if r.Job != (Job{}) && r.Job != (Job{Name: r.Script.URI}) {
@@ -108,11 +102,11 @@ func (r *Run) id() string {
 }
 
 func (r *Run) key() table.Key {
-	return table.Key{Table: table.Catalog, Partition: runs, Sort: table.Digest(r.Name) + r.id()}
+	return table.Key{Table: table.Catalog, Partition: pack.Run.Partition, Sort: table.Digest(r.Name) + r.id()}
 }
 
 func codeKey(digest string) table.Key {
-	return table.Key{Table: table.Catalog, Partition: codes, Sort: digest}
+	return table.Key{Table: table.Catalog, Partition: pack.Code.Partition, Sort: digest}
 }
 
 const timeOrder = "20060102T150405.000000000"
@@ -141,7 +135,7 @@ func (t tie) key(name string) table.Key {
 	if t.Child != "" {
 		kind = childTie
 	}
-	return table.Key{Table: table.Catalog, Partition: runs + ":" + table.Digest(name), Sort: kind + table.Digest(t.Run, t.Target, t.Child, t.Job.Namespace, t.Job.Name)}
+	return table.Key{Table: table.Catalog, Partition: pack.RunLink.Partition + table.Digest(name), Sort: kind + table.Digest(t.Run, t.Target, t.Child, t.Job.Namespace, t.Job.Name)}
 }
 
 func ties(name, kind string) table.Range {
@@ -151,7 +145,7 @@ func ties(name, kind string) table.Range {
 // Runs visits the runs that started in a window, newest first, from behind a Cursor until visit returns false.
 // Only those that wanted accepts come with their code.
 func Runs(ctx context.Context, r table.Reader, started lineage.Window, after string, wanted func(*Run) bool, visit func(Run) bool) error {
-	rng := table.Range{Table: table.Catalog, Partition: runs, ByTime: true, Descending: true, Limit: 128}
+	rng := table.Range{Table: table.Catalog, Partition: pack.Run.Partition, ByTime: true, Descending: true, Limit: 128}
 	rng.From, rng.To = started.Since.UTC().Format(timeOrder), started.Until.UTC().Format(timeOrder)
 	if after != "" {
 		rng.To = min(rng.To, after)
@@ -163,7 +157,7 @@ func Runs(ctx context.Context, r table.Reader, started lineage.Window, after str
 		}
 		var list []storedRun
 		for _, item := range pages[0].Items {
-			run, err := pack.Unmarshal[storedRun](item.Data)
+			run, err := pack.Unmarshal[storedRun](pack.Run, item.Data)
 			if err != nil {
 				return err
 			}
@@ -197,7 +191,7 @@ func withCode(ctx context.Context, r table.Reader, list []storedRun) ([]Run, err
 			return nil, err
 		}
 		for _, item := range items {
-			script, err := pack.Unmarshal[lineage.Script](item.Data)
+			script, err := pack.Unmarshal[lineage.Script](pack.Code, item.Data)
 			if err != nil {
 				return nil, err
 			}
@@ -225,18 +219,18 @@ func Family(ctx context.Context, r table.Reader, name string) ([]Run, error) {
 	for level := asked; level != nil; {
 		var ranges []table.Range
 		for _, name := range level {
-			ranges = append(ranges, table.Prefix(table.Catalog, runs, table.Digest(name)), ties(name, ""))
+			ranges = append(ranges, table.Prefix(table.Catalog, pack.Run.Partition, table.Digest(name)), ties(name, ""))
 		}
 		level = nil
 		err := table.Each(ctx, r, ranges, func(item table.Item) (bool, error) {
-			if item.Partition == runs {
-				run, err := pack.Unmarshal[storedRun](item.Data)
+			if item.Partition == pack.Run.Partition {
+				run, err := pack.Unmarshal[storedRun](pack.Run, item.Data)
 				family = append(family, run)
 				return true, err
 			}
-			t, err := pack.Unmarshal[tie](item.Data)
+			t, err := pack.Unmarshal[tie](pack.RunLink, item.Data)
 			if t.Child == "" {
-				key := table.Key{Table: table.Catalog, Partition: runs, Sort: item.Partition[len(runs+":"):] + t.Run}
+				key := table.Key{Table: table.Catalog, Partition: pack.Run.Partition, Sort: item.Partition[len(pack.RunLink.Partition):] + t.Run}
 				targets[key] = append(targets[key], t.Target)
 			} else if !seen[t.Child] {
 				seen[t.Child], level = true, append(level, t.Child)
@@ -263,7 +257,7 @@ func Listed(ctx context.Context, r table.Reader, parts []Run) ([]Run, error) {
 	items, err := r.Get(ctx, keys, false)
 	list := make([]storedRun, len(items))
 	for i := 0; i < len(items) && err == nil; i++ {
-		list[i], err = pack.Unmarshal[storedRun](items[i].Data)
+		list[i], err = pack.Unmarshal[storedRun](pack.Run, items[i].Data)
 	}
 	if err != nil {
 		return nil, err
@@ -293,7 +287,7 @@ func Children(ctx context.Context, r table.Reader, parents []string) (children [
 		ranges[i].Consistent = true
 	}
 	err = table.Each(ctx, r, ranges, func(item table.Item) (bool, error) {
-		t, err := pack.Unmarshal[tie](item.Data)
+		t, err := pack.Unmarshal[tie](pack.RunLink, item.Data)
 		children = append(children, Run{Name: t.Child, Job: t.Job})
 		return true, err
 	})

@@ -87,12 +87,12 @@ func (r *RunBatch) Set(run Run, revision int64) {
 // AddTo adds the changes that enter the roll in the catalog.
 func (r *RunBatch) AddTo(changes table.Changes) {
 	for key, t := range r.ties {
-		changes[key] = insert(t, "")
+		changes[key] = insert(pack.RunLink, t, "")
 	}
 	for key, run := range r.runs {
 		changes[key] = run.mergeInto
 		if code := run.code(); code != "" {
-			changes[codeKey(code)] = insert(lineage.Script{Code: r.code[code]}, "")
+			changes[codeKey(code)] = insert(pack.Code, lineage.Script{Code: r.code[code]}, "")
 		}
 	}
 }
@@ -141,11 +141,11 @@ func (s *storedRun) logged() *storedRun {
 func (s *storedRun) mergeInto(item *table.Item) (changed bool, err error) {
 	merged := *s
 	if item.Data != nil {
-		if merged, err = pack.Unmarshal[storedRun](item.Data); err != nil || !merged.add(s) {
+		if merged, err = pack.Unmarshal[storedRun](pack.Run, item.Data); err != nil || !merged.add(s) {
 			return false, err
 		}
 	}
 	item.Time = merged.Cursor()
-	item.Data, err = pack.Marshal(merged)
+	item.Data, err = pack.Run.Marshal(merged)
 	return true, err
 }

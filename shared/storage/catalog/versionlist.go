@@ -15,7 +15,7 @@ func VersionsAfter(ctx context.Context, r table.Reader, after string, visit func
 	rng := versionRange("")
 	rng.From, rng.Limit = max(rng.From, after), 128
 	return table.Each(ctx, r, []table.Range{rng}, func(item table.Item) (bool, error) {
-		v, err := pack.Unmarshal[Version](item.Data)
+		v, err := pack.Unmarshal[Version](pack.ScriptVersion, item.Data)
 		return err == nil && (item.Sort == after || visit(v)), err
 	})
 }

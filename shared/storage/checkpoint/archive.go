@@ -11,9 +11,6 @@ import (
 	"etlog/shared/storage/table"
 )
 
-// names is the partition that lists the names in use.
-const names = "states"
-
 // A record is one revision of a name, whole, as another log can take it.
 type record struct {
 	Name string `json:"name"`
@@ -27,10 +24,10 @@ func Records(ctx context.Context, db table.DB, after string, visit func(record [
 		number    int64
 	)
 	_, _ = fmt.Sscan(after, &partition, &number) // the empty cursor leaves both at their start
-	for item, err := range table.Scan(ctx, db, table.Range{Table: table.Catalog, Partition: names, From: partition, Consistent: true}) {
+	for item, err := range table.Scan(ctx, db, table.Range{Table: table.Catalog, Partition: pack.StateName.Partition, From: partition, Consistent: true}) {
 		var name []byte
 		if err == nil {
-			name, err = pack.Expand(item.Data)
+			name, err = pack.StateName.Expand(item.Data)
 		}
 		if err != nil {
 			return err

@@ -9,11 +9,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"math/rand/v2"
-	"time"
 
 	"etlog/shared/formats/singer/state"
+	"etlog/shared/storage/pack"
 	"etlog/shared/storage/table"
 )
 
@@ -26,7 +24,7 @@ type Store struct {
 
 // Open returns the store of a name, which need not have been used.
 func Open(db table.DB, name string) *Store {
-	return &Store{db, name, "state:" + table.Digest(name)}
+	return &Store{db, name, pack.State.Partition + table.Digest(name)}
 }
 
 // Unknown says that a version, stream or revision never occurred under the name.
@@ -64,13 +62,14 @@ type Result struct {
 // append stores the changes that decide returns as the next revision, asking again whenever another
 // writer gets there first. If blind, decide can do without the state, and gets it only now and then.
 func (s *Store) append(ctx context.Context, action, version string, blind bool, decide func(*view) ([]change, error)) (Result, error) {
-	const attempts = 200
-	var v *view
-	for attempt := range attempts {
-		time.Sleep(rand.N(1 + time.Duration(min(attempt, 25))*4*time.Millisecond))
+	var (
+		v      *view
+		result Result
+	)
+	err := table.Contend(ctx, "the state", func() (bool, error) {
 		head, err := s.head(ctx)
 		if err != nil {
-			return Result{}, err
+			return false, err
 		}
 		if v != nil {
 			err = s.advance(ctx, v, head.Number, nil)
@@ -78,28 +77,27 @@ func (s *Store) append(ctx context.Context, action, version string, blind bool, 
 			v, err = s.load(ctx, head.Number)
 		}
 		if err != nil {
-			return Result{}, err
+			return false, err
 		}
 		changes, err := decide(v)
 		if err != nil || len(changes) == 0 {
-			return Result{Revision: head.Number}, err
+			result = Result{Revision: head.Number}
+			return true, err
 		}
 		next, err := head.follow(action, version, changes, v)
 		if err != nil {
-			return Result{}, err
+			return false, err
 		}
 		won, err := s.put(ctx, next)
-		if err != nil {
-			return Result{}, err
-		}
-		if !won {
-			continue
+		if err != nil || !won {
+			return false, err
 		}
 		if head.snapshotDue() {
 			v.apply(next)
 			err = s.putSnapshot(ctx, v)
 		}
-		return next.result(), err
-	}
-	return Result{}, fmt.Errorf("%w: too many writers commit state", table.ErrBusy)
+		result = next.result()
+		return true, err
+	})
+	return result, err
 }

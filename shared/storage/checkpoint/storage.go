@@ -70,7 +70,7 @@ func (s *Store) put(ctx context.Context, r *revision) (won bool, err error) {
 		return false, err
 	}
 	if r.Number == 1 { // the name goes first, so that Records misses none
-		name := table.Item{Key: table.Key{Table: table.Catalog, Partition: names, Sort: s.partition}, Data: pack.Compress([]byte(s.name))}
+		name := table.Item{Key: table.Key{Table: table.Catalog, Partition: pack.StateName.Partition, Sort: s.partition}, Data: pack.StateName.Compress([]byte(s.name))}
 		if err := s.db.Put(ctx, []table.Item{name}); err != nil {
 			return false, err
 		}
@@ -111,10 +111,10 @@ func (s *Store) blob(name string, data []byte) table.Blob {
 	return table.Blob{Table: table.Catalog, Partition: s.partition + ":" + name, Data: data}
 }
 
-// encode differs from pack.Marshal in leaving the strings in raw values as they were written.
+// encode differs from pack.Kind.Marshal in leaving the strings in raw values as they were written.
 func encode(value any) ([]byte, error) {
 	text, err := marshal(value)
-	return pack.Compress(text), err
+	return pack.State.Compress(text), err
 }
 
 func marshal(value any) ([]byte, error) {
@@ -126,7 +126,7 @@ func marshal(value any) ([]byte, error) {
 }
 
 func decode(data []byte, value any) error {
-	text, err := pack.Expand(data)
+	text, err := pack.State.Expand(data)
 	if err == nil && json.Unmarshal(text, value) != nil {
 		err = pack.ErrDamaged
 	}

@@ -135,7 +135,7 @@ func (s *Store) load(ctx context.Context, number int64) (*view, error) {
 	for item, err := range table.Scan(ctx, s.db, s.back(snapshots, number, 1)) {
 		var name []byte
 		if err == nil {
-			name, err = pack.Open(item.Data)
+			name, err = pack.State.Open(item.Data)
 		}
 		if err == nil {
 			err = s.getBlob(ctx, string(name), v)
@@ -187,5 +187,5 @@ func (s *Store) putSnapshot(ctx context.Context, v *view) error {
 	if err != nil {
 		return err
 	}
-	return s.db.Put(ctx, []table.Item{{Key: s.key(snapshots, v.Number), Data: append(pack.Begin(len(name)), name...)}})
+	return s.db.Put(ctx, []table.Item{{Key: s.key(snapshots, v.Number), Data: append(pack.State.Begin(len(name)), name...)}})
 }

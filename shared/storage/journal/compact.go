@@ -82,11 +82,11 @@ func (c *compactor) run(ctx context.Context) error {
 }
 
 // notes visits the notes of one partition.
-func (c *compactor) notes(ctx context.Context, partition string, visit func(table.Key, note) error) error {
-	all := table.Prefix(table.Catalog, partition, string(c.table))
+func (c *compactor) notes(ctx context.Context, kind pack.Kind, visit func(table.Key, note) error) error {
+	all := table.Prefix(table.Catalog, kind.Partition, string(c.table))
 	all.Consistent = true
 	return table.Each(ctx, c.db, []table.Range{all}, func(item table.Item) (bool, error) {
-		n, err := pack.Unmarshal[note](item.Data)
+		n, err := pack.Unmarshal[note](kind, item.Data)
 		if err != nil {
 			return false, err
 		}
@@ -111,7 +111,7 @@ func (c *compactor) sweep(ctx context.Context) error {
 		blocks, notes, superseded = nil, nil, nil
 		return err
 	}
-	err := c.notes(ctx, retirements, func(key table.Key, n note) error {
+	err := c.notes(ctx, pack.Retirement, func(key table.Key, n note) error {
 		keys := siteOf(key.Sort).keys(n.Blocks)
 		if n.Segment != "" {
 			keys = append(keys, table.Blob{Table: table.Targets, Partition: n.Segment}.Head())
@@ -172,7 +172,7 @@ func (c *compactor) pass(ctx context.Context) error {
 		sites, done = nil, nil
 		return err
 	}
-	err := c.notes(ctx, marks, func(key table.Key, n note) (err error) {
+	err := c.notes(ctx, pack.Mark, func(key table.Key, n note) (err error) {
 		c.Lag = max(c.Lag, time.Since(n.At))
 		if s := siteOf(key.Sort); !slices.Contains(sites, s) {
 			if len(sites) == roundNodes {
@@ -276,7 +276,7 @@ func (c *compactor) split(ctx context.Context, piles []*pile) error {
 			blocks[i], replaced = item.Sort, append(replaced, item.Key)
 		}
 		if c.grace > 0 {
-			notes = append(notes, p.note(retirements, table.Digest(blocks...), note{Blocks: blocks}))
+			notes = append(notes, p.note(pack.Retirement, table.Digest(blocks...), note{Blocks: blocks}))
 		}
 	}
 	if c.grace == 0 {

@@ -27,13 +27,13 @@ func (f *Flow) encode() []byte {
 				content = pack.AppendBytes(content, text)
 			}
 		}
-		packed = pack.Compress(content)
+		packed = pack.Flow.Compress(content)
 	}
 	overflow := byte(0)
 	if f.Overflow || len(packed) > maxFlowBytes {
 		f.edges, f.Overflow, packed, overflow = nil, true, nil, 1
 	}
-	data := pack.Begin(256 + len(packed))
+	data := pack.Flow.Begin(256 + len(packed))
 	for _, text := range f.texts() {
 		data = pack.AppendBytes(data, *text)
 	}
@@ -42,7 +42,7 @@ func (f *Flow) encode() []byte {
 
 // decodeFlow returns a flow, and what was stored behind it.
 func decodeFlow(data []byte) (f Flow, rest pack.Reader, err error) {
-	content, err := pack.Open(data)
+	content, err := pack.Flow.Open(data)
 	if rest = pack.NewReader(content); err == nil {
 		for _, text := range f.texts() {
 			*text = string(rest.Bytes())
@@ -63,7 +63,7 @@ func (f *Flow) Edges() ([]Edge, error) {
 	if len(f.packed) == 0 {
 		return f.edges, nil
 	}
-	content, err := pack.Expand(f.packed)
+	content, err := pack.Flow.Expand(f.packed)
 	if err == nil {
 		r := pack.NewReader(content)
 		f.edges, f.packed = make([]Edge, r.Count()), nil

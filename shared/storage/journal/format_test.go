@@ -42,7 +42,7 @@ func TestEveryStoredFormatGivesItsRecordedAnswers(t *testing.T) {
 	if *record {
 		recordSample(t)
 	}
-	for version := 1; version <= pack.Version; version++ {
+	for version := 1; version <= pack.Format; version++ {
 		s := readSample(t, version)
 		db := tabletest.SQLite(t)
 		must.Succeed(t, db.Put(t.Context(), s.Items))
@@ -56,13 +56,13 @@ func TestEveryStoredFormatGivesItsRecordedAnswers(t *testing.T) {
 }
 
 func TestAnUnknownFormatVersionIsNamed(t *testing.T) {
-	s := readSample(t, pack.Version)
+	s := readSample(t, pack.Format)
 	for _, kind := range []string{"s:", "r:", "i:", "f:", "e:", "dataset", "run", "alias"} {
 		items := slices.Clone(s.Items)
 		for i, item := range items {
 			if strings.HasPrefix(item.Partition, kind) && len(item.Data) > 0 {
 				items[i].Data = slices.Clone(item.Data)
-				items[i].Data[bytes.IndexByte(item.Data, pack.Version)] = 77
+				items[i].Data[bytes.IndexByte(item.Data, pack.Format)] = 77
 			}
 		}
 		db := tabletest.SQLite(t)
@@ -177,7 +177,7 @@ func recordSample(t *testing.T) {
 	}
 	var out bytes.Buffer
 	w := gzip.NewWriter(&out)
-	must.Succeed(t, cmp.Or(json.NewEncoder(w).Encode(s), w.Close(), os.WriteFile(samplePath(pack.Version), out.Bytes(), 0o644)))
+	must.Succeed(t, cmp.Or(json.NewEncoder(w).Encode(s), w.Close(), os.WriteFile(samplePath(pack.Format), out.Bytes(), 0o644)))
 }
 
 func call(handler http.Handler, method, request string, body []byte) string {

@@ -16,6 +16,7 @@ package journal
 
 import (
 	"etlog/shared/lineage"
+	"etlog/shared/storage/pack"
 	"etlog/shared/storage/table"
 )
 
@@ -30,11 +31,11 @@ func shelfOf(side lineage.Side, dataset string) shelf {
 }
 
 // The partitions of a shelf.
-const (
-	references = "r:"
-	index      = "i:"
-	flows      = "f:"
-	editions   = "e:"
+var (
+	references = pack.Reference.Partition
+	index      = pack.IndexBlock.Partition
+	flows      = pack.Flow.Partition
+	editions   = pack.RunReference.Partition
 )
 
 func (s shelf) key(partition, sort string) table.Key {
@@ -46,7 +47,7 @@ func (s shelf) between(partition, from, to string) table.Range {
 }
 
 // A segment's partition is this and its name.
-const segments = "s:"
+var segments = pack.Segment.Partition
 
 func (p Pointer) blob(data []byte) table.Blob {
 	return table.Blob{Table: table.Targets, Partition: segments + p.Name(), Data: data}

@@ -11,12 +11,6 @@ import (
 	"etlog/shared/storage/trie"
 )
 
-// Compaction keeps its own work in two partitions of the catalog.
-const (
-	marks       = "due"     // nodes that may have grown too large
-	retirements = "retired" // blocks and segments that were replaced, and wait to be deleted
-)
-
 // A site is one node of one shelf's index.
 type site struct {
 	shelf
@@ -38,10 +32,10 @@ type note struct {
 	Segment string `json:"segment,omitempty"`
 }
 
-func (p site) note(partition string, id string, n note) table.Item {
+func (p site) note(kind pack.Kind, id string, n note) table.Item {
 	n.At = time.Now().UTC()
-	data, _ := pack.Marshal(n) // it holds only a time and keys
-	return table.Item{Key: table.Key{Table: table.Catalog, Partition: partition, Sort: p.String() + id}, Data: data}
+	data, _ := kind.Marshal(n) // it holds only a time and keys
+	return table.Item{Key: table.Key{Table: table.Catalog, Partition: kind.Partition, Sort: p.String() + id}, Data: data}
 }
 
 // markEvery is how many bytes land on a node between two marks, on average.
@@ -52,7 +46,7 @@ const markEvery = trie.MaxNode / 6
 func (s shelf) appendBlock(items []table.Item, b *trie.Block) []table.Item {
 	item := s.block(b)
 	if !b.Settled && !b.Lone() && xxhash.Sum64String(item.Sort)%markEvery < uint64(item.Size()) {
-		items = append(items, site{s, b.Node}.note(marks, table.Digest(item.Sort), note{}))
+		items = append(items, site{s, b.Node}.note(pack.Mark, table.Digest(item.Sort), note{}))
 	}
 	return append(items, item)
 }

@@ -52,7 +52,7 @@ func (s shelf) reference(p Pointer) table.Item {
 	for class < len(spans)-1 && p.Last.Time > p.First.Time.Add(spans[class]) {
 		class++
 	}
-	return table.Item{Key: s.key(references, p.String()), Time: timeKey(class, p.First), Data: appendPointer(pack.Begin(96), p)}
+	return table.Item{Key: s.key(references, p.String()), Time: timeKey(class, p.First), Data: appendPointer(pack.Reference.Begin(96), p)}
 }
 
 func appendPointer(data []byte, p Pointer) []byte {
@@ -69,7 +69,7 @@ func readPointer(r *pack.Reader) (p Pointer) {
 }
 
 func pointerOf(item table.Item) (p Pointer, err error) {
-	content, err := pack.Open(item.Data)
+	content, err := pack.Reference.Open(item.Data)
 	if err == nil {
 		r := pack.NewReader(content)
 		p = readPointer(&r)

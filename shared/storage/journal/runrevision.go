@@ -143,7 +143,7 @@ func Publish(ctx context.Context, db table.DB, list []*RunRevision, roll *catalo
 	}
 	var notes []table.Item
 	for partition := range superseded {
-		notes = append(notes, site{shelf: shelf{table: table.Targets}}.note(retirements, partition, note{Segment: partition}))
+		notes = append(notes, site{shelf: shelf{table: table.Targets}}.note(pack.Retirement, partition, note{Segment: partition}))
 	}
 	return db.Put(ctx, notes)
 }
@@ -205,7 +205,7 @@ func (ref *editionReference) replacing(superseded map[string]bool) table.Change 
 				superseded[p.blob(nil).Partition] = true
 			}
 		}
-		item.Time, item.Data = "", binary.AppendUvarint(binary.AppendUvarint(pack.Begin(96), uint64(ref.revision)), uint64(len(ref.pointers)))
+		item.Time, item.Data = "", binary.AppendUvarint(binary.AppendUvarint(pack.RunReference.Begin(96), uint64(ref.revision)), uint64(len(ref.pointers)))
 		for _, p := range ref.pointers {
 			item.Time, item.Data = timeKey(0, p.First), appendPointer(item.Data, p)
 		}
@@ -214,7 +214,7 @@ func (ref *editionReference) replacing(superseded map[string]bool) table.Change 
 }
 
 func editionReferenceOf(item table.Item) (ref editionReference, err error) {
-	content, err := pack.Open(item.Data)
+	content, err := pack.RunReference.Open(item.Data)
 	if err == nil {
 		r := pack.NewReader(content)
 		ref.revision = int64(r.Uint())

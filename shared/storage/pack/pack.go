@@ -1,4 +1,4 @@
-// Package pack is the envelope of every stored value: a format version, then the content.
+// Package pack is the envelope of every stored value: the version of its kind, then the content.
 package pack
 
 import (
@@ -10,23 +10,43 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-// Version is the format that this release writes. A changed layout is a new version, and every
-// released one stays readable.
-const Version = 1
+// Errors that callers act on. Their texts continue the name of an item.
+var (
+	// ErrDamaged means that stored bytes are not what etlog wrote.
+	ErrDamaged = errors.New("is damaged")
+	// ErrNewer means that a later release wrote the value. Nothing may drop or replace it.
+	ErrNewer = errors.New("upgrade etlog")
+)
 
-// ErrDamaged means that stored bytes are not what etlog wrote.
-var ErrDamaged = errors.New("is damaged")
+// Kind is one kind of stored item. kinds.go lists them all.
+type Kind struct {
+	// Name is what messages call an item of the kind.
+	Name string
+	// Partition is the key of the kind's partition or, if it ends in a colon, the start of each one's.
+	Partition string
+	// Version is the newest layout. This release reads it and every earlier one.
+	Version byte
+}
+
+// At returns the kind as an earlier release wrote it, for a value that needs nothing newer.
+func (k Kind) At(version byte) Kind {
+	k.Version = version
+	return k
+}
+
+// VersionOf tells a reader which layout follows, in a value that its kind has opened.
+func VersionOf(value []byte) byte { return value[0] }
 
 // Begin starts a value that is stored as it is.
-func Begin(capacity int) []byte { return append(make([]byte, 0, capacity+1), Version) }
+func (k Kind) Begin(capacity int) []byte { return append(make([]byte, 0, capacity+1), k.Version) }
 
 // Open returns what follows the version.
-func Open(value []byte) ([]byte, error) {
+func (k Kind) Open(value []byte) ([]byte, error) {
 	switch {
-	case len(value) == 0:
+	case len(value) == 0 || value[0] == 0:
 		return nil, ErrDamaged
-	case value[0] != Version:
-		return nil, fmt.Errorf("has format version %d, but this release reads only version %d: upgrade etlog", value[0], Version)
+	case value[0] > k.Version:
+		return nil, fmt.Errorf("has format version %d, but this release reads only up to version %d: %w", value[0], k.Version, ErrNewer)
 	}
 	return value[1:], nil
 }
@@ -44,11 +64,13 @@ var (
 )
 
 // Compress packs content with zstd.
-func Compress(content []byte) []byte { return encoder().EncodeAll(content, Begin(len(content)/2)) }
+func (k Kind) Compress(content []byte) []byte {
+	return encoder().EncodeAll(content, k.Begin(len(content)/2))
+}
 
 // Expand undoes Compress.
-func Expand(value []byte) ([]byte, error) {
-	compressed, err := Open(value)
+func (k Kind) Expand(value []byte) ([]byte, error) {
+	compressed, err := k.Open(value)
 	if err != nil {
 		return nil, err
 	}
@@ -60,29 +82,29 @@ func Expand(value []byte) ([]byte, error) {
 }
 
 // Marshal packs a value as JSON. A small one is not compressed: it costs one write unit either way.
-func Marshal(v any) ([]byte, error) {
+func (k Kind) Marshal(v any) ([]byte, error) {
 	const small = 800
 	text, err := json.Marshal(v)
 	if err != nil {
 		return nil, err
 	}
 	if len(text) > small {
-		return Compress(text), nil
+		return k.Compress(text), nil
 	}
-	return append(Begin(len(text)), text...), nil
+	return append(k.Begin(len(text)), text...), nil
 }
 
 // Unmarshal undoes Marshal, for a value that is a JSON object.
-func Unmarshal[T any](value []byte) (v T, err error) {
-	text, err := Open(value)
+func Unmarshal[T any](k Kind, value []byte) (v T, err error) {
+	text, err := k.Open(value)
 	if err == nil && (len(text) == 0 || text[0] != '{') {
-		text, err = Expand(value)
+		text, err = k.Expand(value)
 	}
 	if err == nil && json.Unmarshal(text, &v) != nil {
 		err = ErrDamaged
 	}
 	if err != nil {
-		return v, fmt.Errorf("a stored %T %w", v, err)
+		return v, fmt.Errorf("a stored %s %w", k.Name, err)
 	}
 	return v, nil
 }

@@ -23,7 +23,7 @@ type Decoder struct {
 // Decode returns a segment's transactions in order of time. The next call reuses the slice, but a
 // copy of a transaction stays valid.
 func (d *Decoder) Decode(id ID, value []byte) ([]lineage.Transaction, error) {
-	content, err := pack.Expand(value)
+	content, err := pack.Segment.Expand(value)
 	switch rest, amended := bytes.CutPrefix(content, id.amendment()); {
 	case err != nil:
 	case amended && len(rest) == 0:

@@ -15,18 +15,18 @@ func Encode(txs []*lineage.Transaction) (ID, []byte) {
 	e := encoders.Get().(*encoder)
 	defer e.release()
 	content := e.encode(nil, txs)
-	return ID{lineage.Around(txs[0].Time, txs[len(txs)-1].Time, time.Second), hashOf(content)}, pack.Compress(content)
+	return ID{lineage.Around(txs[0].Time, txs[len(txs)-1].Time, time.Second), hashOf(content)}, pack.Segment.Compress(content)
 }
 
 // Amend packs what remains of a segment, if anything does, to be stored under its old name.
 // So all that points to the segment stays valid.
 func Amend(id ID, txs []*lineage.Transaction) []byte {
 	if len(txs) == 0 {
-		return pack.Compress(id.amendment())
+		return pack.Segment.Compress(id.amendment())
 	}
 	e := encoders.Get().(*encoder)
 	defer e.release()
-	return pack.Compress(e.encode(id.amendment(), txs))
+	return pack.Segment.Compress(e.encode(id.amendment(), txs))
 }
 
 // encode returns the content behind a head. It is valid until the encoder is released.

@@ -91,11 +91,11 @@ func TestDamageAndUnknownVersionsAreNamed(t *testing.T) {
 func FuzzDecode(f *testing.F) {
 	for seed := range uint64(4) {
 		_, data := segment.Encode(parse(f, awkward(rand.New(rand.NewPCG(seed, 0)), 3)))
-		content, _ := pack.Expand(data)
+		content, _ := pack.Segment.Expand(data)
 		f.Add(content)
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {
-		txs, _ := new(segment.Decoder).Decode(segment.ID{Hash: segment.HashOf(content)}, pack.Compress(content))
+		txs, _ := new(segment.Decoder).Decode(segment.ID{Hash: segment.HashOf(content)}, pack.Segment.Compress(content))
 		for i := range txs {
 			if txs[i].Position(); len(txs[i].AppendJSON(nil)) == 0 || txs[i].Links() == nil {
 				t.Errorf("transaction %d is empty", i)

@@ -3,11 +3,8 @@ package table
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
-	"math/rand/v2"
 	"slices"
-	"time"
 )
 
 // Change returns an item's next state, given the stored one, whose Data is nil if there is none.
@@ -42,34 +39,22 @@ func Merge(ctx context.Context, db DB, changes Changes) error {
 	keys := slices.SortedFunc(maps.Keys(changes), func(a, b Key) int {
 		return cmp.Or(cmp.Compare(a.Table, b.Table), cmp.Compare(a.Partition, b.Partition), cmp.Compare(a.Sort, b.Sort))
 	})
-	for attempt := 0; len(keys) > 0; attempt++ {
-		if !Contend(attempt) {
-			return fmt.Errorf("%w: too many writers change %s", ErrBusy, keys[0].Partition)
-		}
+	if len(keys) == 0 {
+		return nil
+	}
+	consistent := false // a stale read is worth trying once
+	return Contend(ctx, keys[0].Partition, func() (bool, error) {
 		var lost []Key
 		for batch := range slices.Chunk(keys, 1000) {
-			more, err := swapChanged(ctx, db, batch, changes, attempt > 0)
+			more, err := swapChanged(ctx, db, batch, changes, consistent)
 			if err != nil {
-				return err
+				return false, err
 			}
 			lost = append(lost, more...)
 		}
-		keys = lost
-	}
-	return nil
-}
-
-// Contend precedes each attempt at a swap, counted from 0, and reports whether to make it.
-// From the third on it pauses at random, so that rivals fall out of step.
-func Contend(attempt int) bool {
-	const attempts = 40
-	if attempt >= attempts {
-		return false
-	}
-	if attempt > 1 {
-		time.Sleep(rand.N(time.Duration(attempt) * 2 * time.Millisecond))
-	}
-	return true
+		keys, consistent = lost, true
+		return len(lost) == 0, nil
+	})
 }
 
 func swapChanged(ctx context.Context, db DB, keys []Key, changes Changes, consistent bool) ([]Key, error) {
@@ -81,9 +66,11 @@ func swapChanged(ctx context.Context, db DB, keys []Key, changes Changes, consis
 	for _, key := range keys {
 		item := stored[key]
 		item.Key = key
-		if changed, err := changes[key](&item); err != nil {
+		changed, err := changes[key](&item)
+		if err != nil {
 			return nil, err
-		} else if changed {
+		}
+		if changed {
 			items = append(items, item)
 		}
 	}

@@ -2,6 +2,7 @@ package table_test
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"math/rand/v2"
 	"slices"
@@ -54,5 +55,20 @@ func TestBlobsOfAnySizeComeBackWholeWhileReplicasLag(t *testing.T) {
 	}
 	if err := table.GetBlobs(t.Context(), db, []table.Blob{{Table: table.Targets, Partition: "z"}}); !errors.Is(err, table.ErrMissing) {
 		t.Errorf("a blob that was never stored gives %v", err)
+	}
+}
+
+func TestContendStopsWithItsContext(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	attempts := 0
+	err := table.Contend(ctx, "an item", func() (bool, error) {
+		attempts++
+		if attempts == 3 {
+			cancel()
+		}
+		return false, nil
+	})
+	if !errors.Is(err, context.Canceled) || attempts != 3 {
+		t.Errorf("it ended after %d attempts with %v", attempts, err)
 	}
 }

@@ -86,7 +86,7 @@ func (b *Block) Encode() []byte {
 			flags |= hasLengths
 		}
 	}
-	dst := binary.AppendUvarint(pack.Begin(12*len(b.Segments)+6*len(b.Entries)+16), uint64(len(b.Segments)))
+	dst := binary.AppendUvarint(pack.IndexBlock.Begin(12*len(b.Segments)+6*len(b.Entries)+16), uint64(len(b.Segments)))
 	var previousID segment.ID
 	for _, id := range b.Segments {
 		dst, previousID = id.Append(dst, previousID), id
@@ -121,7 +121,7 @@ func (b *Block) Encode() []byte {
 
 // Decode adds the segments and entries of an encoded block to this one, whose entries then need sorting.
 func (b *Block) Decode(value []byte) error {
-	content, err := pack.Open(value)
+	content, err := pack.IndexBlock.Open(value)
 	if err != nil {
 		return err
 	}

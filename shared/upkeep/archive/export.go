@@ -86,7 +86,7 @@ func (p *page) full() bool { return len(p.text) >= pageBytes || p.err != nil || 
 func (p *page) add(e entry, after string) bool {
 	text, err := json.Marshal(line{e}, json.Deterministic(true), jsontext.PreserveRawStrings(true))
 	if len(text) > longestLine {
-		text, err = json.Marshal(line{entry{Packed: pack.Compress(text)}})
+		text, err = json.Marshal(line{entry{Packed: pack.ExportLine.Compress(text)}})
 	}
 	p.grow(append(p.text, text...))
 	p.After, p.err = after, cmp.Or(p.err, err)

@@ -59,7 +59,7 @@ func readEntry(text []byte) (entry, error) {
 	var l line
 	err := json.Unmarshal(text, &l, json.RejectUnknownMembers(true))
 	if packed := l.Entry.Packed; err == nil && packed != nil {
-		if text, err = pack.Expand(packed); err == nil {
+		if text, err = pack.ExportLine.Expand(packed); err == nil {
 			err = json.Unmarshal(text, &l, json.RejectUnknownMembers(true))
 		}
 	}

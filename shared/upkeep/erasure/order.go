@@ -12,21 +12,16 @@ import (
 
 // Subjects are stored until their erasure is complete, since it destroys the hops that led to them.
 // Afterwards only the digest of a dataset's name stays, so that asking again is no error.
-const (
-	pending = "forgetting"
-	done    = "forgotten"
-)
-
 type order struct {
 	Store jsontext.Value `json:"store"`
 }
 
 func (s *subject) key() table.Key {
-	return table.Key{Table: table.Catalog, Partition: pending, Sort: table.Digest(s.identity())}
+	return table.Key{Table: table.Catalog, Partition: pack.PendingErasure.Partition, Sort: table.Digest(s.identity())}
 }
 
 func doneKey(dataset string) table.Key {
-	return table.Key{Table: table.Catalog, Partition: done, Sort: table.Digest(dataset)}
+	return table.Key{Table: table.Catalog, Partition: pack.ErasedDataset.Partition, Sort: table.Digest(dataset)}
 }
 
 // place stores an order for each subject.
@@ -38,7 +33,7 @@ func place(ctx context.Context, db table.DB, subjects []*subject) (keys []table.
 				items = append(items, table.Item{Key: doneKey(name)})
 			}
 		}
-		data, err := pack.Marshal(order{Store: s.AppendJSON(nil)})
+		data, err := pack.PendingErasure.Marshal(order{Store: s.AppendJSON(nil)})
 		if err != nil {
 			return nil, err
 		}
@@ -49,8 +44,8 @@ func place(ctx context.Context, db table.DB, subjects []*subject) (keys []table.
 
 // unfinished returns what earlier erasures were asked to forget, if they were cut off.
 func unfinished(ctx context.Context, db table.DB) (regions []*lineage.Region, err error) {
-	err = table.Each(ctx, db, []table.Range{{Table: table.Catalog, Partition: pending}}, func(item table.Item) (bool, error) {
-		o, err := pack.Unmarshal[order](item.Data)
+	err = table.Each(ctx, db, []table.Range{{Table: table.Catalog, Partition: pack.PendingErasure.Partition}}, func(item table.Item) (bool, error) {
+		o, err := pack.Unmarshal[order](pack.PendingErasure, item.Data)
 		if err != nil {
 			return false, err
 		}

@@ -3,6 +3,7 @@ package archivetest
 
 import (
 	"bytes"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -82,7 +83,7 @@ func each(t testing.TB, db table.DB, visit func(table.Item)) {
 // Holding returns the keys of the items that hold some bytes, in their keys or in their data, be that compressed or in parts.
 func Holding(t testing.TB, db table.DB, text string) (keys []table.Key) {
 	t.Helper()
-	zstd := []byte{pack.Version, 0x28, 0xb5, 0x2f, 0xfd}
+	zstd := []byte{0x28, 0xb5, 0x2f, 0xfd}
 	each(t, db, func(item table.Item) {
 		content := slices.Concat([]byte(item.Partition+" "+item.Sort+" "+item.Time), item.Data)
 		if item.IsHead() && item.Version == 0 || strings.HasPrefix(item.Partition, "s:") && item.IsHead() {
@@ -90,8 +91,8 @@ func Holding(t testing.TB, db table.DB, text string) (keys []table.Key) {
 			must.Succeed(t, err)
 			item.Data = blob.Data
 		}
-		if start := bytes.Index(item.Data, zstd); start >= 0 {
-			expanded, _ := pack.Expand(item.Data[start:]) // a flow has more behind its edges, which name no key
+		if start := bytes.Index(item.Data, zstd); start > 0 {
+			expanded, _ := pack.Kind{Version: math.MaxUint8}.Expand(item.Data[start-1:]) // a flow has more behind its edges, which name no key
 			content = append(content, expanded...)
 		}
 		if bytes.Contains(content, []byte(text)) {
