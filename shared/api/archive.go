@@ -6,8 +6,6 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/danielgtaylor/huma/v2"
-
 	"etlog/shared/storage/alias"
 	"etlog/shared/storage/checkpoint"
 	"etlog/shared/upkeep/archive"
@@ -47,11 +45,7 @@ func (s *server) routeArchive() {
 		})
 		return out, archiveProblem(err)
 	})
-	path := s.api.OpenAPI().Paths[restore.Path]
-	path.Post = new(*path.Post) // as in describeBody
-	path.Post.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{
-		"application/x-ndjson": {Schema: &huma.Schema{Type: huma.TypeString}},
-	}}
+	describeBody[string](s, restore, "application/x-ndjson")
 }
 
 func archiveProblem(err error) error {

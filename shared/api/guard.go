@@ -16,30 +16,24 @@ import (
 	"etlog/shared/storage/catalog"
 )
 
-// guard stands before every route.
-func (s *server) guard(routers []func() *http.ServeMux) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("X-Content-Type-Options", "nosniff")
-		w.Header().Set("Cache-Control", "no-store")
-		if s.Keyless && !isLocal(r) {
-			problem(http.StatusForbidden, "without keys, etlog serves only this machine's own programs and pages").ServeHTTP(w, r)
-			return
-		}
-		first := slices.IndexFunc(routers, func(router func() *http.ServeMux) bool {
-			_, pattern := router().Handler(r)
-			return pattern != ""
-		})
-		if first < 0 {
-			noRoute(routers[len(routers)-1](), w, r)
-			return
-		}
-		if s.Patience > 0 {
-			ctx, cancel := context.WithTimeout(r.Context(), s.Patience)
-			defer cancel()
-			r = r.WithContext(ctx)
-		}
-		routers[first]().ServeHTTP(w, r)
-	})
+// ServeHTTP does what every route needs, and then passes the request to its own.
+func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Cache-Control", "no-store")
+	if s.Keyless && !isLocal(r) {
+		problem(http.StatusForbidden, "without keys, etlog serves only this machine's own programs and pages").ServeHTTP(w, r)
+		return
+	}
+	if !s.hasRoute(r.Method, r.URL) {
+		s.noRoute(r.URL).ServeHTTP(w, r)
+		return
+	}
+	if s.Patience > 0 {
+		ctx, cancel := context.WithTimeout(r.Context(), s.Patience)
+		defer cancel()
+		r = r.WithContext(ctx)
+	}
+	s.mux.ServeHTTP(w, r)
 }
 
 // isLocal refuses what a foreign web page can make a browser send: its own Origin, or, by
@@ -55,15 +49,23 @@ func IsLoopback(host string) bool {
 	return err == nil && address.IsLoopback() || strings.EqualFold(host, "localhost")
 }
 
-func noRoute(mux *http.ServeMux, w http.ResponseWriter, r *http.Request) {
-	p := problem(http.StatusNotFound, "there is no such route: /openapi.json lists them")
-	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodDelete} {
-		if _, pattern := mux.Handler(&http.Request{Method: method, Host: r.Host, URL: r.URL}); pattern != "" {
-			w.Header().Add("Allow", method)
-			p = problem(http.StatusMethodNotAllowed, "this route takes "+strings.Join(w.Header().Values("Allow"), " or "))
-		}
+func (s *server) hasRoute(method string, target *url.URL) bool {
+	_, pattern := s.mux.Handler(&http.Request{Method: method, URL: target})
+	return pattern != ""
+}
+
+// noRoute answers as the router itself would, but with a Problem.
+func (s *server) noRoute(target *url.URL) http.Handler {
+	allowed := slices.DeleteFunc([]string{http.MethodGet, http.MethodPost, http.MethodDelete}, func(method string) bool {
+		return !s.hasRoute(method, target)
+	})
+	if len(allowed) == 0 {
+		return problem(http.StatusNotFound, "there is no such route: /openapi.json lists them")
 	}
-	p.ServeHTTP(w, r)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header()["Allow"] = allowed
+		problem(http.StatusMethodNotAllowed, "this route takes "+strings.Join(allowed, " or ")).ServeHTTP(w, r)
+	})
 }
 
 func refuse(ctx huma.Context, p *Problem) {

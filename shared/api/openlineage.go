@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"reflect"
 	"time"
 
 	"etlog/shared/ingest"
@@ -61,18 +60,18 @@ func (s *server) routeOpenLineage() {
 	} {
 		op := operation(http.MethodPost, "", r.id, r.summary, catalog.Write)
 		op.Path = r.path
+		op.Description = "The body may be gzipped. Valid events are stored before the reply, and each invalid one is kept as a reject."
 		route(s, op, func(ctx context.Context, in *struct{ RequestBody }) (lineageReceipt, error) {
 			receipt, err := s.store(ctx, &in.RequestBody, (*ingest.Batch).AddEvents, time.Now())
 			switch {
-			case errors.Is(err, errCrowded): // OpenLineage's clients give up on a 429
-				err = problem(http.StatusServiceUnavailable, errCrowded.Detail)
+			case errors.Is(err, errTooManyBodies): // OpenLineage's clients give up on a 429
+				err = problem(http.StatusServiceUnavailable, errTooManyBodies.Detail)
 			case err == nil && !r.batch && len(receipt.Rejected) > 0:
 				err = problem(http.StatusBadRequest, receipt.Rejected[0].Message)
 			}
 			return lineageReceiptOf(receipt), err
 		})
-		s.describeBody(op, reflect.TypeFor[lineageEvent]()).Description = "The body may be gzipped. " +
-			"Valid events are stored before the reply, and each invalid one is kept as a reject."
+		describeBody[oneOrMany[lineageEvent]](s, op, jsonType)
 	}
 }
 

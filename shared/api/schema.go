@@ -58,8 +58,8 @@ type transaction struct {
 	Run       string           `json:"run,omitempty"`
 	Hop       string           `json:"hop,omitempty" doc:"declared, view, running or failed, if it is no finished write."`
 	Script    script           `json:"script"`
-	Source    stores           `json:"source" doc:"May be empty. When logging, sources is another name for it."`
-	Target    stores           `json:"target" doc:"At least one. When logging, targets is another name for it."`
+	Source    oneOrMany[store] `json:"source" doc:"May be empty. When logging, sources is another name for it."`
+	Target    oneOrMany[store] `json:"target" doc:"At least one. When logging, targets is another name for it."`
 	Columns   map[string][]any `json:"columns,omitempty" doc:"For each target field, the source fields that made it."`
 }
 
@@ -70,11 +70,13 @@ func (instant) Schema(huma.Registry) *huma.Schema {
 	return &huma.Schema{OneOf: []*huma.Schema{{Type: huma.TypeString}, {Type: huma.TypeNumber}}}
 }
 
-type stores struct{}
+// oneOrMany describes a T, or an array of them.
+type oneOrMany[T any] struct{}
 
 // Schema implements huma.SchemaProvider.
-func (stores) Schema(r huma.Registry) *huma.Schema {
-	return oneOrMany(r.Schema(reflect.TypeFor[store](), true, ""))
+func (oneOrMany[T]) Schema(r huma.Registry) *huma.Schema {
+	one := r.Schema(reflect.TypeFor[T](), true, "")
+	return &huma.Schema{OneOf: []*huma.Schema{one, {Type: huma.TypeArray, Items: one}}}
 }
 
 // schemaName puts the package before the names of all but the central types, since two of one name make Huma panic.
@@ -83,7 +85,8 @@ func schemaName(t reflect.Type, hint string) string {
 		t = t.Elem()
 	}
 	name := huma.DefaultSchemaNamer(t, hint)
-	switch pkg := path.Base(t.PkgPath()); pkg {
+	pkg := path.Base(t.PkgPath())
+	switch pkg {
 	case ".", "api", "query", "catalog", "ingest":
 		return name
 	default:
@@ -91,11 +94,9 @@ func schemaName(t reflect.Type, hint string) string {
 	}
 }
 
-func describeJSON(r huma.Registry) {
+func newSchemas() huma.Registry {
+	r := huma.NewMapRegistry("#/components/schemas/", schemaName)
 	r.RegisterTypeAlias(reflect.TypeFor[query.Store](), reflect.TypeFor[store]())
 	r.RegisterTypeAlias(reflect.TypeFor[query.Transaction](), reflect.TypeFor[transaction]())
-}
-
-func oneOrMany(schema *huma.Schema) *huma.Schema {
-	return &huma.Schema{OneOf: []*huma.Schema{schema, {Type: huma.TypeArray, Items: schema}}}
+	return r
 }

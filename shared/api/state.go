@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
-	"reflect"
 	"strconv"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -68,12 +67,11 @@ func (s *server) routeState() {
 
 	op := operation(http.MethodPost, "state", "commitState", "Commit what a Singer target printed", catalog.Write)
 	stateRoute(s, op, commitState)
-	s.describeBody(op, reflect.TypeFor[json.RawMessage]()).RequestBody.Content["application/json"].Schema = &huma.Schema{Type: huma.TypeObject}
+	describeBody[map[string]any](s, op, jsonType)
 
 	op = operation(http.MethodPost, "state/changes", "commitStateChanges", "Commit only the entries that a run has changed", catalog.Write)
 	stateRoute(s, op, commitChanges)
-	body := s.describeBody(op, reflect.TypeFor[state.Update]()).RequestBody.Content["application/json"]
-	body.Schema = body.Schema.OneOf[0]
+	describeBody[state.Update](s, op, jsonType)
 }
 
 func (p StateParams) stateName() string { return p.Name }

@@ -2,6 +2,7 @@ package api_test
 
 import (
 	"context"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"etlog/shared/ingest/ingesttest"
 	"etlog/shared/storage/table"
 	"etlog/shared/storage/table/tabletest"
+	"etlog/shared/testing/must"
 )
 
 // A stallingDB holds up its first write until it is told to go on.
@@ -55,4 +57,21 @@ func TestLongBodiesTakeTurns(t *testing.T) {
 	slow.Wait()
 	send(4, long, http.StatusOK)
 	ingesttest.Expect(t, db, 1, 3, 4)
+}
+
+func TestAStalledUploadKeepsNoOtherWaiting(t *testing.T) {
+	s := empty(t)
+	padding := strings.Repeat(" ", 20<<20)
+	body, sender := io.Pipe()
+	var stalled sync.WaitGroup
+	stalled.Go(func() {
+		s.handler.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, "http://localhost/v1/transactions", body))
+	})
+	_, err := io.WriteString(sender, ingesttest.Lines(1)+padding)
+	must.Succeed(t, err)
+
+	s.post(ingesttest.Lines(2) + padding + padding[:8<<20]).ok()
+	must.Succeed(t, sender.Close())
+	stalled.Wait()
+	ingesttest.Expect(t, s.db, 1, 2)
 }
