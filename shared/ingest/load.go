@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"etlog/shared/formats/openlineage"
+	"etlog/shared/ingest/runs"
 	"etlog/shared/lineage"
 	"etlog/shared/storage/catalog"
 	"etlog/shared/storage/journal"
@@ -56,10 +57,7 @@ func (l *Load) Datasets() string {
 }
 
 // MaxWeight is how much is stored at once.
-const MaxWeight = 24 << 20
-
-// itemWeight stands for what one stored item takes up on its way.
-const itemWeight = 2 << 10
+const MaxWeight = journal.MaxWeight
 
 // Weight estimates the bytes of memory that storing the load takes. Its text is no guide to
 // that: a short transaction can link a thousand pairs of datasets.
@@ -69,10 +67,10 @@ func (l *Load) Weight() (weight int) {
 		weight += forms.weigh(&l.txs[i])
 	}
 	for _, e := range l.events {
-		weight += weighRun(e.Run)
+		weight += runs.Weight(e.Run)
 	}
 	for _, r := range l.rejects {
-		weight += itemWeight + len(r.Text)
+		weight += journal.ItemWeight + len(r.Text)
 	}
 	return weight
 }
@@ -85,7 +83,7 @@ func (s scale) weigh(t *lineage.Transaction) int {
 	if !s[t.Form] {
 		s[t.Form] = true
 		pairs := min(t.Sources*(len(t.Places)-t.Sources), lineage.MaxPairs)
-		weight += t.Size() + itemWeight*(len(t.Places)+pairs)
+		weight += t.Size() + journal.ItemWeight*(len(t.Places)+pairs)
 	}
 	return weight
 }

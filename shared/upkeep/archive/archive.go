@@ -13,6 +13,7 @@ import (
 
 	"etlog/shared/formats/openlineage"
 	"etlog/shared/ingest"
+	"etlog/shared/ingest/runs"
 	"etlog/shared/storage/alias"
 	"etlog/shared/storage/catalog"
 	"etlog/shared/storage/journal"
@@ -56,7 +57,7 @@ func Reindex(ctx context.Context, db table.DB) (done Reindexing, err error) {
 		if err := catalog.Reregister(ctx, db); err != nil {
 			return err
 		}
-		done.Runs, err = ingest.Republish(ctx, db)
+		done.Runs, err = runs.Republish(ctx, db)
 		return err
 	})
 	return done, err

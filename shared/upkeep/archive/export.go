@@ -9,7 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"etlog/shared/ingest"
+	"etlog/shared/ingest/runs"
 	"etlog/shared/lineage"
 	"etlog/shared/storage/alias"
 	"etlog/shared/storage/catalog"
@@ -153,20 +153,20 @@ func (p *page) datasets(ctx context.Context, datasets []catalog.Dataset) error {
 
 func (p *page) runs(ctx context.Context) error {
 	for !p.full() {
-		var runs []catalog.Run
+		var listed []catalog.Run
 		err := catalog.Runs(ctx, p.db, lineage.Always, p.After, func(*catalog.Run) bool { return false }, func(run catalog.Run) bool {
-			runs = append(runs, run)
-			return len(runs) < 100
+			listed = append(listed, run)
+			return len(listed) < 100
 		})
-		if err != nil || runs == nil {
+		if err != nil || listed == nil {
 			return err
 		}
-		reports, err := ingest.Reports(ctx, p.db, runs)
+		reports, err := runs.Reported(ctx, p.db, listed)
 		if err != nil {
 			return err
 		}
 		for i, report := range reports {
-			p.After = runs[i].Cursor()
+			p.After = listed[i].Cursor()
 			if report != nil && !p.add(entry{OpenLineage: report}, p.After) {
 				break
 			}

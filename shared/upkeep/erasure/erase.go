@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"etlog/shared/ingest"
+	"etlog/shared/ingest/runs"
 	"etlog/shared/lineage"
 	"etlog/shared/storage/catalog"
 	"etlog/shared/storage/journal"
@@ -61,7 +61,7 @@ func (p *Plan) eraseTransactions(ctx context.Context, inRuns bool) (err error) {
 	for range rounds {
 		// The editions that this supersedes are left to the sweep.
 		if inRuns {
-			if err := ingest.EraseFromRuns(ctx, p.db, p.roster.erases, p.roster.datasetMask()); err != nil {
+			if err := runs.Erase(ctx, p.db, p.roster.erases, p.roster.datasetMask()); err != nil {
 				return err
 			}
 		}

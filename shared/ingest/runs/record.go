@@ -1,4 +1,4 @@
-package ingest
+package runs
 
 import (
 	"bytes"
@@ -15,8 +15,8 @@ import (
 	"etlog/shared/storage/table"
 )
 
-// A dossier is the item in which the events of an OpenLineage run add up. Only writers read it.
-type dossier struct {
+// A record is the item in which the events of an OpenLineage run add up. Only writers read it.
+type record struct {
 	// Run is nil before the first event.
 	Run           *openlineage.Run      `json:"run,omitzero"`
 	RevisionState journal.RevisionState `json:"ledger,omitzero"`
@@ -30,7 +30,7 @@ type dossier struct {
 	lost    bool   // another writer changed it first
 }
 
-func dossierKey(id openlineage.ID) table.Key {
+func recordKey(id openlineage.ID) table.Key {
 	return table.Key{Table: table.Catalog, Partition: pack.RunRecord.Partition + table.Digest(id.String()), Sort: "0"}
 }
 
@@ -39,19 +39,19 @@ func canonical(v any) []byte {
 	return text
 }
 
-// A cabinet holds the dossiers that one attempt has read.
-type cabinet map[openlineage.ID]*dossier
+// A cache holds the records that one attempt has read.
+type cache map[openlineage.ID]*record
 
-func findDossiers(ctx context.Context, db table.DB, ids []openlineage.ID) (map[table.Key]table.Item, error) {
+func findRecords(ctx context.Context, db table.DB, ids []openlineage.ID) (map[table.Key]table.Item, error) {
 	keys := make([]table.Key, len(ids))
 	for i, id := range ids {
-		keys[i] = dossierKey(id)
+		keys[i] = recordKey(id)
 	}
 	return table.Find(ctx, db, keys, true)
 }
 
-func (c cabinet) load(ctx context.Context, db table.DB, ids []openlineage.ID) error {
-	items, err := findDossiers(ctx, db, ids)
+func (c cache) load(ctx context.Context, db table.DB, ids []openlineage.ID) error {
+	items, err := findRecords(ctx, db, ids)
 	if err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func (c cabinet) load(ctx context.Context, db table.DB, ids []openlineage.ID) er
 		if c[id] != nil {
 			continue
 		}
-		c[id], err = readDossier(ctx, db, items[dossierKey(id)])
+		c[id], err = readRecord(ctx, db, items[recordKey(id)])
 		if err != nil {
 			return err
 		}
@@ -67,28 +67,28 @@ func (c cabinet) load(ctx context.Context, db table.DB, ids []openlineage.ID) er
 	return nil
 }
 
-func readDossier(ctx context.Context, db table.DB, item table.Item) (*dossier, error) {
+func readRecord(ctx context.Context, db table.DB, item table.Item) (*record, error) {
 	if item.Data == nil {
-		return new(dossier), nil
+		return new(record), nil
 	}
-	d, err := pack.Unmarshal[dossier](pack.RunRecord, item.Data)
-	if err == nil && d.Blob != "" {
-		blobs := []table.Blob{{Table: table.Catalog, Partition: d.Blob}}
+	rec, err := pack.Unmarshal[record](pack.RunRecord, item.Data)
+	if err == nil && rec.Blob != "" {
+		blobs := []table.Blob{{Table: table.Catalog, Partition: rec.Blob}}
 		if err = table.GetBlobs(ctx, db, blobs); err == nil {
-			d, err = pack.Unmarshal[dossier](pack.RunRecord, blobs[0].Data)
+			rec, err = pack.Unmarshal[record](pack.RunRecord, blobs[0].Data)
 		}
 	}
-	d.version, d.text = item.Version, canonical(d)
-	return &d, err
+	rec.version, rec.text = item.Version, canonical(rec)
+	return &rec, err
 }
 
-// save stores those of some dossiers that have changed, unless another writer was first.
-func (c cabinet) save(ctx context.Context, db table.DB, ids []openlineage.ID) error {
+// save stores those of some records that have changed, unless another writer was first.
+func (c cache) save(ctx context.Context, db table.DB, ids []openlineage.ID) error {
 	const largest = 300 << 10
 	var (
 		items []table.Item
 		blobs []table.Blob
-		saved = map[table.Key]*dossier{}
+		saved = map[table.Key]*record{}
 	)
 	for _, id := range ids {
 		text := canonical(c[id])
@@ -99,13 +99,13 @@ func (c cabinet) save(ctx context.Context, db table.DB, ids []openlineage.ID) er
 		if len(data) > largest {
 			blob := table.Blob{Table: table.Catalog, Partition: pack.RunRecord.Partition + table.Digest(string(text)), Data: data}
 			blobs = append(blobs, blob)
-			data, err = pack.RunRecord.Marshal(dossier{Blob: blob.Partition})
+			data, err = pack.RunRecord.Marshal(record{Blob: blob.Partition})
 		}
 		if err != nil {
 			return err
 		}
-		items = append(items, table.Item{Key: dossierKey(id), Version: c[id].version, Data: data})
-		saved[dossierKey(id)] = c[id]
+		items = append(items, table.Item{Key: recordKey(id), Version: c[id].version, Data: data})
+		saved[recordKey(id)] = c[id]
 	}
 	if err := table.PutBlobs(ctx, db, blobs); err != nil || items == nil {
 		return err
@@ -114,24 +114,24 @@ func (c cabinet) save(ctx context.Context, db table.DB, ids []openlineage.ID) er
 	for _, key := range lost {
 		saved[key].lost = true
 	}
-	for _, d := range saved {
-		d.version++
+	for _, rec := range saved {
+		rec.version++
 	}
 	return err
 }
 
-// moved tells which dossiers are not stored as the cabinet holds them.
-func (c cabinet) moved(ctx context.Context, db table.DB) (map[openlineage.ID]bool, error) {
-	items, err := findDossiers(ctx, db, slices.Collect(maps.Keys(c)))
-	moved := map[openlineage.ID]bool{}
-	for id, d := range c {
-		moved[id] = d.lost || items[dossierKey(id)].Version != d.version
+// changed tells which records are not stored as the cache holds them.
+func (c cache) changed(ctx context.Context, db table.DB) (map[openlineage.ID]bool, error) {
+	items, err := findRecords(ctx, db, slices.Collect(maps.Keys(c)))
+	changed := map[openlineage.ID]bool{}
+	for id, rec := range c {
+		changed[id] = rec.lost || items[recordKey(id)].Version != rec.version
 	}
-	return moved, err
+	return changed, err
 }
 
-// line lists a run and its ancestors, up to the first that is unread or has had no event.
-func (c cabinet) line(id openlineage.ID) (line []openlineage.ID) {
+// ancestry lists a run and its ancestors, up to the first that is unread or has had no event.
+func (c cache) ancestry(id openlineage.ID) (line []openlineage.ID) {
 	for id.Name != "" && len(line) <= openlineage.MaxAncestors && !slices.Contains(line, id) {
 		line = append(line, id)
 		if c[id] == nil || c[id].Run == nil {
@@ -143,8 +143,8 @@ func (c cabinet) line(id openlineage.ID) (line []openlineage.ID) {
 }
 
 // runs returns what is known of a run and its ancestors.
-func (c cabinet) runs(id openlineage.ID) (runs []*openlineage.Run) {
-	for _, id := range c.line(id) {
+func (c cache) runs(id openlineage.ID) (runs []*openlineage.Run) {
+	for _, id := range c.ancestry(id) {
 		if c[id].Run != nil {
 			runs = append(runs, c[id].Run)
 		}
