@@ -149,8 +149,8 @@ func (n *node) sortedHops() []*hop {
 	return hops
 }
 
-// A drawing is a graph under way.
-type drawing struct {
+// A graphBuilder is a graph under way.
+type graphBuilder struct {
 	*view
 	side   lineage.Side // the side of its hops that a node is on
 	nodes  map[string]*node
@@ -158,16 +158,16 @@ type drawing struct {
 	reason string
 }
 
-func (v *view) drawing(side lineage.Side) *drawing {
-	return &drawing{view: v, side: side, nodes: map[string]*node{}}
+func (v *view) newGraph(side lineage.Side) *graphBuilder {
+	return &graphBuilder{view: v, side: side, nodes: map[string]*node{}}
 }
 
-func (d *drawing) truncate(reason string) { d.reason = cmp.Or(d.reason, reason) }
+func (d *graphBuilder) truncate(reason string) { d.reason = cmp.Or(d.reason, reason) }
 
 const outOfTime = "time ran out: narrow the selection, or give a depth"
 
 // reach returns the node of a store, or nil if the graph has no room for it.
-func (d *drawing) reach(store lineage.Store, identity string, depth int) *node {
+func (d *graphBuilder) reach(store lineage.Store, identity string, depth int) *node {
 	n := d.nodes[identity]
 	switch {
 	case n != nil:
@@ -183,7 +183,7 @@ func (d *drawing) reach(store lineage.Store, identity string, depth int) *node {
 }
 
 // start returns the node of a selection. A whole dataset has the type that it was logged as.
-func (d *drawing) start(s *scope) *node {
+func (d *graphBuilder) start(s *scope) *node {
 	store := s.Region.Store
 	if !store.HasRecords() && !store.HasFields() {
 		var logged lineage.Type
@@ -206,7 +206,7 @@ func idOf(store lineage.Store, identity string) string {
 }
 
 // render lists the nodes, nearest first, and for each hop the spans that taken picks.
-func (d *drawing) render(taken func(*node, *hop) []span) Graph {
+func (d *graphBuilder) render(taken func(*node, *hop) []span) Graph {
 	hops := 0
 	for _, n := range d.order {
 		hops += len(n.hops)
@@ -257,7 +257,7 @@ func (d *drawing) render(taken func(*node, *hop) []span) Graph {
 	return g
 }
 
-func (d *drawing) edge(n *node, h *hop, spans []span, near, far string) Edge {
+func (d *graphBuilder) edge(n *node, h *hop, spans []span, near, far string) Edge {
 	first, last := lineage.Forever, lineage.Never
 	for _, s := range spans {
 		if first, last = min(first, s.Since), max(last, s.end()); s.end() > s.Since {
@@ -280,3 +280,11 @@ func scriptSize(s lineage.Script) int {
 }
 
 func (e *Edge) size() int { return len(e.From) + len(e.To) + scriptSize(e.Script) + len(e.Store) + 150 }
+
+// The earlier names, until their last users have moved.
+type (
+	drawing = graphBuilder
+	probe   = nodeScope
+)
+
+func (v *view) drawing(side lineage.Side) *drawing { return v.newGraph(side) }

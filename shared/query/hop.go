@@ -14,7 +14,7 @@ import (
 const atOnce = 8
 
 // load prepares the resolver for some nodes.
-func (d *drawing) load(ctx context.Context, nodes []*node) error {
+func (d *graphBuilder) load(ctx context.Context, nodes []*node) error {
 	var fine, coarse []string
 	for _, n := range nodes {
 		if n.HasRecords() {
@@ -29,21 +29,21 @@ func (d *drawing) load(ctx context.Context, nodes []*node) error {
 	return d.resolver.Load(ctx, coarse, false)
 }
 
-// A probe is a node and the scope that finds its hops.
-type probe struct {
+// A nodeScope is a node and the scope that finds its hops.
+type nodeScope struct {
 	*node
 	scope *scope
 }
 
 // readHops finds the hops of nodes that a filter admits: in the flows for datasets and columns,
 // and in the segments for records. It reports whether it found them all.
-func (d *drawing) readHops(ctx context.Context, nodes []*node, filter Selection) (whole bool, err error) {
+func (d *graphBuilder) readHops(ctx context.Context, nodes []*node, filter Selection) (whole bool, err error) {
 	if err := d.load(ctx, nodes); err != nil {
 		return false, err
 	}
-	// All the probes of a dataset are read together, and a round trip has room for so many datasets.
-	var coarse [][]probe
-	round, fine := map[string]int{}, map[string][]probe{}
+	// All the asked of a dataset are read together, and a round trip has room for so many datasets.
+	var coarse [][]nodeScope
+	round, fine := map[string]int{}, map[string][]nodeScope{}
 	scopes := map[string]*scope{}
 	for _, n := range nodes {
 		n.hops = map[hopKey]*hop{}
@@ -53,7 +53,7 @@ func (d *drawing) readHops(ctx context.Context, nodes []*node, filter Selection)
 			}
 			own := *scopes[n.Dataset]
 			if own.Region, own.renamed = filter.Region, nil; n.HasRecords() {
-				fine[n.Dataset] = append(fine[n.Dataset], probe{n, &own})
+				fine[n.Dataset] = append(fine[n.Dataset], nodeScope{n, &own})
 				continue
 			}
 			if _, known := round[n.Dataset]; !known {
@@ -61,33 +61,33 @@ func (d *drawing) readHops(ctx context.Context, nodes []*node, filter Selection)
 					coarse = append(coarse, nil)
 				}
 			}
-			coarse[round[n.Dataset]] = append(coarse[round[n.Dataset]], probe{n, &own})
+			coarse[round[n.Dataset]] = append(coarse[round[n.Dataset]], nodeScope{n, &own})
 		}
 	}
 
 	reads, ctx := errgroup.WithContext(ctx)
 	reads.SetLimit(atOnce)
-	for _, probes := range coarse {
-		reads.Go(func() error { return d.readFlows(ctx, probes, func(*journal.Flow) bool { return true }) })
+	for _, asked := range coarse {
+		reads.Go(func() error { return d.readFlows(ctx, asked, func(*journal.Flow) bool { return true }) })
 	}
-	for _, probes := range fine {
-		reads.Go(func() error { return d.readRecords(ctx, probes) })
+	for _, asked := range fine {
+		reads.Go(func() error { return d.readRecords(ctx, asked) })
 	}
 	err = reads.Wait()
 	whole = true
-	for _, probes := range fine {
-		whole = whole && !probes[0].scope.late
+	for _, asked := range fine {
+		whole = whole && !asked[0].scope.late
 	}
 	return whole, err
 }
 
-func (d *drawing) readFlows(ctx context.Context, probes []probe, wanted func(*journal.Flow) bool) error {
+func (d *graphBuilder) readFlows(ctx context.Context, asked []nodeScope, wanted func(*journal.Flow) bool) error {
 	var (
 		names  []string
 		parser lineage.Parser
 	)
-	asking := map[string][]probe{}
-	for _, p := range probes {
+	asking := map[string][]nodeScope{}
+	for _, p := range asked {
 		for _, name := range p.scope.names {
 			if asking[name] == nil {
 				names = append(names, name)

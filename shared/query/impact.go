@@ -49,7 +49,7 @@ func Impact(ctx context.Context, db table.DB, sel Selection, run string, reach R
 		if sel.Region != nil && sel.Region.HasRecords() { // even if nothing is left to start from
 			graph.Expiry = o.expiry(append(o.withRecords(), sel.Region.Dataset)...)
 		}
-		p.addGraph(o.drawing, &graph)
+		p.addGraph(o.graphBuilder, &graph)
 		return Affected{graph, p.plan()}, nil
 	})
 }

@@ -63,7 +63,7 @@ func (p *planner) add(script lineage.Script, when lineage.Time, from, to *node) 
 	connect(p.vertex(vertexKey{node: from.identity}), v)
 }
 
-func (p *planner) addGraph(d *drawing, g *Graph) {
+func (p *planner) addGraph(d *graphBuilder, g *Graph) {
 	nodes := map[string]*node{}
 	for _, n := range d.order {
 		nodes[idOf(n.Store, n.identity)] = n

@@ -37,7 +37,7 @@ func Trace(ctx context.Context, db table.DB, sel Selection, up bool, reach Reach
 // A tracer keeps a time for each node. Going down, it is the earliest that the data can have
 // arrived there; going up, the latest that it may have, and still reach the start.
 type tracer struct {
-	*drawing
+	*graphBuilder
 	Reach
 	times map[*node]lineage.Time
 	// left holds the time with which each node's hops were last tried.
@@ -51,7 +51,7 @@ func (v *view) tracer(up bool, reach Reach) *tracer {
 	if up {
 		side = lineage.Target
 	}
-	return &tracer{v.drawing(side), reach, map[*node]lineage.Time{}, map[*node]lineage.Time{}, map[*node]int{}}
+	return &tracer{v.newGraph(side), reach, map[*node]lineage.Time{}, map[*node]lineage.Time{}, map[*node]int{}}
 }
 
 func (t *tracer) up() bool { return t.side == lineage.Target }

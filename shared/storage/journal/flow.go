@@ -78,9 +78,15 @@ func (f *Flow) tidy() {
 	for _, e := range f.edges {
 		size += len(e[0]) + len(e[1])
 	}
-	if f.Overflow = f.Overflow || len(f.edges) > maxEdges || size > maxEdgeBytes; f.Overflow {
+	f.Overflow = f.Overflow || len(f.edges) > maxEdges || size > maxEdgeBytes
+	if f.Overflow {
 		f.edges = nil
 	}
+}
+
+// identity is equal for the flows that widen one another.
+func (f *Flow) identity() [5]string {
+	return [...]string{f.Datasets[lineage.Source], f.Datasets[lineage.Target], f.Script.URI, f.Script.Version, string(f.Hop)}
 }
 
 func (f *Flow) key(side lineage.Side) table.Key {
@@ -178,7 +184,7 @@ func (u *use) flows() map[[2]string]*Flow {
 func typesOf(places []*lineage.Place) map[string]lineage.Type {
 	types := map[string]lineage.Type{}
 	for _, p := range places {
-		if t := types[p.Dataset]; p.Type.Precedence() <= t.Precedence() {
+		if p.Type.Precedence() <= types[p.Dataset].Precedence() {
 			types[p.Dataset] = p.Type
 		}
 	}
@@ -204,7 +210,8 @@ func addEdges(flows map[[2]string]*Flow, link lineage.Link) {
 	for source, froms := range fields[lineage.Source] {
 		for target, tos := range fields[lineage.Target] {
 			f := flows[[2]string{source, target}]
-			if f.Overflow = f.Overflow || len(f.edges)+len(froms)*len(tos) > maxEdges; f.Overflow {
+			f.Overflow = f.Overflow || len(f.edges)+len(froms)*len(tos) > maxEdges
+			if f.Overflow {
 				continue
 			}
 			for _, from := range froms {

@@ -43,7 +43,8 @@ func (f *Flow) encode() []byte {
 // decodeFlow returns a flow, and what was stored behind it.
 func decodeFlow(data []byte) (f Flow, rest pack.Reader, err error) {
 	content, err := pack.Flow.Open(data)
-	if rest = pack.NewReader(content); err == nil {
+	rest = pack.NewReader(content)
+	if err == nil {
 		for _, text := range f.texts() {
 			*text = string(rest.Bytes())
 		}

@@ -1,141 +1,284 @@
 package journal
 
 import (
+	"context"
 	"encoding/binary"
 	"fmt"
 	"slices"
+	"time"
 
 	"etlog/shared/lineage"
 	"etlog/shared/storage/table"
 )
 
-// A tally is the flow of editions. It lists the latest ones, so that each can be taken out again, and
-// keeps only the times of the others, so that it stays small. Readers see just its Flow, which comes first.
-type tally struct {
+// A runFlow is the flow of run revisions. It lists the latest runs as members, so that each can be taken out
+// again, and keeps only the times of the others, so that it stays small. Readers see just its Flow, which comes first.
+type runFlow struct {
 	Flow
-	folded span
-	stays  []stay
+	unlisted span // the times of the runs that are members no longer
+	members  []runMember
 }
 
 func (s span) hull(t span) span {
-	if s == (span{}) {
+	switch {
+	case s == span{}:
 		return t
+	case t == span{}:
+		return s
 	}
 	return span{s.Window.Hull(t.Window), min(s.Started, t.Started)}
 }
 
-// A stay is one run's part in a tally.
-type stay struct {
+// A runMember is one run's part in a runFlow.
+type runMember struct {
 	tag      string
 	revision int64
 	span
 }
 
-// tagLength is enough of a run's digest to tell it from the others in one tally.
+// tagLength is enough of a run's digest to tell it from the other members.
 const tagLength = 8
 
-// A tally lists at most this many runs, and folds the older half when it has more. A folded run
-// stays in the flow even if a later event moves it. Every running one is bound to move.
+// A runFlow has at most this many members, and drops the older half when it has more.
+// It keeps more of the running ones, since each of those is bound to leave.
 const (
-	maxStays        = 64
-	maxRunningStays = 1024
+	maxMembers        = 64
+	maxRunningMembers = 1024
 )
 
-func (t *tally) encode() []byte {
+// encode returns nil for a flow that has no runs left.
+func (f *runFlow) encode() []byte {
+	all := f.unlisted
+	for _, m := range f.members {
+		all = all.hull(m.span)
+	}
+	if all == (span{}) {
+		return nil
+	}
+	f.Window, f.Started = all.Window, all.Started
+
 	var previous lineage.Time
-	data := binary.AppendUvarint(t.folded.append(t.Flow.encode()), uint64(len(t.stays)))
-	for _, s := range t.stays {
-		data = binary.AppendUvarint(append(data, s.tag...), uint64(s.revision))
-		data = binary.AppendVarint(data, int64(s.Window.Since/minute-previous/minute))
-		data = binary.AppendUvarint(data, uint64(s.Window.Since/minute-s.Started/minute))
-		previous = s.Window.Since
+	data := binary.AppendUvarint(f.unlisted.append(f.Flow.encode()), uint64(len(f.members)))
+	for _, m := range f.members {
+		data = binary.AppendUvarint(append(data, m.tag...), uint64(m.revision))
+		data = binary.AppendVarint(data, int64(m.Window.Since/minute-previous/minute))
+		data = binary.AppendUvarint(data, uint64(m.Window.Since/minute-m.Started/minute))
+		previous = m.Window.Since
 	}
 	return data
 }
 
-func decodeTally(data []byte) (t tally, err error) {
+func decodeRunFlow(data []byte) (f runFlow, err error) {
 	if len(data) == 0 {
-		return t, nil
+		return f, nil
 	}
 	flow, r, err := decodeFlow(data)
 	if err != nil {
-		return t, err
+		return f, err
 	}
 	var since lineage.Time
-	t.Flow, t.folded = flow, readSpan(&r)
+	f.Flow, f.unlisted = flow, readSpan(&r)
 	for range r.Count() {
-		s := stay{tag: string(r.Take(tagLength)), revision: int64(r.Uint())}
+		m := runMember{tag: string(r.Take(tagLength)), revision: int64(r.Uint())}
 		since += lineage.Time(r.Int()) * minute
-		s.span = span{lineage.Window{Since: since, Until: since + minute}, since - lineage.Time(r.Uint())*minute}
-		t.stays = append(t.stays, s)
+		m.span = span{lineage.Window{Since: since, Until: since + minute}, since - lineage.Time(r.Uint())*minute}
+		f.members = append(f.members, m)
 	}
 	if err := r.Err(); err != nil {
-		return t, fmt.Errorf("the runs of a flow: their list %w", err)
+		return f, fmt.Errorf("the runs of a flow: their list %w", err)
 	}
-	return t, nil
+	return f, nil
 }
 
-// A motion enters a revision of a run in a tally or, without a flow, takes the earlier ones out.
-type motion struct {
+// A runUpdate enters a revision of a run in a runFlow or, without a flow, takes the earlier ones out.
+type runUpdate struct {
 	tag      string
 	revision int64
 	flow     *Flow
 }
 
-type motions []motion
-
-// apply is a table.Change.
-func (list motions) apply(item *table.Item) (changed bool, err error) {
-	t, err := decodeTally(item.Data)
-	stays := t.stays
-	for _, m := range list {
-		var moved bool
-		stays, moved = m.move(stays, t.folded)
-		if moved && m.flow != nil {
-			t.Flow = *m.flow
+// apply reports whether the update changed the flow, and whether it may have withdrawn one of the unlisted runs.
+func (f *runFlow) apply(u runUpdate) (changed, withdrawn bool) {
+	i := slices.IndexFunc(f.members, func(m runMember) bool { return m.tag == u.tag })
+	switch {
+	case i < 0 && u.flow == nil:
+		return false, f.unlisted != span{}
+	case i >= 0 && f.members[i].revision >= u.revision:
+		return false, false
+	case u.flow == nil:
+		withdrawn = f.unlisted.Window.Meets(f.members[i].Window) // a run may be listed again after it was dropped
+		f.members = slices.Delete(f.members, i, i+1)
+		return true, withdrawn
+	}
+	next := runMember{u.tag, u.revision, span{u.flow.Window, u.flow.Started}}
+	if i >= 0 {
+		if f.members[i].span == next.span {
+			return false, false
 		}
-		changed = changed || moved
+		f.members = slices.Delete(f.members, i, i+1)
 	}
-	if err != nil || !changed {
-		return false, err
-	}
-
-	most := maxStays
-	if t.Hop == lineage.Running {
-		most = maxRunningStays
-	}
-	if len(stays) > most {
-		for _, s := range stays[:len(stays)-most/2] {
-			t.folded = t.folded.hull(s.span)
-		}
-		stays = stays[len(stays)-most/2:]
-	}
-	all := t.folded
-	for _, s := range stays {
-		all = all.hull(s.span)
-	}
-	item.Data = nil
-	if all != (span{}) {
-		t.Window, t.Started, t.stays = all.Window, all.Started, stays
-		item.Data = t.encode()
-	}
-	return true, nil
+	f.Flow, f.members = *u.flow, append(f.members, next)
+	return true, false
 }
 
-func (m motion) move(stays []stay, folded span) (_ []stay, moved bool) {
-	i := slices.IndexFunc(stays, func(s stay) bool { return s.tag == m.tag })
-	switch {
-	case i >= 0 && stays[i].revision >= m.revision, i < 0 && m.flow == nil:
-		return stays, false
-	case m.flow == nil:
-		return slices.Delete(stays, i, i+1), true
+func (f *runFlow) dropOldMembers() {
+	most := maxMembers
+	if f.Hop == lineage.Running {
+		most = maxRunningMembers
 	}
-	next := stay{m.tag, m.revision, span{m.flow.Window, m.flow.Started}}
-	switch {
-	case i >= 0 && stays[i].span == next.span, i < 0 && folded.hull(next.span) == folded:
-		return stays, false
-	case i >= 0:
-		stays = slices.Delete(stays, i, i+1)
+	if len(f.members) <= most {
+		return
 	}
-	return append(stays, next), true
+	old := len(f.members) - most/2
+	for _, m := range f.members[:old] {
+		f.unlisted = f.unlisted.hull(m.span)
+	}
+	f.members = f.members[old:]
+}
+
+// runUpdates holds what some revisions change in each flow.
+type runUpdates map[table.Key][]runUpdate
+
+// store merges the updates along with other changes, among which must be the revisions' references.
+func (all runUpdates) store(ctx context.Context, db table.DB, changes table.Changes) error {
+	withdrawals, doubted := map[table.Key]bool{}, map[table.Key]bool{}
+	for key, updates := range all {
+		withdrawals[key] = slices.ContainsFunc(updates, func(u runUpdate) bool { return u.flow == nil })
+		changes[key] = func(item *table.Item) (anyChanged bool, err error) {
+			f, err := decodeRunFlow(item.Data)
+			if err != nil {
+				return false, err
+			}
+			for _, u := range updates {
+				changed, withdrawn := f.apply(u)
+				anyChanged = anyChanged || changed
+				if withdrawn {
+					doubted[key] = true
+				}
+			}
+			if anyChanged {
+				f.dropOldMembers()
+				item.Data = f.encode()
+			}
+			return anyChanged, nil
+		}
+	}
+	// Flows of runs shrink too, so a stale read cannot tell that one needs no change.
+	db = table.Consistent(db)
+	if err := mergeFlows(ctx, db, changes, withdrawals); err != nil {
+		return err
+	}
+	for key := range doubted {
+		if err := narrowUnlisted(ctx, db, key); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// narrowUnlisted cuts the times of a flow's unlisted runs down to the first and the last that still make the flow.
+func narrowUnlisted(ctx context.Context, db table.DB, key table.Key) error {
+	return table.Contend(ctx, key.Partition, func() (won bool, err error) {
+		stored, err := table.Find(ctx, db, []table.Key{key}, true)
+		if err != nil {
+			return false, err
+		}
+		f, err := decodeRunFlow(stored[key].Data)
+		if err != nil || f.unlisted == (span{}) {
+			return true, err
+		}
+		before := f.unlisted
+		if f.unlisted, err = f.remaining(ctx, db); err != nil || f.unlisted == before {
+			return true, err
+		}
+		narrow := func(item *table.Item) (bool, error) {
+			won = item.Version == stored[key].Version
+			if won {
+				item.Data = f.encode()
+			}
+			return won, nil
+		}
+		err = mergeFlows(ctx, db, table.Changes{key: narrow}, map[table.Key]bool{key: true})
+		return won, err
+	})
+}
+
+// remaining returns the part of the unlisted times in which some run still makes the flow.
+func (f *runFlow) remaining(ctx context.Context, db table.DB) (span, error) {
+	var runs [][]Pointer
+	references := shelfOf(lineage.Target, f.Datasets[lineage.Target]).between(editions, "", "")
+	for item, err := range table.Scan(ctx, db, references) {
+		if err != nil {
+			return span{}, err
+		}
+		ref, err := editionReferenceOf(item)
+		if err != nil {
+			return span{}, err
+		}
+		if len(ref.pointers) > 0 && f.unlisted.Window.Has(ref.pointers[0].First.Time) {
+			runs = append(runs, ref.pointers)
+		}
+	}
+	slices.SortFunc(runs, func(a, b []Pointer) int { return a[0].First.Compare(b[0].First) })
+
+	var left span
+	for range 2 { // from each end
+		for _, pointers := range runs {
+			makes, err := f.isMadeBy(ctx, db, pointers)
+			if err != nil {
+				return span{}, err
+			}
+			if makes {
+				at := pointers[0].First.Time
+				left = left.hull(span{lineage.Around(at, at, time.Minute), f.unlisted.Started})
+				break
+			}
+		}
+		if left == (span{}) {
+			break
+		}
+		slices.Reverse(runs)
+	}
+	return left, nil
+}
+
+// isMadeBy reports whether the segments of a run's revision hold all that the flow says.
+func (f *runFlow) isMadeBy(ctx context.Context, db table.DB, pointers []Pointer) (bool, error) {
+	var txs []lineage.Transaction
+	err := NewReader(db).Read(ctx, pointers, func(_ Pointer, more []lineage.Transaction) { txs = append(txs, more...) })
+	if err != nil {
+		return false, err
+	}
+	edges, err := f.Edges()
+	for made := range newBatch(txs).flows() {
+		if made.identity() != f.identity() {
+			continue
+		}
+		lacks := func(e Edge) bool {
+			_, found := slices.BinarySearchFunc(made.edges, e, compareEdges)
+			return !found
+		}
+		return made.Overflow || !slices.ContainsFunc(edges, lacks), err
+	}
+	return false, err
+}
+
+// The earlier names, until Publish has moved.
+type (
+	motion  = runUpdate
+	motions []runUpdate
+)
+
+func (list motions) apply(item *table.Item) (anyChanged bool, err error) {
+	f, err := decodeRunFlow(item.Data)
+	if err != nil {
+		return false, err
+	}
+	for _, u := range list {
+		changed, _ := f.apply(u)
+		anyChanged = anyChanged || changed
+	}
+	f.dropOldMembers()
+	item.Data = f.encode()
+	return anyChanged, nil
 }

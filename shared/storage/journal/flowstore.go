@@ -1,0 +1,18 @@
+package journal
+
+import (
+	"context"
+
+	"etlog/shared/storage/table"
+)
+
+// mergeFlows is table.Merge for changes of which some may be to flows.
+// Shrinking names the flows that may lose something, and is nil where all only grow.
+func mergeFlows(ctx context.Context, db table.DB, changes table.Changes, _ map[table.Key]bool) error {
+	return table.Merge(ctx, db, changes)
+}
+
+// Delete is table.DB.Delete for keys of which some may be those of flows.
+func Delete(ctx context.Context, db table.DB, keys []table.Key) error {
+	return db.Delete(ctx, keys)
+}
