@@ -2,6 +2,7 @@ package journal
 
 import (
 	"context"
+	"strings"
 
 	"etlog/shared/storage/table"
 )
@@ -16,3 +17,14 @@ func mergeFlows(ctx context.Context, db table.DB, changes table.Changes, _ map[t
 func Delete(ctx context.Context, db table.DB, keys []table.Key) error {
 	return db.Delete(ctx, keys)
 }
+
+// isFlow reports whether a key is that of a flow, rather than of a summary of flows or of any other item.
+func isFlow(key table.Key) bool {
+	return strings.HasPrefix(key.Partition, flows) && key.Sort != summaryMark && !strings.HasPrefix(key.Sort, summaryPrefix)
+}
+
+// These sort keys come before those of all flows.
+const (
+	summaryMark   = table.Stop + "\x01"
+	summaryPrefix = table.Stop + "\x02"
+)
