@@ -12,13 +12,14 @@ import (
 
 	"etlog/shared/formats/openlineage"
 	"etlog/shared/lineage"
+	"etlog/shared/lineage/jsonstream"
 	"etlog/shared/lineage/secret"
 	"etlog/shared/storage/table"
 )
 
 // Receipt says what became of the values of one body.
 type Receipt struct {
-	Accepted int         `json:"accepted" doc:"The valid transactions and OpenLineage events, duplicates included."`
+	Accepted int         `json:"accepted" doc:"The valid transactions and OpenLineage events, duplicates included. A value with each counts as its rows."`
 	Rejected []Rejection `json:"rejected" nullable:"false"`
 }
 
@@ -41,8 +42,9 @@ type Batch struct {
 	parser lineage.Parser
 	load   Load
 
-	spill    func() error
-	spillErr error
+	spill     func() error
+	spillErr  error
+	unweighed int // bytes of transactions since the load was last weighed
 }
 
 // Reusing batches keeps what their parsers have learned.
@@ -55,7 +57,7 @@ func NewBatch() *Batch { return batches.Get().(*Batch) }
 func (b *Batch) Release() {
 	const roomy = 20_000
 	txs := b.load.txs
-	b.spill, b.spillErr = nil, nil
+	b.spill, b.spillErr, b.unweighed = nil, nil, 0
 	b.load = (Load{})
 	if len(txs) <= roomy {
 		clear(txs)
@@ -73,15 +75,17 @@ func (b *Batch) AddEvents(body []byte, sent time.Time) Receipt { return b.add(bo
 
 func (b *Batch) add(body []byte, sent time.Time, onlyEvents bool) Receipt {
 	receipt := Receipt{Rejected: []Rejection{}}
-	var lines lineage.LineCounter
-	counted, weighed := 0, 0
+	var lines jsonstream.LineCounter
+	counted, lastIndex := 0, -1
 	for e := range b.parser.Parse(body, lineage.TimeOf(sent)) {
-		if b.spill != nil && b.spillErr == nil && e.Offset >= weighed+spillEvery {
-			weighed, b.spillErr = e.Offset, b.spill()
-		}
+		b.spillIfDue(e)
 		if b.spillErr != nil {
 			break
 		}
+		if onlyEvents && e.Index == lastIndex {
+			continue // the rest of an `each`, which has been rejected
+		}
+		lastIndex = e.Index
 		// No event is a valid transaction, so those never pay for the second look.
 		switch {
 		case e.Err == nil && !onlyEvents:
@@ -104,7 +108,7 @@ func (b *Batch) add(body []byte, sent time.Time, onlyEvents bool) Receipt {
 		}
 		line := 1 + lines.Count(body[counted:e.Offset])
 		counted = e.Offset
-		receipt.Rejected = append(receipt.Rejected, Rejection{receipt.Accepted + len(receipt.Rejected), line, e.Err.Field, e.Err.Error()})
+		receipt.Rejected = append(receipt.Rejected, Rejection{e.Index, line, e.Err.Field, e.Err.Error()})
 		b.Reject(e.Text, e.Err.Field, e.Err.Error())
 		if last {
 			break

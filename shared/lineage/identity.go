@@ -46,7 +46,8 @@ func (t *Transaction) appendContent(dst []byte, i int) []byte {
 	s := t.Store(i)
 	dst = append(append(append(dst, s.head...), s.layoutID...), 2)
 	dst = append(append(s.appendRecordID(dst), 2), s.fieldsContent...)
-	dst = append(append(dst, 2), s.Rest...)
+	dst = append(append(dst, 2), withMember(s.Rest, s.revision)...)
+	dst = t.appendMatches(dst, s.MatchedOn)
 	if t.columns != nil && i < t.Sources {
 		dst = append(append(dst, 2), t.feeds()[i]...)
 	}

@@ -42,7 +42,7 @@ var spellings = [][]string{
 		into(`{"uri":"jdbc:postgresql://DB:5432?password=two","database":"app","schema":"public","table":"t","row":{"b":"x","a":"1"},"column":["c"]}`),
 	},
 	{into(`{"table":"t","row":{"a":1}}`)},
-	{into(`{"table":"t","row":{"a":1.0}}`)},
+	{into(`{"table":"t","row":{"a":1.5}}`)},
 	{into(`{"table":"t","row":{"b":1}}`)},
 	{into(`{"table":"t","row":{"token":"a"}}`)},
 	{into(`{"table":"t","row":{"token":"b"}}`)},

@@ -131,7 +131,7 @@ func (s *Script) read(v raw, from origin) (string, error) {
 		}
 		text = append(text, memberText(f.word, *f.text)...)
 	}
-	if strings.TrimSpace(s.URI) == "" && strings.TrimSpace(s.Code) == "" {
+	if from != stored && strings.TrimSpace(s.URI+s.Code) == "" {
 		return "", errors.New("needs `uri` or `code`")
 	}
 	how := asText

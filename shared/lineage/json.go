@@ -1,12 +1,18 @@
 package lineage
 
 import (
-	"bytes"
 	"errors"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"etlog/shared/lineage/jsonstream"
+)
+
+const (
+	bom        = "\ufeff"
+	whitespace = " \t\r\n"
 )
 
 // raw is a JSON value that the tokenizer has accepted, or nil for none.
@@ -18,10 +24,14 @@ type member struct {
 	word        word
 }
 
-// quote returns text as a JSON string. Invalid UTF-8 is replaced.
-func quote(text string) string {
-	quoted, _ := jsontext.AppendQuote(nil, text)
-	return string(quoted)
+func quote(text string) string { return string(jsonstream.Quote(text)) }
+
+// unquote returns a string's content, and any other value as it is written.
+func unquote(v raw) string {
+	if v.Kind() != '"' {
+		return string(v)
+	}
+	return string(jsonstream.Unquote(v))
 }
 
 // quoteAll returns texts as a JSON array.
@@ -31,15 +41,6 @@ func quoteAll(texts []string) string {
 		quoted[i] = quote(text)
 	}
 	return "[" + strings.Join(quoted, ",") + "]"
-}
-
-// unquote returns a string's content, and any other value as it is written.
-func unquote(v raw) string {
-	if v.Kind() != '"' {
-		return string(v)
-	}
-	text, _ := jsontext.AppendUnquote(nil, v)
-	return string(text)
 }
 
 // textOf reads a value that should be text. A number counts, since versions and names may be digits.
@@ -60,36 +61,19 @@ func memberText(w word, text string) string {
 	return string(member)
 }
 
-func decoderOf(v raw) *jsontext.Decoder {
-	return jsontext.NewDecoder(bytes.NewBuffer(v), jsontext.AllowDuplicateNames(true))
-}
-
 // elements returns the elements of an array, or else the value alone.
 func elements(v raw) []raw {
 	if v.Kind() != '[' {
 		return []raw{v}
 	}
-	return children(v)
+	return jsonstream.Children(v)
 }
 
 // membersOf returns the members of an object.
 func membersOf(v raw) []member {
 	var members []member
-	for pair := range slices.Chunk(children(v), 2) {
+	for pair := range slices.Chunk(jsonstream.Children(v), 2) {
 		members = append(members, member{pair[0], pair[1], wordOf(pair[0])})
 	}
 	return members
-}
-
-func children(v raw) []raw {
-	dec := decoderOf(v)
-	_, _ = dec.ReadToken()
-	var all []raw
-	for {
-		child, err := dec.ReadValue()
-		if err != nil {
-			return all
-		}
-		all = append(all, child)
-	}
 }

@@ -3,12 +3,12 @@ package lineage
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"etlog/shared/lineage/jsonstream"
 	"etlog/shared/lineage/secret"
 )
 
@@ -27,17 +27,19 @@ func (how treatment) under(name raw) (_ treatment, masked bool) {
 	switch {
 	case how == asData:
 		return asData, false
-	case how == asStore && wordsOf(wRow, wKey, wColumn, wColumns).has(wordOf(name)),
+	case how == asStore && wordsOf(wRow, wKey, wColumn, wColumns, wMatchedOn).has(wordOf(name)),
 		how == asTransaction && wordOf(name) == wColumns:
 		return asData, false
 	case how == asTransaction && (wordOf(name) == wSource || wordOf(name) == wTarget):
 		return asStore, false
+	case how == asTransaction && wordOf(name) == wEach:
+		return asTransaction, false
 	}
 	return asText, secret.Named(unquote(name))
 }
 
 var (
-	errDepth     = fmt.Errorf("is nested more than %d levels deep, the limit", MaxDepth)
+	errDepth     = jsonstream.ErrDepth
 	errDuplicate = errors.New("is given twice")
 )
 
@@ -67,7 +69,7 @@ func appendArray(dst []byte, v raw, how treatment, depth int) (_ []byte, err err
 		return nil, errDepth
 	}
 	dst = append(dst, '[')
-	list := children(v)
+	list := jsonstream.Children(v)
 	if how == asText {
 		maskArguments(list)
 	}
@@ -152,6 +154,15 @@ func appendMembers(dst []byte, members []member, how treatment, depth int) (_ []
 		}
 	}
 	return dst, nil
+}
+
+// withMember sorts a member, given behind a comma, into a Rest.
+func withMember(rest, member string) string {
+	if rest == "" || member == "" {
+		return rest + member
+	}
+	sorted, _ := appendMembers(nil, membersOf(raw("{"+rest[1:]+member+"}")), asData, 0) // both are normal
+	return string(sorted)
 }
 
 // WithoutMember removes one member from a Rest.

@@ -4,22 +4,26 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+
+	"etlog/shared/lineage/jsonstream"
 )
 
 // Parser normalizes transactions. It remembers the text of the parts that repeat, so that it works
 // on each only once. The zero value is ready for use by one goroutine.
 type Parser struct {
 	skeleton
-	patterns memo[*pattern]
-	jobs     memo[*Job]
-	molds    memo[*mold]
+	templates      memo[*template]
+	jobs           memo[*Job]
+	storeTemplates memo[*storeTemplate]
 
-	key, text []byte
-	rest      []member
-	details   []Detail
-	previous  []Detail
-	run       string
-	runText   raw
+	lastTemplate *template
+	key, text    []byte
+	rest         []member
+	details      []Detail
+	previous     []Detail
+	parsed       []Transaction // what the last value stands for
+	run          string
+	runText      raw
 }
 
 // transaction interprets what was last scanned.
@@ -40,14 +44,8 @@ func (p *Parser) transaction(received Time) (Transaction, error) {
 			err = errDuplicate
 		case jobWords.has(m.word):
 			p.key = appendKey(p.key, m)
-		case m.word == wTimestamp:
-			t.Time, err = timeOf(m.value)
-		case m.word == wStarted:
-			t.Started, err = timeOf(m.value)
-		case m.word == wOrdinal:
-			t.Ordinal, err = ordinalOf(m.value)
-		case m.word == wRun:
-			t.Run, err = p.runOf(m.value)
+		default:
+			err = p.setVarying(&t, m)
 		}
 		if err != nil {
 			return t, at(m.word.String(), err)
@@ -55,15 +53,33 @@ func (p *Parser) transaction(received Time) (Transaction, error) {
 		seen |= 1 << m.word
 	}
 
-	pattern, err := p.pattern(seen)
+	tmpl, err := p.template(seen)
 	if err != nil {
 		return t, err
 	}
-	t.Form = pattern.form
+	t.Form, p.lastTemplate = tmpl.form, tmpl
 	if t.Rest, err = p.normalRest(1); err != nil {
 		return t, err
 	}
-	return t, p.fill(&t, pattern)
+	return t, p.fill(&t, tmpl)
+}
+
+// varyingWords are the keys outside the stores that are no part of a Form.
+var varyingWords = wordsOf(wTimestamp, wStarted, wOrdinal, wRun)
+
+// setVarying reads a member if it is one of varyingWords.
+func (p *Parser) setVarying(t *Transaction, m member) (err error) {
+	switch m.word {
+	case wTimestamp:
+		t.Time, err = timeOf(m.value)
+	case wStarted:
+		t.Started, err = timeOf(m.value)
+	case wOrdinal:
+		t.Ordinal, err = ordinalOf(m.value)
+	case wRun:
+		t.Run, err = p.runOf(m.value)
+	}
+	return err
 }
 
 func timeOf(v raw) (t Time, err error) {
@@ -98,8 +114,8 @@ func ordinalOf(v raw) (int64, error) {
 }
 
 // fill reads the details of the transaction's stores.
-func (p *Parser) fill(t *Transaction, pat *pattern) (err error) {
-	n := len(pat.molds)
+func (p *Parser) fill(t *Transaction, tmpl *template) (err error) {
+	n := len(tmpl.stores)
 	if len(p.details) < n {
 		p.details = make([]Detail, max(n, 256))
 	}
@@ -111,7 +127,7 @@ func (p *Parser) fill(t *Transaction, pat *pattern) (err error) {
 			if k < len(p.previous) {
 				previous = p.previous[k].Record
 			}
-			if t.Details[k], err = p.detail(&stores[i], pat.molds[k], previous); err != nil {
+			if t.Details[k], err = p.detail(&stores[i], tmpl.stores[k], previous); err != nil {
 				return at(stores[i].path(Side(side), i), err)
 			}
 			k++
@@ -122,7 +138,7 @@ func (p *Parser) fill(t *Transaction, pat *pattern) (err error) {
 }
 
 // detail reads what varies in a store. The cells of one row share the previous Record's memory.
-func (p *Parser) detail(s *storeText, m *mold, previous string) (d Detail, err error) {
+func (p *Parser) detail(s *storeText, m *storeTemplate, previous string) (d Detail, err error) {
 	depth := 2
 	if s.listed {
 		depth++
@@ -169,11 +185,11 @@ func (p *Parser) store(text []byte, from origin) (Store, *attributes, error) {
 		return Store{}, nil, fmt.Errorf("is not valid JSON: %w", errors.Unwrap(new(raw(text).Clone()).Format()))
 	}
 	p.reset()
-	if err := p.scanStore(decoderOf(text), Source, false); err != nil {
+	if err := p.scanStore(jsonstream.NewDecoder(text), Source, false); err != nil {
 		return Store{}, nil, err
 	}
 	s := &p.stores[Source][0]
-	m, err := p.mold(s, from)
+	m, err := p.storeTemplate(s, from)
 	if err != nil {
 		return Store{}, nil, err
 	}

@@ -21,14 +21,14 @@ func bare(atom string) string {
 }
 
 // appendRecord appends the Record for a store's `row`, `line`, `bytes` or `key`.
-func (m *mold) appendRecord(dst []byte, v raw, row []member, depth int) (_ []byte, err error) {
+func (m *storeTemplate) appendRecord(dst []byte, v raw, row []member, depth int) (_ []byte, err error) {
 	switch m.place.Address {
 	case Row:
 		for n, i := range m.order {
 			if n > 0 {
 				dst = append(dst, '\n')
 			}
-			if dst, err = appendNormal(dst, row[i].value, asData, depth+1); err != nil {
+			if dst, err = appendNormal(dst, wholeNumber(row[i].value), asData, depth+1); err != nil {
 				return nil, at(unquote(row[i].name), err)
 			}
 		}
@@ -65,7 +65,7 @@ func appendKeys(dst []byte, v raw) ([]byte, error) {
 		if kind := element.Kind(); kind == '{' || kind == '[' || kind == 'n' {
 			return nil, errKeys
 		}
-		key, err := appendNormal(nil, element, asData, 0)
+		key, err := appendNormal(nil, wholeNumber(element), asData, 0)
 		if err != nil {
 			return nil, err
 		}
@@ -104,7 +104,7 @@ func (s Store) appendRecordID(dst []byte) []byte {
 	dst = append(append(dst, bare(s.sheet)...), '\n', '0'+byte(s.Address))
 	dst = append(dst, s.keyID...)
 	for atom := range atoms(s.Record) {
-		dst = append(append(dst, '\n'), bare(atom)...)
+		dst = append(append(dst, '\n'), keyText(atom)...)
 	}
 	return dst
 }

@@ -49,7 +49,7 @@ func (s Store) Region() *Region {
 		r.positions = appendSpans(nil, s.Record)
 	case Row, Keys:
 		for atom := range atoms(s.Record) {
-			r.texts = append(r.texts, bare(atom))
+			r.texts = append(r.texts, keyText(atom))
 		}
 	}
 	return r
@@ -123,7 +123,7 @@ func (r *Region) MatchRecords(logged Store) Match {
 		}
 		i := 0
 		for atom := range atoms(logged.Record) {
-			if bare(atom) != r.texts[i] {
+			if keyText(atom) != r.texts[i] {
 				return Apart
 			}
 			i++
@@ -132,7 +132,7 @@ func (r *Region) MatchRecords(logged Store) Match {
 	case Keys:
 		for atom := range atoms(logged.Record) {
 			m := Apart
-			if _, found := slices.BinarySearch(r.texts, bare(atom)); found {
+			if _, found := slices.BinarySearch(r.texts, keyText(atom)); found {
 				m = Inside
 			}
 			sum.add(m)

@@ -29,7 +29,7 @@ var matches = []struct {
 	{`"line":1,"column":9`, `"line":1,"chars":3`, lineage.Overlaps},
 	{`"row":{"a":38,"b":"x"}`, `"row":{"b":"\u0078","a":"38"}`, lineage.Inside},
 	{`"row":{"id":38}`, `"row":{"id":"038"}`, lineage.Apart},
-	{`"row":{"id":38}`, `"row":{"id":38.0}`, lineage.Apart},
+	{`"row":{"id":38}`, `"row":{"id":38.0}`, lineage.Inside},
 	{`"row":{"id":9007199254740993}`, `"row":{"id":9007199254740992}`, lineage.Apart},
 	{`"row":{"id":38}`, `"row":{"ID":38}`, lineage.Apart},
 	{`"row":{"id":38},"column":"a"`, `"row":{"id":38}`, lineage.Overlaps},

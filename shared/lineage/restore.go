@@ -6,9 +6,9 @@ import (
 
 // Place restores what Place.Encode wrote.
 func (p *Parser) Place(text []byte) (*Place, error) {
-	m, err := p.molds.get(text, func() (*mold, error) {
+	m, err := p.storeTemplates.get(text, func() (*storeTemplate, error) {
 		store, _, err := p.store(text, stored)
-		return &mold{place: store.Place}, err
+		return &storeTemplate{place: store.Place}, err
 	})
 	return m.place, err
 }
@@ -23,11 +23,17 @@ func (p *Parser) Job(text []byte) (*Job, error) {
 	})
 }
 
-// NewForm puts together a form that was taken apart for storage.
+// NewForm puts together a form that was taken apart for storage. It checks only what using the form relies on.
 func NewForm(job *Job, places []*Place, sources int) (*Form, error) {
 	if sources < 0 || sources >= len(places) {
 		return nil, errors.New("has no target")
 	}
-	form := &Form{Job: job, Places: places, Sources: sources}
-	return form, form.checkColumns()
+	for _, c := range job.columns {
+		for _, in := range c.inputs {
+			if max(in.source, 0) >= sources {
+				return nil, errors.New("has columns from a source that it lacks")
+			}
+		}
+	}
+	return &Form{Job: job, Places: places, Sources: sources}, nil
 }

@@ -31,10 +31,19 @@ func (s *skeleton) scan(dec *jsontext.Decoder) error {
 		case wTarget:
 			m.value, err = s.scanSide(dec, Target)
 		default:
-			m.value, err = dec.ReadValue()
+			err = readMember(dec, m)
 		}
 		return err
 	})
+}
+
+// readMember reads a member's value. An `each` or `matched_on` that is no object is somebody's own key.
+func readMember(dec *jsontext.Decoder, m *member) (err error) {
+	m.value, err = dec.ReadValue()
+	if (m.word == wEach || m.word == wMatchedOn) && m.value.Kind() != '{' {
+		m.word = unknown
+	}
+	return err
 }
 
 func (s *skeleton) reset() {
@@ -75,8 +84,7 @@ func (s *skeleton) scanStore(dec *jsontext.Decoder, side Side, listed bool) (err
 	} else {
 		err = scanObject(dec, &s.pool, func(m *member) (err error) {
 			if m.word != wRow || dec.PeekKind() != '{' {
-				m.value, err = dec.ReadValue()
-				return err
+				return readMember(dec, m)
 			}
 			m.value = anObject
 			return scanObject(dec, &s.rows, func(m *member) (err error) {

@@ -18,6 +18,10 @@ type Place struct {
 	Type    Type
 	// Address says how to read the Record that goes with this place.
 	Address Address
+	// Revision tells the contents of a file apart, as an ETag does. An empty one covers all.
+	Revision string
+	// MatchedOn says which rows of a source fed a target row, ordered by column.
+	MatchedOn []ColumnMatch
 
 	grammar    *grammar
 	keyColumns []string // as logged and quoted, in the order of a Record's atoms
@@ -27,8 +31,9 @@ type Place struct {
 	fieldSet
 
 	// JSON members, each behind a comma, and how they compare where spellings differ.
-	head, location   string
-	layout, layoutID string
+	head, location      string
+	layout, layoutID    string
+	revision, matchedOn string
 }
 
 // Detail is the part of a store that varies.
@@ -83,7 +88,8 @@ func (s Store) EachRecord(yield func(Store) bool) {
 		return
 	}
 	for key := range atoms(s.Record) {
-		if s.Record = key; !yield(s) {
+		s.Record = key
+		if !yield(s) {
 			return
 		}
 	}
@@ -112,6 +118,7 @@ func (p *Place) In(dataset string) *Place {
 func (s Store) AppendJSON(dst []byte) []byte {
 	dst = append(append(dst, '{'), s.head[1:]...)
 	dst = append(append(dst, s.location...), s.layout...)
+	dst = append(dst, s.revision...)
 	if s.sheet != "" {
 		dst = append(append(dst, `,"sheet":`...), s.sheet...)
 	}
@@ -119,11 +126,19 @@ func (s Store) AppendJSON(dst []byte) []byte {
 	return append(append(dst, s.Rest...), '}')
 }
 
+// appendLogged appends the store as its transaction has it. A `matched_on` means nothing outside of that.
+func (s Store) appendLogged(dst []byte) []byte {
+	dst = s.AppendJSON(dst)
+	dst = append(dst[:len(dst)-1], s.matchedOn...)
+	return append(dst, '}')
+}
+
 func (s Store) String() string { return string(s.AppendJSON(nil)) }
 
 // Encode returns the text from which Parser.Place restores the place.
 func (p *Place) Encode() string {
-	return Store{p, Detail{Record: "1" + strings.Repeat("\n1", max(0, len(p.keyColumns)-1))}}.String()
+	anyRecord := "1" + strings.Repeat("\n1", max(0, len(p.keyColumns)-1))
+	return string(Store{p, Detail{Record: anyRecord}}.appendLogged(nil))
 }
 
 // AppendIdentity appends bytes that are equal for stores with the same dataset, records and fields.
@@ -134,7 +149,13 @@ func (s Store) AppendIdentity(dst []byte) []byte {
 }
 
 // AppendRecordIdentity appends bytes that are equal for the same records of a dataset, and order by Key.
-func (s Store) AppendRecordIdentity(dst []byte) []byte { return s.appendRecordID(s.Key().Append(dst)) }
+func (s Store) AppendRecordIdentity(dst []byte) []byte {
+	dst = s.appendRecordID(s.Key().Append(dst))
+	if s.HasRecords() {
+		dst = append(dst, s.revision...)
+	}
+	return dst
+}
 
 // DatasetOf returns the place of a whole dataset, given its normal name.
 func DatasetOf(name string, t Type) *Place {

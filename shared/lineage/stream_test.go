@@ -11,6 +11,7 @@ import (
 	"testing/iotest"
 
 	"etlog/shared/lineage"
+	"etlog/shared/lineage/jsonstream"
 )
 
 // In these streams G is a good transaction. Each entry is g if it is accepted, and x if not.
@@ -71,7 +72,7 @@ func TestManyBrokenValues(t *testing.T) {
 // numbered renders the entries of data, each behind its line.
 func numbered(data []byte, lines int) (all []string) {
 	for _, e := range entries(new(lineage.Parser), string(data)) {
-		all = append(all, fmt.Sprint(lines+1+new(lineage.LineCounter).Count(data[:e.Offset]), " ", outcome(e)))
+		all = append(all, fmt.Sprint(lines+1+new(jsonstream.LineCounter).Count(data[:e.Offset]), " ", outcome(e)))
 	}
 	return all
 }
@@ -80,14 +81,14 @@ func numbered(data []byte, lines int) (all []string) {
 func checkChunks(t *testing.T, text string, size int) {
 	t.Helper()
 	want := numbered([]byte(text), 0)
-	starts := map[lineage.Mark]int{}
-	read := func(from lineage.Mark, done int) {
+	starts := map[jsonstream.Mark]int{}
+	read := func(from jsonstream.Mark, done int) {
 		var got []string
 		for chunk, err := range lineage.Chunks(iotest.HalfReader(strings.NewReader(text[from.Offset:])), from, size) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if from == (lineage.Mark{}) && chunk.Start != from {
+			if from == (jsonstream.Mark{}) && chunk.Start != from {
 				starts[chunk.Start] = len(got)
 			}
 			got = append(got, numbered(chunk.Data, chunk.Start.Lines)...)
@@ -96,7 +97,7 @@ func checkChunks(t *testing.T, text string, size int) {
 			t.Fatalf("%q in chunks of %d from %+v:\n got %q\nwant %q", text, size, from, got, want[done:])
 		}
 	}
-	read(lineage.Mark{}, 0)
+	read(jsonstream.Mark{}, 0)
 	for from, done := range starts {
 		read(from, done)
 	}
@@ -121,7 +122,7 @@ func TestChunksAgreeWithTheWhole(t *testing.T) {
 
 func TestChunksStayNearTheirSize(t *testing.T) {
 	for _, stream := range []string{strings.Repeat("G\n", 500), "[" + strings.Repeat("G,", 500) + "G]", strings.Repeat("[G]\n", 500), strings.Repeat("G\r", 500)} {
-		for chunk, err := range lineage.Chunks(strings.NewReader(expand(stream)), lineage.Mark{}, 1000) {
+		for chunk, err := range lineage.Chunks(strings.NewReader(expand(stream)), jsonstream.Mark{}, 1000) {
 			if err != nil || len(chunk.Data) > 1000+len("[]") {
 				t.Fatalf("%.20q: a chunk of %d bytes, %v", stream, len(chunk.Data), err)
 			}
@@ -132,11 +133,11 @@ func TestChunksStayNearTheirSize(t *testing.T) {
 func TestChunksReportFailures(t *testing.T) {
 	for want, tail := range map[string]io.Reader{
 		"unexpected EOF":  iotest.ErrReader(io.ErrUnexpectedEOF),
-		"more than 16 MB": strings.NewReader(strings.Repeat("a", 2*lineage.MaxValue)),
+		"more than 16 MB": strings.NewReader(strings.Repeat("a", 2*jsonstream.MaxValue)),
 	} {
 		var got string
 		var failure error
-		for chunk, err := range lineage.Chunks(io.MultiReader(strings.NewReader(expand("G\nG\n{\"a\":\"")), tail), lineage.Mark{}, 1<<20) {
+		for chunk, err := range lineage.Chunks(io.MultiReader(strings.NewReader(expand("G\nG\n{\"a\":\"")), tail), jsonstream.Mark{}, 1<<20) {
 			got, failure = got+verdicts(string(chunk.Data)), errors.Join(failure, err)
 		}
 		if got != "gg" || failure == nil || !strings.Contains(failure.Error(), want) {

@@ -5,6 +5,8 @@ package lineage
 import (
 	"strconv"
 	"sync"
+
+	"etlog/shared/lineage/jsonstream"
 )
 
 // The limits of one transaction.
@@ -12,7 +14,7 @@ const (
 	MaxBytes  = 1 << 20
 	MaxStores = 10_000
 	MaxPairs  = 1_000 // source datasets times target datasets
-	MaxDepth  = 64
+	MaxDepth  = jsonstream.MaxDepth
 	MaxName   = 64 << 10 // a dataset's name, a script's URI or version, a run
 	// MaxNormal limits a transaction as AppendJSON writes it, which spells out its names.
 	MaxNormal = 4 << 20
@@ -110,14 +112,14 @@ func (t *Transaction) AppendJSON(dst []byte) []byte {
 func (t *Transaction) appendSide(dst []byte, side Side) []byte {
 	from, to := t.Bounds(side)
 	if to-from == 1 {
-		return t.Store(from).AppendJSON(dst)
+		return t.Store(from).appendLogged(dst)
 	}
 	dst = append(dst, '[')
 	for i := from; i < to; i++ {
 		if i > from {
 			dst = append(dst, ',')
 		}
-		dst = t.Store(i).AppendJSON(dst)
+		dst = t.Store(i).appendLogged(dst)
 	}
 	return append(dst, ']')
 }
@@ -127,6 +129,7 @@ func (f *Form) Size() int {
 	size := len(f.members)
 	for _, p := range f.Places {
 		size += len(p.head) + len(p.location) + len(p.layout) + len(p.sheet) + len(p.keyID) + len(p.fieldsJSON)
+		size += len(p.revision) + len(p.matchedOn)
 	}
 	return size
 }

@@ -69,7 +69,7 @@ func (t Type) grammar() *grammar {
 }
 
 func (g *grammar) words() words {
-	return (wordsOf(wType, wDataset, g.record, g.field) | g.location | g.layout) &^ wordsOf(unknown)
+	return (wordsOf(wType, wDataset, wRevision, wMatchedOn, g.record, g.field) | g.location | g.layout) &^ wordsOf(unknown)
 }
 
 // typeNamed accepts any case and punctuation in the name of a known type, such as "Key/Value".

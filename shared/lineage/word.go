@@ -23,6 +23,7 @@ const (
 	wColumnTypes
 	wSource
 	wTarget
+	wEach
 
 	wVersion
 	wLanguage
@@ -36,6 +37,8 @@ const (
 	wSchema
 	wTable
 	wCollection
+	wRevision
+	wMatchedOn
 	wDelimiter
 	wHeader
 	wSheet
@@ -54,9 +57,11 @@ const (
 var wordNames = [wordCount]string{
 	wID: "id", wTimestamp: "timestamp", wStarted: "started", wOrdinal: "ordinal", wScript: "script",
 	wAction: "action", wRun: "run", wHop: "hop", wColumns: "columns", wColumnTypes: "column_types", wSource: "source", wTarget: "target",
+	wEach:    "each",
 	wVersion: "version", wLanguage: "language", wCode: "code",
 	wType: "type", wDataset: "dataset", wURI: "uri", wName: "name", wDatabase: "database", wSchema: "schema",
-	wTable: "table", wCollection: "collection", wDelimiter: "delimiter", wHeader: "header", wSheet: "sheet",
+	wTable: "table", wCollection: "collection", wRevision: "revision", wMatchedOn: "matched_on",
+	wDelimiter: "delimiter", wHeader: "header", wSheet: "sheet",
 	wRow: "row", wLine: "line", wBytes: "bytes", wKey: "key",
 	wColumn: "column", wChars: "chars", wPath: "path", wValue: "value",
 }
@@ -112,12 +117,12 @@ func (set words) has(w word) bool { return set&(1<<w) != 0 }
 
 var (
 	jobWords      = wordsOf(wScript, wAction, wHop, wColumns, wColumnTypes)
-	topWords      = jobWords | wordsOf(wID, wTimestamp, wStarted, wOrdinal, wRun, wSource, wTarget)
+	topWords      = jobWords | wordsOf(wID, wTimestamp, wStarted, wOrdinal, wRun, wSource, wTarget, wEach)
 	scriptWords   = wordsOf(wURI, wVersion, wLanguage, wCode)
 	locationWords = wordsOf(wURI, wName, wDatabase, wSchema, wTable, wCollection)
 	recordWords   = wordsOf(wRow, wLine, wBytes, wKey)
 	fieldWords    = wordsOf(wColumn, wChars, wPath)
-	placeWords    = locationWords | fieldWords | wordsOf(wType, wDataset, wDelimiter, wHeader, wSheet)
+	placeWords    = locationWords | fieldWords | wordsOf(wType, wDataset, wRevision, wMatchedOn, wDelimiter, wHeader, wSheet)
 )
 
 // attributes holds an object's values by word.

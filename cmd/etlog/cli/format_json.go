@@ -8,6 +8,7 @@ import (
 
 	"etlog/shared/ingest"
 	"etlog/shared/lineage"
+	"etlog/shared/lineage/jsonstream"
 )
 
 var jsonExtensions = []string{".json", ".jsonl", ".ndjson"}
@@ -37,7 +38,7 @@ func sendJSON(ctx context.Context, s *sender, in input, r io.Reader) error {
 	if err != nil {
 		return in.blame(err)
 	}
-	for chunk, err := range lineage.Chunks(text, lineage.Mark{}, s.maxBody) {
+	for chunk, err := range lineage.Chunks(text, jsonstream.Mark{}, s.maxBody) {
 		if err != nil {
 			return fmt.Errorf("%s:%d: %w", in, chunk.Start.Lines+1, err)
 		}

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"etlog/shared/lineage/jsonstream"
 
-	"etlog/shared/lineage"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Object is a JSON object cut into its members, which point into its text. It may be parsed into again and again.
@@ -28,44 +28,45 @@ var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.Al
 func (o *Object) Parse(text []byte) error {
 	err := o.parse(text)
 	if err != nil && bytes.IndexByte(text, 0) >= 0 {
-		return lineage.ErrNUL
+		return jsonstream.ErrNUL
 	}
 	return err
 }
 
 func (o *Object) parse(text []byte) error {
-	o.members = o.members[:0]
 	if len(text) == 0 || text[0] != '{' {
+		o.members = o.members[:0]
 		return errors.New("is not a JSON object")
 	}
 	o.buf = *bytes.NewBuffer(text)
 	o.dec.Reset(&o.buf, lenient...)
-	err := o.scan()
+	err := o.scan(&o.dec)
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok && !errors.Is(err, io.ErrUnexpectedEOF) {
 		return fmt.Errorf("is not valid JSON, %d bytes in", syntax.ByteOffset)
 	}
 	if err != nil {
-		return errors.New("is not valid JSON: it ends before it is complete")
+		return jsonstream.ErrCutOff
 	}
 	return nil
 }
 
-func (o *Object) scan() error {
-	if _, err := o.dec.ReadToken(); err != nil {
+func (o *Object) scan(dec *jsontext.Decoder) error {
+	o.members = o.members[:0]
+	if _, err := dec.ReadToken(); err != nil {
 		return err
 	}
-	for o.dec.PeekKind() != '}' {
-		name, err := o.dec.ReadValue()
+	for dec.PeekKind() != '}' {
+		name, err := dec.ReadValue()
 		if err != nil {
 			return err
 		}
-		value, err := o.dec.ReadValue()
+		value, err := dec.ReadValue()
 		if err != nil {
 			return err
 		}
-		o.members = append(o.members, member{Unquote(name), value})
+		o.members = append(o.members, member{jsonstream.Unquote(name), value})
 	}
-	_, err := o.dec.ReadToken()
+	_, err := dec.ReadToken()
 	return err
 }
 
@@ -80,16 +81,4 @@ func (o *Object) Get(name string) []byte {
 		}
 	}
 	return nil
-}
-
-// Unquote returns the text of a valid JSON string, and nil for any other value. It may share the value's memory.
-func Unquote(value []byte) []byte {
-	if len(value) == 0 || value[0] != '"' {
-		return nil
-	}
-	if bytes.IndexByte(value, '\\') < 0 {
-		return value[1 : len(value)-1]
-	}
-	text, _ := jsontext.AppendUnquote([]byte{}, value) // it replaces invalid UTF-8, the only fault left
-	return text
 }

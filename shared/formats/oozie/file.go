@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"etlog/shared/lineage/jsonstream"
+
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-
-	"etlog/shared/lineage"
 )
 
 // maxFile limits a file. Oozie itself refuses a workflow of more than 100 kB unless told otherwise.
@@ -29,7 +29,7 @@ func readText(path string) ([]byte, error) {
 	case len(text) > maxFile:
 		err = fmt.Errorf("the file has more than %d MB, the limit", maxFile>>20)
 	case bytes.IndexByte(text, 0) >= 0:
-		return nil, fmt.Errorf("the file %w", lineage.ErrNUL)
+		return nil, fmt.Errorf("the file %w", jsonstream.ErrNUL)
 	}
 	return []byte(lineEnds.Replace(string(text))), err
 }

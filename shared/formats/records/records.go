@@ -11,6 +11,7 @@ import (
 	"etlog/shared/formats/object"
 	"etlog/shared/formats/rows"
 	"etlog/shared/lineage"
+	"etlog/shared/lineage/jsonstream"
 )
 
 // DefaultPrefix starts the names of metadata unless the user says otherwise.
@@ -58,7 +59,7 @@ func (in *input) write(line int, record *object.Object) error {
 	if !utf8.Valid(record.Get(in.filename)) {
 		return in.w.Reject(line, in.filename+" is not valid UTF-8: save the file as UTF-8")
 	}
-	row.File = string(object.Unquote(record.Get(in.filename)))
+	row.File = string(jsonstream.Unquote(record.Get(in.filename)))
 	if row.File == "" && in.file != "" && in.w.Source == nil {
 		row.File, row.FileLine = in.file, line
 	} else if index, ok := lineage.ParsePosition(strings.Trim(string(record.Get(in.index)), `"`)); ok && index < math.MaxInt {

@@ -9,6 +9,7 @@ import (
 
 	"etlog/shared/formats/object"
 	"etlog/shared/formats/rows"
+	"etlog/shared/lineage/jsonstream"
 )
 
 // Read writes the rows of a tap's messages. The file, which may be empty, is the dataset that holds them.
@@ -47,7 +48,7 @@ func (t *tap) message(m *object.Entry) error {
 		return t.w.Reject(m.Line, "the message "+m.Err.Error())
 	}
 	var handle func(*stream, *object.Entry) error
-	kind := strings.ToUpper(strings.TrimSpace(string(object.Unquote(m.Get("type")))))
+	kind := strings.ToUpper(strings.TrimSpace(string(jsonstream.Unquote(m.Get("type")))))
 	switch kind {
 	case "RECORD":
 		handle = t.recordMessage
@@ -66,7 +67,7 @@ func (t *tap) message(m *object.Entry) error {
 		return nil
 	}
 
-	name := object.Unquote(m.Get("stream"))
+	name := jsonstream.Unquote(m.Get("stream"))
 	s := t.streams[string(name)]
 	switch {
 	case len(name) == 0:

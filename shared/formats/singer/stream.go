@@ -11,6 +11,7 @@ import (
 	"etlog/shared/formats/object"
 	"etlog/shared/formats/rows"
 	"etlog/shared/lineage"
+	"etlog/shared/lineage/jsonstream"
 )
 
 // A stream is one table of a tap.
@@ -35,7 +36,7 @@ func newStream(quoted []byte, record rows.Fields) *stream {
 			return rest(name)
 		}
 	}
-	return &stream{name: string(object.Unquote(quoted)), ofRecord: over(record), ofWhole: over(func(string) []byte { return nil })}
+	return &stream{name: string(jsonstream.Unquote(quoted)), ofRecord: over(record), ofWhole: over(func(string) []byte { return nil })}
 }
 
 func (t *tap) schemaMessage(s *stream, m *object.Entry) error {
@@ -67,7 +68,7 @@ func (t *tap) schemaMessage(s *stream, m *object.Entry) error {
 
 // namesOf reads a list of strings, a single one, or nothing.
 func namesOf(value []byte) (names []string, ok bool) {
-	if name := object.Unquote(value); name != nil {
+	if name := jsonstream.Unquote(value); name != nil {
 		return []string{string(name)}, len(name) > 0
 	}
 	return names, value == nil || json.Unmarshal(value, &names) == nil && !slices.Contains(names, "")

@@ -15,7 +15,7 @@ import (
 	"github.com/aws/smithy-go"
 
 	"etlog/shared/ingest/envelope"
-	"etlog/shared/lineage"
+	"etlog/shared/lineage/jsonstream"
 	"etlog/shared/lineage/secret"
 	"etlog/shared/storage/table"
 )
@@ -131,7 +131,7 @@ func textOf(body io.Reader, f *envelope.File) (_ *source, err error) {
 			_, err = io.CopyN(io.Discard, text, f.From.Offset)
 		}
 	}
-	return &source{Reader: text, size: f.From.Offset, lines: lineage.LineCounter{Lines: f.From.Lines}}, err
+	return &source{Reader: text, size: f.From.Offset, lines: jsonstream.LineCounter{Lines: f.From.Lines}}, err
 }
 
 func (r *run) handOn(ctx context.Context, f envelope.File) error {

@@ -10,6 +10,7 @@ import (
 	"testing/iotest"
 	"time"
 
+	"etlog/shared/lineage/jsonstream"
 	"etlog/shared/testing/must"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -19,7 +20,6 @@ import (
 	"etlog/shared/ingest/consumer"
 	it "etlog/shared/ingest/ingesttest"
 	"etlog/shared/ingest/queue"
-	"etlog/shared/lineage"
 )
 
 // overdue is a context whose time is always as good as up, and that never ends.
@@ -116,7 +116,7 @@ func TestRestThatCannotBeQueuedFailsItsMessage(t *testing.T) {
 
 func TestBadFiles(t *testing.T) {
 	bucket := it.NewBucket(t, "")
-	giant := `{"value":"` + strings.Repeat("x", lineage.MaxValue+5<<20) + `"}` + "\n"
+	giant := `{"value":"` + strings.Repeat("x", jsonstream.MaxValue+5<<20) + `"}` + "\n"
 	cut := it.Gzip(it.Lines(1, 2) + `{"script":"` + strings.Repeat("x", 1<<16))
 	for name, test := range map[string]struct {
 		body, reason string

@@ -12,6 +12,7 @@ import (
 	"etlog/shared/ingest"
 	"etlog/shared/ingest/envelope"
 	"etlog/shared/lineage"
+	"etlog/shared/lineage/jsonstream"
 )
 
 const chunkSize = 1 << 20
@@ -20,7 +21,7 @@ const chunkSize = 1 << 20
 type source struct {
 	io.Reader
 	size  int64
-	lines lineage.LineCounter
+	lines jsonstream.LineCounter
 	err   error
 }
 
@@ -68,7 +69,7 @@ type stream struct {
 	sent     time.Time
 	text     *source
 	// at is how far the text has been taken in.
-	at lineage.Mark
+	at jsonstream.Mark
 }
 
 // read takes in the text until it ends or, after the first chunk, until told to pause. Its errors are the text's own.

@@ -3,7 +3,7 @@ package envelope
 import (
 	"github.com/go-json-experiment/json"
 
-	"etlog/shared/lineage"
+	"etlog/shared/lineage/jsonstream"
 )
 
 // File is an object in S3, or the rest of one.
@@ -16,8 +16,8 @@ type File struct {
 	Version string `json:"version,omitzero"`
 	ETag    string `json:"etag,omitzero"`
 	// From is where to go on in the decoded text. In a Verbatim file that is also a position in the object.
-	From     lineage.Mark `json:"from,omitzero"`
-	Verbatim bool         `json:"verbatim,omitzero"`
+	From     jsonstream.Mark `json:"from,omitzero"`
+	Verbatim bool            `json:"verbatim,omitzero"`
 }
 
 func (f File) String() string { return "s3://" + f.Bucket + "/" + f.Key }

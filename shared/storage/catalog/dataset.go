@@ -21,6 +21,8 @@ type Dataset struct {
 	// Columns lists the declared types, and MoreColumns says that not all fit.
 	Columns     []lineage.ColumnType `json:"columns,omitempty"`
 	MoreColumns bool                 `json:"more_columns,omitzero" required:"false"`
+	// WholeKeys says that no key is stored as 38.0. An entry of format 1 never has it.
+	WholeKeys bool `json:"whole_keys,omitzero" hidden:"true"`
 	// ExpiredBefore is later than every transaction whose records have expired.
 	ExpiredBefore time.Time `json:"expired_before,omitzero" required:"false" doc:"Record detail older than this has expired."`
 }
@@ -59,6 +61,7 @@ func (d *Dataset) Add(other Dataset) (changed bool) {
 // mergeInto is a table.Change.
 func (d *Dataset) mergeInto(item *table.Item) (changed bool, err error) {
 	merged := *d
+	merged.WholeKeys = true
 	if item.Data != nil {
 		if merged, err = pack.Unmarshal[Dataset](pack.Dataset, item.Data); err != nil || !merged.Add(*d) {
 			return false, err

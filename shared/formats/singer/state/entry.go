@@ -1,19 +1,20 @@
 package state
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Entry is the bookmark of one stream or partition, or a top-level key. It is only ever replaced whole.
 type Entry struct {
-	Top     bool            `json:"top,omitempty" doc:"The key is at the top level, not among the bookmarks."`
-	Name    string          `json:"name" doc:"The key as written: a stream, or a partition in the flat form."`
-	Context json.RawMessage `json:"context,omitempty" doc:"The context of a partition in the SDK's form."`
-	Value   json.RawMessage `json:"value,omitempty"`
+	Top     bool           `json:"top,omitempty" doc:"The key is at the top level, not among the bookmarks."`
+	Name    string         `json:"name" doc:"The key as written: a stream, or a partition in the flat form."`
+	Context jsontext.Value `json:"context,omitempty" doc:"The context of a partition in the SDK's form."`
+	Value   jsontext.Value `json:"value,omitempty"`
 }
 
 // admit checks an entry that did not come from Parse, and makes it like one that did.
@@ -30,13 +31,13 @@ func (e *Entry) admit() (err error) {
 	return nil
 }
 
-func canHoldContext(value json.RawMessage) bool {
+func canHoldContext(value jsontext.Value) bool {
 	_, context := take(value, contextKey)
 	return isObject(value) && context == nil
 }
 
 // place returns the entry's stream, and its context if it is a partition.
-func (e Entry) place() (stream string, context json.RawMessage) {
+func (e Entry) place() (stream string, context jsontext.Value) {
 	if e.Top || e.Context != nil {
 		return e.Name, e.Context
 	}
@@ -90,7 +91,7 @@ func (e Entry) Equal(other Entry) bool {
 func (e Entry) Size() int { return len(e.Name) + len(e.Context) + len(e.Value) + 4 }
 
 // IsEmpty reports whether the entry says no more than a missing one would.
-func (e Entry) IsEmpty() bool { return isEmpty(json.RawMessage(e.Position())) }
+func (e Entry) IsEmpty() bool { return isEmpty(jsontext.Value(e.Position())) }
 
 // IsHint reports whether the entry holds no position: it is currently_syncing, or the place of the bookmarks.
 func (e Entry) IsHint() bool { return e.Top && e.Name == syncing || e.holdsBookmarks() }
@@ -115,7 +116,7 @@ var watermarkFields = []string{"replication_key", "replication_key_value", "vers
 // Resuming from midway after that would skip rows.
 func (e Entry) MayFinish(midway Entry) bool {
 	fields := fieldsOf(e.Value)
-	return slices.ContainsFunc(members(json.RawMessage(midway.Position())), func(m member) bool {
+	return slices.ContainsFunc(members(jsontext.Value(midway.Position())), func(m member) bool {
 		name := strings.ToLower(m.name)
 		if strings.Contains(name, "offset") || strings.Contains(name, "page") {
 			return !equal(m.value, fields[m.name])

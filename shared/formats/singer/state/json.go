@@ -2,10 +2,11 @@ package state
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+
+	"etlog/shared/lineage/jsonstream"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -13,10 +14,10 @@ import (
 // Python writes half of a surrogate pair without complaint, and must get it back.
 var lenient = jsontext.AllowInvalidUTF8(true)
 
-var emptyObject = json.RawMessage("{}")
+var emptyObject = jsontext.Value("{}")
 
 // compact checks JSON text and returns a copy without white space. The functions below rely on both.
-func compact(text []byte) (json.RawMessage, error) {
+func compact(text []byte) (jsontext.Value, error) {
 	out, err := jsontext.AppendFormat(nil, text, lenient, jsontext.PreserveRawStrings(true))
 	if fault, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		if errors.Is(err, jsontext.ErrDuplicateName) {
@@ -28,86 +29,32 @@ func compact(text []byte) (json.RawMessage, error) {
 }
 
 // canonical spells equal values alike, whatever their key order and escapes. Numbers keep their digits.
-func canonical(value json.RawMessage) string {
+func canonical(value jsontext.Value) string {
 	out, _ := jsontext.AppendFormat(nil, value, lenient, jsontext.ReorderRawObjects(true))
 	return string(out)
 }
 
-func equal(a, b json.RawMessage) bool { return bytes.Equal(a, b) || canonical(a) == canonical(b) }
+func equal(a, b jsontext.Value) bool { return bytes.Equal(a, b) || canonical(a) == canonical(b) }
 
-func isObject(value json.RawMessage) bool { return len(value) > 0 && value[0] == '{' }
-func isString(value json.RawMessage) bool { return len(value) > 0 && value[0] == '"' }
-func hasItems(value json.RawMessage) bool { return len(value) > 2 && value[0] == '[' }
+func isObject(value jsontext.Value) bool { return len(value) > 0 && value[0] == '{' }
+func isString(value jsontext.Value) bool { return len(value) > 0 && value[0] == '"' }
+func hasItems(value jsontext.Value) bool { return len(value) > 2 && value[0] == '[' }
 
-func isEmpty(value json.RawMessage) bool {
+func isEmpty(value jsontext.Value) bool {
 	return slices.Contains([]string{"", "null", "{}", "[]", `""`}, string(value))
 }
 
-func quote(text string) json.RawMessage {
-	out, _ := jsontext.AppendQuote(nil, text) // it replaces what is not UTF-8
-	return out
-}
-
-func unquote(value json.RawMessage) string {
-	out, _ := jsontext.AppendUnquote(nil, value) // likewise
-	return string(out)
-}
-
-// elements returns the values in an array, or the names and values in an object. They share its memory.
-func elements(value json.RawMessage) (list []json.RawMessage) {
-	var n nesting
-	start := 1
-	for i, c := range value {
-		n.step(c)
-		if ends := n.depth == 0 || n.depth == 1 && !n.quoted && (c == ',' || c == ':'); ends && i > start {
-			list = append(list, value[start:i:i])
-			start = i + 1
-		}
-	}
-	return list
-}
-
-// nesting follows JSON text byte by byte.
-type nesting struct {
-	depth           int
-	quoted, escaped bool
-}
-
-func (n *nesting) step(c byte) {
-	switch {
-	case n.escaped:
-		n.escaped = false
-	case c == '"':
-		n.quoted = !n.quoted
-	case n.quoted:
-		n.escaped = c == '\\'
-	case c == '{' || c == '[':
-		n.depth++
-	case c == '}' || c == ']':
-		n.depth--
-	}
-}
-
-// follow steps through text until the open value closes, and returns how many bytes that took.
-func (n *nesting) follow(text []byte) int {
-	for i, c := range text {
-		n.step(c)
-		if n.depth == 0 {
-			return i + 1
-		}
-	}
-	return len(text)
-}
+func unquote(value jsontext.Value) string { return string(jsonstream.Unquote(value)) }
 
 type member struct {
 	name  string
-	value json.RawMessage
+	value jsontext.Value
 }
 
 // members returns none for a value that is no object.
-func members(value json.RawMessage) (list []member) {
+func members(value jsontext.Value) (list []member) {
 	if isObject(value) {
-		for pair := range slices.Chunk(elements(value), 2) {
+		for pair := range slices.Chunk(jsonstream.Children(value), 2) {
 			list = append(list, member{unquote(pair[0]), pair[1]})
 		}
 	}
@@ -115,7 +62,7 @@ func members(value json.RawMessage) (list []member) {
 }
 
 // take returns a value without one member, and that member's value or nil.
-func take(value json.RawMessage, name string) (rest, taken json.RawMessage) {
+func take(value jsontext.Value, name string) (rest, taken jsontext.Value) {
 	list := members(value)
 	i := slices.IndexFunc(list, func(m member) bool { return m.name == name })
 	if i < 0 {
@@ -125,26 +72,26 @@ func take(value json.RawMessage, name string) (rest, taken json.RawMessage) {
 	return object(slices.Delete(list, i, i+1)), taken
 }
 
-func fieldsOf(value json.RawMessage) map[string]json.RawMessage {
-	fields := map[string]json.RawMessage{}
+func fieldsOf(value jsontext.Value) map[string]jsontext.Value {
+	fields := map[string]jsontext.Value{}
 	for _, m := range members(value) {
 		fields[m.name] = m.value
 	}
 	return fields
 }
 
-func object(list []member) json.RawMessage {
+func object(list []member) jsontext.Value {
 	out := []byte{'{'}
 	for i, m := range list {
 		if i > 0 {
 			out = append(out, ',')
 		}
-		out = append(append(append(out, quote(m.name)...), ':'), m.value...)
+		out = append(append(append(out, jsonstream.Quote(m.name)...), ':'), m.value...)
 	}
 	return append(out, '}')
 }
 
-func array(list []json.RawMessage) json.RawMessage {
+func array(list []jsontext.Value) jsontext.Value {
 	out := []byte{'['}
 	for i, value := range list {
 		if i > 0 {

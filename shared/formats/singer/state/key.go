@@ -1,16 +1,19 @@
 package state
 
 import (
-	"encoding/json"
 	"net/url"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"etlog/shared/lineage/jsonstream"
 )
 
 // formatKey returns stream/name=value/..., in the context's order. A value is written as JSON,
 // except that a string goes without quotes where it cannot be taken for JSON.
-func formatKey(stream string, context json.RawMessage) string {
+func formatKey(stream string, context jsontext.Value) string {
 	key := streamEscaper.Replace(stream)
 	for _, m := range members(context) {
 		text := string(m.value)
@@ -37,7 +40,7 @@ func unescape(text string) string {
 }
 
 // literal returns text if it is exactly one compact JSON value, or else nil.
-func literal(text string) json.RawMessage {
+func literal(text string) jsontext.Value {
 	if text == "" || !strings.ContainsAny(text[:1], `"{[-0123456789tfn`) {
 		return nil
 	}
@@ -48,7 +51,7 @@ func literal(text string) json.RawMessage {
 }
 
 // parseKey undoes formatKey. Any other key is a stream's name as it stands, without a context.
-func parseKey(key string) (stream string, context json.RawMessage) {
+func parseKey(key string) (stream string, context jsontext.Value) {
 	segments := strings.Split(key, "/")
 	var list []member
 	seen := map[string]bool{}
@@ -63,7 +66,7 @@ func parseKey(key string) (stream string, context json.RawMessage) {
 		}
 		value := literal(text)
 		if value == nil {
-			value = quote(text)
+			value = jsonstream.Quote(text)
 		}
 		seen[name] = true
 		list = append(list, member{name, value})

@@ -1,8 +1,6 @@
 package state
 
 import (
-	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -10,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"etlog/shared/lineage"
+	"etlog/shared/lineage/jsonstream"
 )
 
 // Skipped describes text that gave no state. Reading goes on after it.
@@ -33,117 +31,51 @@ var errCutOff = errors.New("the JSON is cut off")
 // They are bare objects or STATE messages, of one line or many. An error other than *Skipped is the last.
 func Read(r io.Reader) iter.Seq2[State, error] {
 	return func(yield func(State, error) bool) {
-		lines := bufio.NewScanner(r)
-		lines.Buffer(make([]byte, 64<<10), 2*MaxSize)
-		lines.Split(anyLineEnd())
-		done := false
-		c := cutter{emit: func(s State, err error) { done = done || !yield(s, err) }}
-		for !done && lines.Scan() {
-			c.add(lines.Bytes())
-		}
-		c.abandon(errCutOff)
-		if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
-			c.emit(nil, fmt.Errorf("line %d: %w", c.line+1, ErrTooLarge))
-		} else if err != nil {
-			c.emit(nil, err)
-		}
-	}
-}
-
-// anyLineEnd splits at LF, CRLF and CR, with which a progress meter ends its lines. It never waits for the byte behind a CR.
-func anyLineEnd() bufio.SplitFunc {
-	afterCR := false
-	return func(data []byte, atEOF bool) (advance int, line []byte, _ error) {
-		start := 0
-		if afterCR && bytes.HasPrefix(data, []byte("\n")) {
-			start = 1
-		}
-		if i := bytes.IndexAny(data[start:], "\r\n"); i >= 0 {
-			afterCR = data[start+i] == '\r'
-			return start + i + 1, data[start : start+i], nil
-		}
-		if atEOF && len(data) > start {
-			return len(data), data[start:], nil
-		}
-		return 0, nil, nil
-	}
-}
-
-// A cutter finds the JSON objects among lines.
-type cutter struct {
-	emit func(State, error)
-	line int
-
-	text  []byte // of the object that is open
-	start int    // its first line
-	nesting
-	// inside says that indented lines are the remains of a broken value, and no states of their own.
-	inside bool
-}
-
-func (c *cutter) add(line []byte) {
-	c.line++
-	line = bytes.TrimPrefix(line, []byte("\uFEFF")) // of a file that was appended to another
-	rest := bytes.TrimSpace(line)
-	if len(rest) == 0 {
-		return
-	}
-	if line[0] == '{' && len(rest) > 1 {
-		c.abandon(errCutOff) // the next state, after one that a kill cut off
-	}
-	c.inside = c.inside && rest[0] != line[0]
-	if c.inside {
-		return
-	}
-	for len(rest) > 0 {
-		if c.depth == 0 {
-			c.start = c.line
-			if rest[0] != '{' {
-				c.inside = string(rest) == "["
-				c.emit(nil, &Skipped{Line: c.line})
+		reader := jsonstream.Reader{Limit: 2 * MaxSize, WholeLines: true}
+		skippedLine := 0
+		afterBroken := false // indented lines are then the remains of a value, and no states of their own
+		for v, err := range reader.Values(r) {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if errors.Is(v.Err, jsonstream.ErrTooLarge) {
+				yield(nil, fmt.Errorf("line %d: %w", v.Line, ErrTooLarge))
+				return
+			}
+			afterBroken = afterBroken && !v.StartsLine
+			if afterBroken || v.Line == skippedLine || errors.Is(v.Err, jsonstream.ErrMissing) {
+				continue
+			}
+			s, err := stateOf(v)
+			if s == nil || err != nil {
+				skippedLine, afterBroken = v.Line, v.Err != nil && isObject(v.Text)
+				s, err = nil, &Skipped{v.Line, err}
+			}
+			if !yield(s, err) {
 				return
 			}
 		}
-		end := c.follow(rest)
-		c.text = append(append(c.text, rest[:end]...), '\n')
-		rest = bytes.TrimSpace(rest[end:])
-		switch {
-		case len(c.text) > 2*MaxSize:
-			c.abandon(ErrTooLarge)
-			return
-		case c.quoted:
-			c.abandon(errCutOff)
-		case c.depth > 0:
-		case len(rest) > 0 && rest[0] != '{':
-			c.abandon(errors.New("text follows the JSON"))
-			return
-		default:
-			c.finish()
-		}
 	}
 }
 
-func (c *cutter) abandon(cause error) {
-	if bytes.IndexByte(c.text, 0) >= 0 {
-		cause = fmt.Errorf("the text %w", lineage.ErrNUL)
+// stateOf returns nil for a target's other output, and an error for text that only begins like a state.
+func stateOf(v *jsonstream.Value) (State, error) {
+	switch {
+	case v.InArray && !v.StartsLine || !isObject(v.Text):
+		return nil, nil
+	case errors.Is(v.Err, jsonstream.ErrNUL):
+		return nil, fmt.Errorf("the text %w", v.Err)
+	case errors.Is(v.Err, jsonstream.ErrCutOff):
+		return nil, errCutOff
+	case len(v.Trailing) > 0 && !isObject(v.Trailing):
+		return nil, errors.New("text follows the JSON")
 	}
-	if len(c.text) > 0 {
-		c.emit(nil, &Skipped{c.start, cause})
-		c.text, c.nesting, c.inside = c.text[:0], nesting{}, true
+	s, err := Parse(v.Text)
+	if err != nil {
+		return nil, err
 	}
-}
-
-func (c *cutter) finish() {
-	s, err := Parse(c.text)
-	c.text = c.text[:0]
-	if err == nil {
-		s, err = unwrap(s)
-	}
-	if s == nil || err != nil {
-		c.emit(nil, &Skipped{c.start, err})
-		return
-	}
-	c.emit(s, nil)
+	return unwrap(s)
 }
 
 // unwrap returns the value of a STATE message, nil for another message or a log record, or else s.

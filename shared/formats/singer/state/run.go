@@ -6,6 +6,8 @@ import (
 	"errors"
 	"slices"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Change is what a run says about one entry.
@@ -34,7 +36,7 @@ func ParseUpdate(text []byte) (u Update, err error) {
 		return u, err
 	}
 	if u.Changes == nil {
-		var given struct{ Changes json.RawMessage }
+		var given struct{ Changes jsontext.Value }
 		if json.Unmarshal(text, &given) != nil || given.Changes == nil {
 			return u, errors.New("it lacks the key changes")
 		}

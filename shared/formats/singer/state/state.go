@@ -3,11 +3,14 @@
 package state
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"etlog/shared/lineage/jsonstream"
 )
 
 // MaxSize limits the text of a state.
@@ -59,13 +62,13 @@ func Parse(text []byte) (State, error) {
 }
 
 // unnest returns a stream's own fields, then each partition that it lists the SDK's way.
-func unnest(stream string, value json.RawMessage) (State, error) {
+func unnest(stream string, value jsontext.Value) (State, error) {
 	fields, list := take(value, partitions)
 	if !hasItems(list) {
 		return State{{Name: stream, Value: value}}, nil
 	}
 	s := State{{Name: stream, Value: fields}}
-	for i, partition := range elements(list) {
+	for i, partition := range jsonstream.Children(list) {
 		fields, context := take(partition, contextKey)
 		if !isObject(context) || isEmpty(context) {
 			return nil, fmt.Errorf("%s: partition %d has no context", s[0], i+1)
@@ -88,9 +91,9 @@ func (s State) distinct() error {
 }
 
 // JSON puts the state together again, each entry in the form in which it was written.
-func (s State) JSON() json.RawMessage {
+func (s State) JSON() jsontext.Value {
 	var top, streams []member
-	at, nested := map[string]int{}, map[string][]json.RawMessage{}
+	at, nested := map[string]int{}, map[string][]jsontext.Value{}
 	for _, e := range s {
 		if e.Top {
 			top = append(top, member{e.Name, e.Value})
@@ -124,7 +127,7 @@ func (s State) JSON() json.RawMessage {
 }
 
 // canNest reports whether a stream's value has room for a list of partitions.
-func canNest(value json.RawMessage) bool {
+func canNest(value jsontext.Value) bool {
 	_, list := take(value, partitions)
 	return isObject(value) && (list == nil || isEmpty(list))
 }

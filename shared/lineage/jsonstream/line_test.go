@@ -1,15 +1,15 @@
-package lineage_test
+package jsonstream_test
 
 import (
 	"testing"
 
-	"etlog/shared/lineage"
+	"etlog/shared/lineage/jsonstream"
 )
 
 func TestLinesCountAlikeWhereverTheTextIsCut(t *testing.T) {
 	text := []byte("1\n2\r\n3\r4\r\r\n\n\r")
 	for cut := range text {
-		var c lineage.LineCounter
+		var c jsonstream.LineCounter
 		c.Count(text[:cut])
 		c.Count(nil)
 		if got := c.Count(text[cut:]); got != 7 {

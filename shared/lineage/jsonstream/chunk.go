@@ -1,4 +1,4 @@
-package lineage
+package jsonstream
 
 import (
 	"bytes"
@@ -6,11 +6,9 @@ import (
 	"fmt"
 	"io"
 	"iter"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Chunk is a part of a long input that Parser.Parse can read on its own.
+// Chunk is a part of a long input that a Splitter can read on its own.
 type Chunk struct {
 	Data []byte
 	// Start is where the chunk begins, and End where the next one does.
@@ -94,15 +92,13 @@ func cut(data []byte) (end int, inArray bool) {
 			return end, false
 		}
 	}
-	s := stream{data: data}
-	for s.next() && s.at < len(data) {
-		_, _ = s.read(skip) // a broken value has an end too
-		if s.short {
+	s := Split(data)
+	for s.Next() && s.at < len(data) {
+		_, _ = s.Value() // a broken value has an end too
+		if s.incomplete {
 			break
 		}
-		// In an array, what follows an object must be known, so that brackets can stand in for either part.
-		rest := bytes.TrimLeft(data[s.at:], whitespace)
-		if s.at >= s.overrun && (!s.inArray || data[s.at-1] == '}' && len(rest) > 0 && (rest[0] == ',' || rest[0] == ']')) {
+		if s.canCut() {
 			end, inArray = s.at, s.inArray
 		}
 	}
@@ -112,7 +108,54 @@ func cut(data []byte) (end int, inArray bool) {
 	return end, inArray
 }
 
-func skip(dec *jsontext.Decoder) error {
-	_, err := dec.ReadValue()
-	return err
+// Divide cuts a chunk into parts whose values weigh at most so much, or else are one value.
+func (c Chunk) Divide(most int, weigh func(value []byte) int) iter.Seq[Chunk] {
+	return func(yield func(Chunk) bool) {
+		s := Split(c.Data)
+		start, from := c.Start, 0
+		if start.InArray {
+			from = len("[")
+		}
+		weight, end, inArray := 0, 0, false
+		for s.Next() {
+			value, _ := s.Value() // a broken value has an end too
+			next := weigh(value)
+			if weight+next > most && end > from {
+				text := c.Data[from:end]
+				mark := Mark{start.Offset + int64(len(text)), start.Lines + new(LineCounter).Count(text), inArray}
+				if !yield(Chunk{bracket(text, start.InArray, inArray), start, mark}) {
+					return
+				}
+				start, from, weight = mark, end, 0
+			}
+			weight += next
+			if s.canCut() {
+				end, inArray = s.at, s.inArray
+			}
+		}
+		yield(Chunk{bracket(c.Data[from:], start.InArray, false), start, c.End})
+	}
+}
+
+// bracket returns a copy of text with the brackets that an array lacks at either end.
+func bracket(text []byte, opens, closes bool) []byte {
+	var data []byte
+	if opens {
+		data = append(data, '[')
+	}
+	data = append(data, text...)
+	if closes {
+		data = append(data, ']')
+	}
+	return data
+}
+
+// canCut reports whether the text before and behind the last value reads the same in two parts.
+// In an array, what follows an object must be known, so that brackets can stand in for either part.
+func (s *Splitter) canCut() bool {
+	if s.at < s.overrun {
+		return false
+	}
+	rest := bytes.TrimLeft(s.data[s.at:], whitespace)
+	return !s.inArray || s.data[s.at-1] == '}' && len(rest) > 0 && (rest[0] == ',' || rest[0] == ']')
 }

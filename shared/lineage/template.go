@@ -5,16 +5,16 @@ import (
 	"fmt"
 )
 
-// A pattern turns the transactions that differ only in time and details into Transactions.
-type pattern struct {
-	form  *Form
-	molds []*mold
+// A template turns the transactions that differ only in time and details into Transactions.
+type template struct {
+	form   *Form
+	stores []*storeTemplate
 }
 
 // appendKey adds a member to a memo's key. JSON holds no bytes below 3, so those can separate the parts.
 func appendKey(key []byte, m member) []byte { return append(append(key, 0, byte(m.word)), m.value...) }
 
-// appendKey adds all that decides a store's mold to a memo's key.
+// appendKey adds all that decides a store's storeTemplate to a memo's key.
 func (s *storeText) appendKey(key []byte) []byte {
 	key = append(key, 1, byte(s.kind))
 	for _, m := range s.members {
@@ -34,8 +34,8 @@ func (s *storeText) appendKey(key []byte) []byte {
 	return key
 }
 
-// pattern finds the pattern of what was last scanned, given that p.key holds its job.
-func (p *Parser) pattern(seen words) (*pattern, error) {
+// template finds the template of what was last scanned, given that p.key holds its job.
+func (p *Parser) template(seen words) (*template, error) {
 	job := len(p.key)
 	for side, w := range [...]word{wSource, wTarget} {
 		if seen.has(w) {
@@ -45,10 +45,10 @@ func (p *Parser) pattern(seen words) (*pattern, error) {
 			p.key = p.stores[side][i].appendKey(p.key)
 		}
 	}
-	return p.patterns.get(p.key, func() (*pattern, error) { return p.newPattern(p.key[:job], seen) })
+	return p.templates.get(p.key, func() (*template, error) { return p.newTemplate(p.key[:job], seen) })
 }
 
-func (p *Parser) newPattern(jobKey []byte, seen words) (*pattern, error) {
+func (p *Parser) newTemplate(jobKey []byte, seen words) (*template, error) {
 	job, err := p.jobs.get(jobKey, func() (*Job, error) { return jobOf(p.top, logged) })
 	switch {
 	case err != nil:
@@ -64,17 +64,17 @@ func (p *Parser) newPattern(jobKey []byte, seen words) (*pattern, error) {
 	if job.columns != nil {
 		from = mapped
 	}
-	pat := &pattern{form: &Form{Job: job, Sources: len(p.stores[Source])}}
+	tmpl := &template{form: &Form{Job: job, Sources: len(p.stores[Source])}}
 	pairs := 1
 	for side, stores := range p.stores {
 		datasets := map[string]bool{}
 		for i := range stores {
-			m, err := p.mold(&stores[i], from)
+			m, err := p.storeTemplate(&stores[i], from)
 			if err != nil {
 				return nil, at(stores[i].path(Side(side), i), err)
 			}
-			pat.molds = append(pat.molds, m)
-			pat.form.Places = append(pat.form.Places, m.place)
+			tmpl.stores = append(tmpl.stores, m)
+			tmpl.form.Places = append(tmpl.form.Places, m.place)
 			datasets[m.place.Dataset] = true
 		}
 		pairs *= max(1, len(datasets))
@@ -82,7 +82,10 @@ func (p *Parser) newPattern(jobKey []byte, seen words) (*pattern, error) {
 	if pairs > MaxPairs {
 		return nil, fmt.Errorf("links %d pairs of datasets; the limit is %d: split it", pairs, MaxPairs)
 	}
-	return pat, pat.form.checkColumns()
+	if err := tmpl.form.checkMatches(); err != nil {
+		return nil, err
+	}
+	return tmpl, tmpl.form.checkColumns()
 }
 
 func jobOf(members []member, from origin) (*Job, error) {
@@ -93,10 +96,10 @@ func jobOf(members []member, from origin) (*Job, error) {
 	return newJob(&a, from)
 }
 
-func (p *Parser) mold(s *storeText, from origin) (*mold, error) {
+func (p *Parser) storeTemplate(s *storeText, from origin) (*storeTemplate, error) {
 	if s.kind != '{' {
 		return nil, errors.New(`must be an object, such as {"uri": "s3://bucket/users.csv"}`)
 	}
 	p.text = s.appendKey(append(p.text[:0], byte(from)))
-	return p.molds.get(p.text, func() (*mold, error) { return newMold(s.members, s.row, from) })
+	return p.storeTemplates.get(p.text, func() (*storeTemplate, error) { return newStoreTemplate(s.members, s.row, from) })
 }

@@ -1,4 +1,4 @@
-package lineage
+package jsonstream
 
 import "bytes"
 

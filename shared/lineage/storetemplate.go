@@ -11,8 +11,8 @@ import (
 	"etlog/shared/lineage/secret"
 )
 
-// A mold turns the stores that differ only in their details into Stores.
-type mold struct {
+// A storeTemplate turns the stores that differ only in their details into Stores.
+type storeTemplate struct {
 	place *Place
 	words words // the keys that are not left to Detail.Rest
 	order []int // where each key column stands in the logged row
@@ -24,10 +24,10 @@ type origin uint8
 const (
 	logged origin = iota
 	mapped        // logged in a transaction that has `columns`
-	stored        // written by Encode, and so taken at its word
+	stored        // written by Encode of any release, so nothing that only judges input applies
 )
 
-func newMold(members, row []member, from origin) (*mold, error) {
+func newStoreTemplate(members, row []member, from origin) (*storeTemplate, error) {
 	var a attributes
 	if _, err := a.collect(members, placeWords|recordWords); err != nil {
 		return nil, err
@@ -39,7 +39,7 @@ func newMold(members, row []member, from origin) (*mold, error) {
 	if err := p.locate(&a, from); err != nil {
 		return nil, err
 	}
-	m := &mold{place: p, words: p.grammar.words()}
+	m := &storeTemplate{place: p, words: p.grammar.words()}
 	for w := range wordCount {
 		if !m.words.has(w) {
 			a[w] = nil
@@ -47,6 +47,12 @@ func newMold(members, row []member, from origin) (*mold, error) {
 	}
 	if err := p.setLayout(&a); err != nil {
 		return nil, err
+	}
+	if err := p.setRevision(a[wRevision], from); err != nil {
+		return nil, at(wRevision.String(), err)
+	}
+	if err := p.setMatchedOn(a[wMatchedOn]); err != nil {
+		return nil, at(wMatchedOn.String(), err)
 	}
 	if v := a[p.grammar.field]; v != nil {
 		if err := p.setFields(v); err != nil {
@@ -59,7 +65,7 @@ func newMold(members, row []member, from origin) (*mold, error) {
 			if v.Kind() != '{' {
 				return nil, at("row", badValue(v, errors.New(`must be an object of key columns, such as {"id": 38}`)))
 			}
-			return m, m.setKeyColumns(row)
+			return m, m.setKeyColumns(row, from)
 		}
 	}
 	return m, nil
@@ -105,7 +111,7 @@ func (p *Place) locate(a *attributes, from origin) error {
 	switch {
 	case p.Dataset == "":
 		return errors.New("names no dataset: give `uri` or `dataset`")
-	case len(p.Dataset) > MaxName || len(p.Type) > MaxName:
+	case from != stored && max(len(p.Dataset), len(p.Type)) > MaxName:
 		return fmt.Errorf("has a name of more than %d bytes, the limit", MaxName)
 	}
 	p.head = memberText(wType, string(p.Type)) + memberText(wDataset, p.Dataset)
@@ -146,7 +152,7 @@ func (p *Place) name(text *[wordCount]string) string {
 }
 
 // setKeyColumns orders a row's columns regardless of case, so that a Record reads the same in every system.
-func (m *mold) setKeyColumns(row []member) error {
+func (m *storeTemplate) setKeyColumns(row []member, from origin) error {
 	p := m.place
 	ranks := make([]string, len(row))
 	for i, column := range row {
@@ -154,9 +160,11 @@ func (m *mold) setKeyColumns(row []member) error {
 		ranks[i] = strings.ToLower(name) + "\x00" + name
 		m.order = append(m.order, i)
 	}
-	slices.SortFunc(m.order, func(a, b int) int { return cmp.Compare(ranks[a], ranks[b]) })
+	if from != stored { // stored Records depend on the order that they were written in
+		slices.SortFunc(m.order, func(a, b int) int { return cmp.Compare(ranks[a], ranks[b]) })
+	}
 	for n, i := range m.order {
-		if n > 0 && ranks[i] == ranks[m.order[n-1]] {
+		if from != stored && n > 0 && ranks[i] == ranks[m.order[n-1]] {
 			return at("row."+unquote(row[i].name), errDuplicate)
 		}
 		p.keyColumns = append(p.keyColumns, quote(unquote(row[i].name)))

@@ -1,0 +1,113 @@
+package lineage
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// ColumnMatch is one entry of a source's `matched_on`. The rows of that source which fed a target
+// row are among those where Column equals the column Other of the target row, or of the rows that
+// another source gave it.
+type ColumnMatch struct {
+	Column string
+	// Source is the index of the source that has Other, or OfTarget.
+	Source int
+	Other  string
+}
+
+// OfTarget is the Source of a match with the target row.
+const OfTarget = -1
+
+var errMatch = errors.New(`must name a column of the target, or one of another source as in {"source": 0, "column": "id"}`)
+
+func (p *Place) setMatchedOn(v raw) error {
+	if v == nil {
+		return nil
+	}
+	for _, m := range membersOf(v) {
+		match, err := columnMatchOf(m)
+		if err != nil {
+			return at(unquote(m.name), err)
+		}
+		p.MatchedOn = append(p.MatchedOn, match)
+	}
+	slices.SortFunc(p.MatchedOn, func(a, b ColumnMatch) int { return cmp.Compare(a.Column, b.Column) })
+
+	entries := make([]string, len(p.MatchedOn))
+	for i, match := range p.MatchedOn {
+		if i > 0 && match.Column == p.MatchedOn[i-1].Column {
+			return at(match.Column, errDuplicate)
+		}
+		entries[i] = match.member()
+	}
+	if len(entries) > 0 {
+		p.matchedOn = `,"matched_on":{` + strings.Join(entries, ",") + "}"
+	}
+	return nil
+}
+
+func columnMatchOf(m member) (ColumnMatch, error) {
+	match := ColumnMatch{Column: unquote(m.name), Source: OfTarget}
+	other := m.value
+	if other.Kind() == '{' {
+		var a attributes
+		rest, err := a.collect(membersOf(other), wordsOf(wSource, wColumn))
+		if err != nil || rest != nil {
+			return match, errMatch
+		}
+		if a[wSource] != nil {
+			index, err := strconv.ParseUint(unquote(a[wSource]), 10, 31)
+			if err != nil {
+				return match, errMatch
+			}
+			match.Source = int(index)
+		}
+		other = a[wColumn]
+	}
+	if other.Kind() != '"' || unquote(other) == "" {
+		return match, errMatch
+	}
+	match.Other = unquote(other)
+	return match, nil
+}
+
+func (m ColumnMatch) member() string {
+	if m.Source == OfTarget {
+		return quote(m.Column) + ":" + quote(m.Other)
+	}
+	return fmt.Sprintf(`%s:{"source":%d,"column":%s}`, quote(m.Column), m.Source, quote(m.Other))
+}
+
+// checkMatches holds each `matched_on` against the stores that it speaks of.
+func (f *Form) checkMatches() error {
+	for i, p := range f.Places {
+		if i >= f.Sources && p.MatchedOn != nil {
+			return at("target.matched_on", errors.New("belongs on a source"))
+		}
+		for _, match := range p.MatchedOn {
+			field := fmt.Sprintf("source[%d].matched_on.%s", i, match.Column)
+			if match.Source == i {
+				return at(field, errors.New("refers to its own source: give each use of a table as a source of its own"))
+			}
+			if match.Source >= f.Sources {
+				return at(field, fmt.Errorf("refers to source %d, but there are %d, counted from 0", match.Source, f.Sources))
+			}
+		}
+	}
+	return nil
+}
+
+// appendMatches appends matches for a transaction's id. It names other sources, since their order does not count.
+func (f *Form) appendMatches(dst []byte, matches []ColumnMatch) []byte {
+	for _, match := range matches {
+		dst = append(append(dst, 2), quote(match.Column)+quote(match.Other)...)
+		if match.Source != OfTarget && match.Source < f.Sources {
+			dst = append(dst, f.Places[match.Source].head...)
+		}
+	}
+	return dst
+}
