@@ -15,7 +15,8 @@ func TestImportsRunOneWay(t *testing.T) {
 	for _, rule := range []struct{ packages, never string }{
 		{`^etlog/functions/`, `sqlite|aws-cdk|^etlog/clients/`},
 		{`^etlog/functions/api$`, `/service/(s3|sqs)$`},
-		{`^etlog/functions/(ingest|maintain)$`, `^etlog/shared/(api|query)$`},
+		{`^etlog/functions/(ingest|maintain)$`, `^etlog/shared/api`},
+		{`^etlog/functions/ingest$`, `^etlog/shared/query`},
 		{`^etlog/shared/`, `^etlog/(clients|cmd|functions)/`},
 		{`^etlog/shared/lineage`, `^etlog/shared/(formats|storage)`},
 		{`^etlog/shared/storage/table`, `^etlog/shared/(lineage|storage/pack)`},

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"etlog/shared/query"
 )
@@ -96,6 +97,7 @@ func schemaName(t reflect.Type, hint string) string {
 
 func newSchemas() huma.Registry {
 	r := huma.NewMapRegistry("#/components/schemas/", schemaName)
+	r.RegisterTypeAlias(reflect.TypeFor[jsontext.Value](), reflect.TypeFor[any]())
 	r.RegisterTypeAlias(reflect.TypeFor[query.Store](), reflect.TypeFor[store]())
 	r.RegisterTypeAlias(reflect.TypeFor[query.Transaction](), reflect.TypeFor[transaction]())
 	return r

@@ -3,7 +3,6 @@ package api
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
 	"strconv"
@@ -14,6 +13,8 @@ import (
 	"etlog/shared/query"
 	"etlog/shared/storage/catalog"
 	"etlog/shared/storage/checkpoint"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // StateParams name a stored state.
@@ -59,7 +60,7 @@ type rewindInput struct {
 
 func (s *server) routeState() {
 	stateRoute(s, operation(http.MethodGet, "state", "getState", "Get a Singer state, which for a new name is {}", catalog.Write, catalog.Read),
-		func(ctx context.Context, store *checkpoint.Store, in *getStateInput) (json.RawMessage, error) {
+		func(ctx context.Context, store *checkpoint.Store, in *getStateInput) (jsontext.Value, error) {
 			return store.Get(ctx, in.Revision)
 		})
 	stateRoute(s, operation(http.MethodGet, "state/log", "stateLog", "List the revisions of a Singer state, newest first", catalog.Write, catalog.Read), stateLog)

@@ -35,6 +35,12 @@ func (p *Place) setMatchedOn(v raw) error {
 		}
 		p.MatchedOn = append(p.MatchedOn, match)
 	}
+	return p.spellMatches()
+}
+
+// spellMatches orders the place's matches, and writes their JSON.
+func (p *Place) spellMatches() error {
+	p.matchedOn = ""
 	slices.SortFunc(p.MatchedOn, func(a, b ColumnMatch) int { return cmp.Compare(a.Column, b.Column) })
 
 	entries := make([]string, len(p.MatchedOn))
@@ -99,6 +105,26 @@ func (f *Form) checkMatches() error {
 		}
 	}
 	return nil
+}
+
+// keepingSources returns the place for a form that has only some of its sources, given by their old indexes.
+func (p *Place) keepingSources(indexes []int) *Place {
+	if p.MatchedOn == nil {
+		return p
+	}
+	q := *p
+	q.MatchedOn = nil
+	for _, match := range p.MatchedOn {
+		if match.Source != OfTarget {
+			match.Source = slices.Index(indexes, match.Source)
+			if match.Source < 0 {
+				continue
+			}
+		}
+		q.MatchedOn = append(q.MatchedOn, match)
+	}
+	_ = q.spellMatches() // their columns are still distinct
+	return &q
 }
 
 // appendMatches appends matches for a transaction's id. It names other sources, since their order does not count.

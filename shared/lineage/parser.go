@@ -34,6 +34,8 @@ func (p *Parser) transaction(received Time) (Transaction, error) {
 	for _, m := range p.top {
 		var err error
 		switch {
+		case m.word == wRunFailed && seen.has(wID):
+			continue // history added it, as it did the id
 		case !topWords.has(m.word):
 			p.rest = append(p.rest, m)
 			continue

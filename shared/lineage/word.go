@@ -24,6 +24,7 @@ const (
 	wSource
 	wTarget
 	wEach
+	wRunFailed
 
 	wVersion
 	wLanguage
@@ -57,7 +58,7 @@ const (
 var wordNames = [wordCount]string{
 	wID: "id", wTimestamp: "timestamp", wStarted: "started", wOrdinal: "ordinal", wScript: "script",
 	wAction: "action", wRun: "run", wHop: "hop", wColumns: "columns", wColumnTypes: "column_types", wSource: "source", wTarget: "target",
-	wEach:    "each",
+	wEach: "each", wRunFailed: "run_failed",
 	wVersion: "version", wLanguage: "language", wCode: "code",
 	wType: "type", wDataset: "dataset", wURI: "uri", wName: "name", wDatabase: "database", wSchema: "schema",
 	wTable: "table", wCollection: "collection", wRevision: "revision", wMatchedOn: "matched_on",

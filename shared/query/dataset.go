@@ -3,13 +3,14 @@ package query
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"slices"
 	"strings"
 
 	"etlog/shared/lineage/naming"
 	"etlog/shared/storage/catalog"
 	"etlog/shared/storage/table"
+
+	"github.com/go-json-experiment/json"
 )
 
 // Dataset is a dataset under its main name.
@@ -78,6 +79,7 @@ func (l *datasetList) addAll(ctx context.Context, entries []catalog.Dataset) (mo
 	}
 	for i, entry := range entries {
 		names := matching[i]
+		entry.WholeKeys = false // it speaks of the storage
 		d, wanted := Dataset{Dataset: entry}, names != nil
 		if len(names) > 1 {
 			first := slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(name, l.prefix) && l.resolver.Entry(name) != nil })

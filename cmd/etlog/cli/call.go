@@ -2,9 +2,11 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 	"net/url"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // A request goes to a route below /v1.
@@ -27,7 +29,7 @@ func (a *app) fetch(ctx context.Context, r request, reply any) error {
 
 // call sends a request, and prints the reply as JSON or through show.
 func call[T any](ctx context.Context, a *app, r request, show func(T) error) error {
-	var text json.RawMessage
+	var text jsontext.Value
 	if err := a.fetch(ctx, r, &text); err != nil {
 		return err
 	}
@@ -35,7 +37,7 @@ func call[T any](ctx context.Context, a *app, r request, show func(T) error) err
 		return a.printJSON(text)
 	}
 	var reply T
-	if err := json.Unmarshal(text, &reply); err != nil {
+	if err := json.Unmarshal(text, &reply, verbatim, json.MatchCaseInsensitiveNames(true)); err != nil {
 		return err
 	}
 	return show(reply)

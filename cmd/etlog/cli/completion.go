@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"net/url"
 	"time"
 
@@ -11,6 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	etlog "etlog/clients/go"
+
+	"github.com/go-json-experiment/json"
 )
 
 func (a *app) completeDataset(cmd *cobra.Command, args []string, prefix string) (names []cobra.Completion, _ cobra.ShellCompDirective) {

@@ -105,3 +105,16 @@ func TestEndlessSetsOfFieldsAreWidened(t *testing.T) {
 		}
 	}
 }
+
+func TestARunawayQueryOrTemplateMeetsALimit(t *testing.T) {
+	const name = "postgres://db/app.public.t"
+	for want, flags := range map[string][]string{
+		"more than 100000 results": {"--target", name, "--jq", "repeat(.)"},
+		"takes more than 2s":       {"--target", name, "--jq", "def f: f; f"},
+		"more than 64 KB":          {"--target", `[[ printf "%60000d" 1 | replace " " (printf "%60000d" 1) ]]`},
+	} {
+		s := newShell(t)
+		s.stdin = `{"id":1}`
+		s.run(append([]string{"ingest", "--format", "records", "--key", "id", "-"}, flags...)...).exits(1, want)
+	}
+}

@@ -1,14 +1,16 @@
 package cli
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"os"
 
 	"etlog/cmd/etlog/render"
 
 	"golang.org/x/term"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 )
 
 // notef tells the user something beside the result.
@@ -16,14 +18,15 @@ func (a *app) notef(format string, args ...any) {
 	fmt.Fprintln(a.stderr, render.Printable(fmt.Sprintf(format, args...)))
 }
 
+// verbatim keeps the bytes of what was logged, however odd they are.
+var verbatim = json.JoinOptions(jsontext.PreserveRawStrings(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+
 func (a *app) printJSON(v any) error {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(v); err != nil {
+	text, err := json.Marshal(v, verbatim, json.Deterministic(true), jsonv1.OmitEmptyWithLegacySemantics(true))
+	if err != nil {
 		return err
 	}
-	_, err := fmt.Fprintln(a.stdout, render.PrintableJSON(bytes.TrimSpace(text.Bytes())))
+	_, err = fmt.Fprintln(a.stdout, render.PrintableJSON(text))
 	return err
 }
 

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -17,6 +16,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"etlog/shared/storage/checkpoint"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 func (a *app) stateCommand() *cobra.Command {
@@ -38,7 +39,7 @@ func (a *app) getStateCommand() *cobra.Command {
 		if cmd.Flags().Changed("revision") {
 			query.Set("revision", strconv.FormatUint(*revision, 10))
 		}
-		text := json.RawMessage("{}")
+		text := jsontext.Value("{}")
 		err := a.fetch(ctx, get("state", query), &text)
 		if err != nil && (*revision > 0 || !errors.Is(err, errNoLog)) { // the first commit creates the log
 			return err

@@ -9,6 +9,7 @@ import (
 
 	"etlog/shared/lineage/jsonstream"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -21,8 +22,8 @@ type Object struct {
 
 type member struct{ name, value []byte }
 
-// What the data's own reader may well take is no reason to lose its lineage.
-var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+// Lenient accepts what the data's own reader may well take, which is no reason to lose its lineage.
+var Lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
 // Parse reads an object. An error says what the text is instead, and quotes none of it.
 func (o *Object) Parse(text []byte) error {
@@ -39,7 +40,7 @@ func (o *Object) parse(text []byte) error {
 		return errors.New("is not a JSON object")
 	}
 	o.buf = *bytes.NewBuffer(text)
-	o.dec.Reset(&o.buf, lenient...)
+	o.dec.Reset(&o.buf, Lenient)
 	err := o.scan(&o.dec)
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok && !errors.Is(err, io.ErrUnexpectedEOF) {
 		return fmt.Errorf("is not valid JSON, %d bytes in", syntax.ByteOffset)

@@ -2,7 +2,7 @@ package rows
 
 import (
 	"bytes"
-	"encoding/json"
+	"encoding/json" // its Number keeps the digits of a value
 	"errors"
 	"fmt"
 	"os"
@@ -13,6 +13,8 @@ import (
 	"text/template"
 	"text/template/parse"
 	"unicode/utf8"
+
+	"etlog/shared/lineage"
 )
 
 // A Template makes a dataset's name. In it, {{ }} reads the environment, once, and [[ ]] each row's fields.
@@ -29,9 +31,38 @@ var functions = template.FuncMap{
 	"base":       onText(path.Base),
 	"trimPrefix": func(prefix string, v any) string { return strings.TrimPrefix(fmt.Sprint(v), prefix) },
 	"trimSuffix": func(suffix string, v any) string { return strings.TrimSuffix(fmt.Sprint(v), suffix) },
-	"replace":    func(from, to string, v any) string { return strings.ReplaceAll(fmt.Sprint(v), from, to) },
+	"replace":    replace,
 	"trunc":      func(n uint, v any) string { return fmt.Sprintf("%.*s", n, fmt.Sprint(v)) },
 	"index":      index,
+
+	// The built-in ones that make text longer.
+	"printf":   func(format string, args ...any) (string, error) { return bounded(fmt.Sprintf(format, args...)) },
+	"print":    bounding(fmt.Sprint),
+	"println":  bounding(fmt.Sprintln),
+	"html":     bounding(template.HTMLEscaper),
+	"js":       bounding(template.JSEscaper),
+	"urlquery": bounding(template.URLQueryEscaper),
+}
+
+var errTooLong = fmt.Errorf("it gives more than %d KB, the limit of a name", lineage.MaxName>>10)
+
+func bounded(text string) (string, error) {
+	if len(text) > lineage.MaxName {
+		return "", errTooLong
+	}
+	return text, nil
+}
+
+func bounding(f func(...any) string) func(...any) (string, error) {
+	return func(args ...any) (string, error) { return bounded(f(args...)) }
+}
+
+func replace(from, to string, v any) (string, error) {
+	text := fmt.Sprint(v)
+	if strings.Count(text, from)*(len(to)-len(from)) > lineage.MaxName {
+		return "", errTooLong
+	}
+	return strings.ReplaceAll(text, from, to), nil
 }
 
 func onText(f func(string) string) func(any) string {

@@ -2,7 +2,6 @@ package singer
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,6 +11,9 @@ import (
 	"etlog/shared/formats/rows"
 	"etlog/shared/lineage"
 	"etlog/shared/lineage/jsonstream"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // A stream is one table of a tap.
@@ -41,14 +43,14 @@ func newStream(quoted []byte, record rows.Fields) *stream {
 
 func (t *tap) schemaMessage(s *stream, m *object.Entry) error {
 	var schema struct {
-		Properties map[string]json.RawMessage `json:"properties"`
+		Properties map[string]jsontext.Value `json:"properties"`
 	}
 	key, ok := namesOf(m.Get("key_properties"))
 	if !ok {
 		s.described = false // the old key may be wrong from here on
 		return t.w.Reject(m.Line, fmt.Sprintf("the `key_properties` of stream %q are no list of names", s.name))
 	}
-	if json.Unmarshal(m.Get("schema"), &schema) != nil {
+	if json.Unmarshal(m.Get("schema"), &schema, object.Lenient) != nil {
 		t.w.Warn(m.Line, fmt.Sprintf("the `schema` of stream %q is no JSON Schema of an object", s.name))
 	}
 	lacks := func(name string) bool { return schema.Properties != nil && schema.Properties[name] == nil }
@@ -71,7 +73,7 @@ func namesOf(value []byte) (names []string, ok bool) {
 	if name := jsonstream.Unquote(value); name != nil {
 		return []string{string(name)}, len(name) > 0
 	}
-	return names, value == nil || json.Unmarshal(value, &names) == nil && !slices.Contains(names, "")
+	return names, value == nil || json.Unmarshal(value, &names, object.Lenient) == nil && !slices.Contains(names, "")
 }
 
 func (t *tap) recordMessage(s *stream, m *object.Entry) error {

@@ -2,13 +2,15 @@ package checkpoint
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 
+	"etlog/shared/formats/singer/state"
 	"etlog/shared/storage/pack"
 	"etlog/shared/storage/table"
+
+	"github.com/go-json-experiment/json"
 )
 
 // A record is one revision of a name, whole, as another log can take it.
@@ -58,7 +60,7 @@ var ErrDiverged = errors.New("does not continue the revisions of that name in th
 // Restore appends a revision of another log, unless it is here already.
 func Restore(ctx context.Context, db table.DB, text []byte) error {
 	var other record
-	if err := json.Unmarshal(text, &other); err != nil || other.Name == "" {
+	if err := json.Unmarshal(text, &other, state.Verbatim); err != nil || other.Name == "" {
 		return fmt.Errorf("a revision without a name or changes %w", ErrDiverged)
 	}
 	s, r := Open(db, other.Name), &other.revision

@@ -7,12 +7,13 @@ package checkpoint
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 
 	"etlog/shared/formats/singer/state"
 	"etlog/shared/storage/pack"
 	"etlog/shared/storage/table"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Store is the state of one name.
@@ -42,7 +43,7 @@ var ErrAmbiguous = errors.New("is the start of several versions")
 const Latest = -1
 
 // Get returns the state at a revision. It sees every commit that has been answered.
-func (s *Store) Get(ctx context.Context, number int64) (json.RawMessage, error) {
+func (s *Store) Get(ctx context.Context, number int64) (jsontext.Value, error) {
 	v, err := s.load(ctx, number)
 	if err != nil {
 		return nil, err
@@ -54,9 +55,9 @@ func (s *Store) Get(ctx context.Context, number int64) (json.RawMessage, error) 
 type Result struct {
 	Revision int64    `json:"revision" doc:"The newest revision afterwards."`
 	Changed  int      `json:"changed" doc:"How many entries changed."`
-	Streams  []string `json:"streams,omitempty" doc:"The first 100 streams that changed."`
-	Stale    int      `json:"stale,omitempty" doc:"How many entries were stale copies, and left the stored ones as they are."`
-	Example  string   `json:"stale_example,omitempty" doc:"One of those."`
+	Streams  []string `json:"streams,omitzero" doc:"The first 100 streams that changed."`
+	Stale    int      `json:"stale,omitzero" doc:"How many entries were stale copies, and left the stored ones as they are."`
+	Example  string   `json:"stale_example,omitzero" doc:"One of those."`
 }
 
 // append stores the changes that decide returns as the next revision, asking again whenever another

@@ -2,8 +2,9 @@ package checkpoint
 
 import (
 	"context"
-	"encoding/json"
 	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Revision is one line of a name's log.
@@ -11,18 +12,18 @@ type Revision struct {
 	Revision  int64     `json:"revision"`
 	Time      time.Time `json:"time"`
 	Action    string    `json:"action" enum:"commit,replace,rewind"`
-	Version   string    `json:"version,omitempty"`
+	Version   string    `json:"version,omitzero"`
 	Changed   int       `json:"changed" doc:"How many entries changed."`
 	Changes   []Logged  `json:"changes"`
-	Truncated bool      `json:"truncated,omitempty" doc:"Some changes or long values are left out: get the state at this revision."`
+	Truncated bool      `json:"truncated,omitzero" doc:"Some changes or long values are left out: get the state at this revision."`
 }
 
 // Logged is the change of one entry.
 type Logged struct {
-	Key     string          `json:"key" doc:"The stream or partition, as in the flat form."`
-	Top     bool            `json:"top,omitempty" doc:"The key is a top-level one instead."`
-	Value   json.RawMessage `json:"value,omitempty"`
-	Removed bool            `json:"removed,omitempty"`
+	Key     string         `json:"key" doc:"The stream or partition, as in the flat form."`
+	Top     bool           `json:"top,omitzero" doc:"The key is a top-level one instead."`
+	Value   jsontext.Value `json:"value,omitzero"`
+	Removed bool           `json:"removed,omitzero"`
 }
 
 // Log returns up to limit revisions, newest first, from the given one or Latest.

@@ -17,7 +17,7 @@ const (
 
 type change struct {
 	state.Entry
-	Removed bool `json:"removed,omitempty"`
+	Removed bool `json:"removed,omitzero"`
 }
 
 func removal(e state.Entry) change {
@@ -29,11 +29,11 @@ type revision struct {
 	Number  int64     `json:"number"`
 	Time    time.Time `json:"time"`
 	Action  string    `json:"action"`
-	Version string    `json:"version,omitempty"`
+	Version string    `json:"version,omitzero"`
 	Count   int       `json:"count"`
 	// Changes is only a preview if Blob is set.
 	Changes []change `json:"changes"`
-	Blob    string   `json:"blob,omitempty"`
+	Blob    string   `json:"blob,omitzero"`
 	// Size is that of the state when it was last measured, and Debt that of the revisions since the last snapshot.
 	Size int `json:"size"`
 	Debt int `json:"debt"`

@@ -1,14 +1,15 @@
 package checkpoint
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"iter"
 
+	"etlog/shared/formats/singer/state"
 	"etlog/shared/storage/pack"
 	"etlog/shared/storage/table"
+
+	"github.com/go-json-experiment/json"
 )
 
 // The sort keys of a name's partition start with one of these.
@@ -118,16 +119,13 @@ func encode(value any) ([]byte, error) {
 }
 
 func marshal(value any) ([]byte, error) {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return text.Bytes(), err
+	text, err := json.Marshal(value, state.Verbatim)
+	return append(text, '\n'), err
 }
 
 func decode(data []byte, value any) error {
 	text, err := pack.State.Expand(data)
-	if err == nil && json.Unmarshal(text, value) != nil {
+	if err == nil && json.Unmarshal(text, value, state.Verbatim) != nil {
 		err = pack.ErrDamaged
 	}
 	if err != nil {

@@ -22,12 +22,12 @@ type slot struct {
 	change
 	// Revision and Version are those of the last change.
 	Revision int64  `json:"revision"`
-	Version  string `json:"version,omitempty"`
+	Version  string `json:"version,omitzero"`
 	// Past holds the marks of the positions that commits have moved on from, oldest first.
-	Past []byte `json:"past,omitempty"`
+	Past []byte `json:"past,omitzero"`
 	// Undone is the mark of the position that a rewind took back, and Culprit the version that had reached it.
-	Undone  []byte `json:"undone,omitempty"`
-	Culprit string `json:"culprit,omitempty"`
+	Undone  []byte `json:"undone,omitzero"`
+	Culprit string `json:"culprit,omitzero"`
 }
 
 const markSize = 6

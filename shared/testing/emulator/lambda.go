@@ -2,7 +2,6 @@ package emulator
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +11,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/go-json-experiment/json"
 )
 
 // tether is a shell script that becomes its arguments and is terminated when its standard input closes.
@@ -81,7 +82,7 @@ func (f *Function) Invoke(event []byte) ([]byte, error) {
 	// The emulator reports a handler's error and a timeout under status 200.
 	var failure struct{ ErrorType, ErrorMessage string }
 	switch {
-	case json.Unmarshal(reply, &failure) == nil && failure.ErrorType != "":
+	case json.Unmarshal(reply, &failure, json.MatchCaseInsensitiveNames(true)) == nil && failure.ErrorType != "":
 		return nil, fmt.Errorf("function failed: %s: %s", failure.ErrorType, failure.ErrorMessage)
 	case response.StatusCode != http.StatusOK || bytes.HasPrefix(reply, []byte("Task timed out")):
 		return nil, fmt.Errorf("function failed: status %d: %s", response.StatusCode, reply)

@@ -11,10 +11,10 @@ import (
 
 // Entry is the bookmark of one stream or partition, or a top-level key. It is only ever replaced whole.
 type Entry struct {
-	Top     bool           `json:"top,omitempty" doc:"The key is at the top level, not among the bookmarks."`
+	Top     bool           `json:"top,omitzero" doc:"The key is at the top level, not among the bookmarks."`
 	Name    string         `json:"name" doc:"The key as written: a stream, or a partition in the flat form."`
-	Context jsontext.Value `json:"context,omitempty" doc:"The context of a partition in the SDK's form."`
-	Value   jsontext.Value `json:"value,omitempty"`
+	Context jsontext.Value `json:"context,omitzero" doc:"The context of a partition in the SDK's form."`
+	Value   jsontext.Value `json:"value,omitzero"`
 }
 
 // admit checks an entry that did not come from Parse, and makes it like one that did.

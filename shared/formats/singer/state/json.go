@@ -8,11 +8,15 @@ import (
 
 	"etlog/shared/lineage/jsonstream"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Python writes half of a surrogate pair without complaint, and must get it back.
 var lenient = jsontext.AllowInvalidUTF8(true)
+
+// Verbatim are the options under which values keep their bytes, when entries are marshaled and unmarshaled.
+var Verbatim = json.JoinOptions(lenient, jsontext.PreserveRawStrings(true), jsontext.AllowDuplicateNames(true), json.FormatNilSliceAsNull(true))
 
 var emptyObject = jsontext.Value("{}")
 

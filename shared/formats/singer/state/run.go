@@ -2,11 +2,12 @@ package state
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"unicode/utf8"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -14,32 +15,31 @@ import (
 type Change struct {
 	Entry
 	// Without Own, the run may only be repeating what it started from.
-	Own     bool `json:"own,omitempty" doc:"The run itself made this change, so it is never taken for a stale copy."`
-	Removed bool `json:"removed,omitempty" doc:"The run dropped the entry, which last had this value."`
+	Own     bool `json:"own,omitzero" doc:"The run itself made this change, so it is never taken for a stale copy."`
+	Removed bool `json:"removed,omitzero" doc:"The run dropped the entry, which last had this value."`
 }
 
 // Update is what a run has said since it was last heard.
 type Update struct {
 	Changes []Change `json:"changes"`
-	Alone   bool     `json:"alone,omitempty" doc:"The run has printed only one bookmark, so that is the one it works on."`
-	Opaque  bool     `json:"opaque,omitempty" doc:"The state has no bookmarks: its top-level keys replace all stored ones."`
+	Alone   bool     `json:"alone,omitzero" doc:"The run has printed only one bookmark, so that is the one it works on."`
+	Opaque  bool     `json:"opaque,omitzero" doc:"The state has no bookmarks: its top-level keys replace all stored ones."`
 }
 
 // ParseUpdate reads an Update that came as JSON.
 func ParseUpdate(text []byte) (u Update, err error) {
-	if !utf8.Valid(text) || !json.Valid(text) || !isObject(bytes.TrimSpace(text)) {
+	if !utf8.Valid(text) || !jsontext.Value(text).IsValid(Verbatim) || !isObject(bytes.TrimSpace(text)) {
 		return u, errors.New("it must be one JSON object in UTF-8")
 	}
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&u); err != nil {
+	err = json.Unmarshal(text, &u, Verbatim, json.RejectUnknownMembers(true))
+	if fault, ok := errors.AsType[*json.SemanticError](err); ok && errors.Is(err, json.ErrUnknownName) {
+		return u, fmt.Errorf("it has the unknown field %.200q", fault.JSONPointer.LastToken())
+	}
+	if err != nil {
 		return u, err
 	}
-	if u.Changes == nil {
-		var given struct{ Changes jsontext.Value }
-		if json.Unmarshal(text, &given) != nil || given.Changes == nil {
-			return u, errors.New("it lacks the key changes")
-		}
+	if fieldsOf(bytes.TrimSpace(text))["changes"] == nil {
+		return u, errors.New("it lacks the key changes")
 	}
 	entries := make(State, len(u.Changes))
 	for i := range u.Changes {
