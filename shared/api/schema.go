@@ -36,6 +36,8 @@ type store struct {
 	Chars      any    `json:"chars,omitempty" doc:"A number, or ranges as text."`
 	Path       any    `json:"path,omitempty" doc:"A path or an array of paths."`
 	Value      any    `json:"value,omitempty"`
+	Revision   any    `json:"revision,omitempty" doc:"Tells the contents of a file apart, as an ETag does."`
+	MatchedOn  any    `json:"matched_on,omitempty" doc:"On a source: for each of some of its columns, the column of the target or of another source that it equals."`
 	Exact      bool   `json:"exact,omitempty" readOnly:"true" doc:"In sources and targets: a matching logged store lies wholly inside the selection."`
 }
 
@@ -62,6 +64,7 @@ type transaction struct {
 	Source    oneOrMany[store] `json:"source" doc:"May be empty. When logging, sources is another name for it."`
 	Target    oneOrMany[store] `json:"target" doc:"At least one. When logging, targets is another name for it."`
 	Columns   map[string][]any `json:"columns,omitempty" doc:"For each target field, the source fields that made it."`
+	Each      any              `json:"each,omitempty" doc:"When logging: lists or ranges of records, which make this stand for up to 100,000 transactions."`
 }
 
 type instant struct{}

@@ -86,7 +86,9 @@ func (p *Parser) Keep(t Transaction, indexes []int) (Transaction, bool) {
 	form := &Form{Job: t.Job}
 	details := make([]Detail, len(indexes))
 	for n, i := range indexes {
-		if form.Places, details[n] = append(form.Places, t.Places[i]), t.Details[i]; i < t.Sources {
+		form.Places = append(form.Places, t.Places[i].keepingSources(indexes))
+		details[n] = t.Details[i]
+		if i < t.Sources {
 			form.Sources++
 		}
 	}
