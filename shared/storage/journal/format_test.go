@@ -2,186 +2,291 @@ package journal_test
 
 import (
 	"bytes"
-	"cmp"
 	"compress/gzip"
-	"encoding/json"
-	"errors"
-	"flag"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
-	"etlog/shared/testing/must"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"etlog/shared/api"
-	"etlog/shared/lineage"
 	"etlog/shared/storage/journal"
 	"etlog/shared/storage/pack"
 	"etlog/shared/storage/table"
 	"etlog/shared/storage/table/tabletest"
+	"etlog/shared/testing/must"
 	"etlog/shared/upkeep"
-	"etlog/shared/upkeep/erasure"
+	"etlog/shared/upkeep/archive"
 )
 
-var record = flag.Bool("record", false, "record the sample of the current format version, which must not be a released one")
-
-// A sample is every item of a small log, and what the API answered when they were written.
+// A sample is every item of a small log that a release wrote, and what that release answered. None is ever recorded again.
 type sample struct {
 	Items   []table.Item
 	Answers map[string]string // by request
+	Key     string            `json:",omitempty"` // a read key
 }
 
-func TestEveryStoredFormatGivesItsRecordedAnswers(t *testing.T) {
-	if *record {
-		recordSample(t)
+const (
+	everyKind       = "testdata/format-1-every-kind.json.gz"
+	sampleRetention = 15000 // days
+)
+
+// facts names, for each list, the members of its items that state what was stored. The first tells items apart.
+// All else in an answer is the release's reading of those facts, which later ones may improve on. With no members, all count.
+var facts = map[string][]string{
+	"export":   nil,
+	"history":  {"id", "timestamp", "script", "source", "target"},
+	"records":  {"record"},
+	"sources":  {"dataset"},
+	"targets":  {"dataset"},
+	"datasets": {"dataset", "type", "expired_before"},
+	"runs":     {"run", "started"},
+	"rejects":  {"id", "text", "message", "received"},
+	"aliases":  {"name", "dataset"},
+	"keys":     {"id", "scope", "name"},
+}
+
+func TestEveryReleasedFormatOpensWhole(t *testing.T) {
+	paths := must.Value(filepath.Glob("testdata/format-*.json.gz"))
+	if len(paths) < 2 {
+		t.Fatalf("the samples are %v", paths)
 	}
-	for version := 1; version <= pack.Format; version++ {
-		s := readSample(t, version)
-		db := tabletest.SQLite(t)
-		must.Succeed(t, db.Put(t.Context(), s.Items))
-		handler := api.New(db, api.Options{Keyless: true})
-		for request, want := range s.Answers {
-			if got := call(handler, http.MethodGet, request, nil); !holds(decode(t, got), decode(t, want)) {
-				t.Errorf("version %d, %s:\n got %s\nwant %s", version, request, got, want)
+	for _, name := range paths {
+		t.Run(filepath.Base(name), func(t *testing.T) {
+			t.Parallel()
+			s := readSample(t, name)
+			db := s.load(t)
+			s.check(t, db, "as it was stored")
+
+			must.Value(journal.Compact(t.Context(), db, 0))
+			if done := must.Value(archive.Reindex(t.Context(), db)); done.Damaged > 0 {
+				t.Errorf("%d items are taken for damaged", done.Damaged)
 			}
+			s.check(t, db, "compacted and reindexed")
+		})
+	}
+}
+
+func TestAReleasedKeyAndRetentionPeriodStillHold(t *testing.T) {
+	s := readSample(t, everyKind)
+	db := s.load(t)
+	for key, want := range map[string]int{s.Key: http.StatusOK, s.Key + "x": http.StatusUnauthorized} {
+		request, reply := httptest.NewRequest(http.MethodGet, "/v1/datasets", nil), httptest.NewRecorder()
+		request.Header.Set("Authorization", "Bearer "+key)
+		api.New(db, api.Options{}).ServeHTTP(reply, request)
+		if reply.Code != want {
+			t.Errorf("a key gets %d, want %d", reply.Code, want)
+		}
+	}
+	if days := must.Value(upkeep.Retention(t.Context(), db)).Hours() / 24; days != sampleRetention {
+		t.Errorf("detail is kept for %v days", days)
+	}
+}
+
+func TestEveryStoredKeyIsListed(t *testing.T) {
+	db := readSample(t, everyKind).load(t)
+	must.Value(archive.Reindex(t.Context(), db))
+	for _, item := range allItems(t, db) {
+		if _, listed := pack.KindOf(item.Partition); !listed {
+			t.Errorf("no kind has the partition %q", item.Partition)
 		}
 	}
 }
 
-func TestAnUnknownFormatVersionIsNamed(t *testing.T) {
-	s := readSample(t, pack.Format)
-	for _, kind := range []string{"s:", "r:", "i:", "f:", "e:", "dataset", "run", "alias"} {
-		items := slices.Clone(s.Items)
-		for i, item := range items {
-			if strings.HasPrefix(item.Partition, kind) && len(item.Data) > 0 {
-				items[i].Data = slices.Clone(item.Data)
-				items[i].Data[bytes.IndexByte(item.Data, pack.Format)] = 77
+func TestAnItemOfALaterReleaseIsNamedAndNeverMisread(t *testing.T) {
+	s := readSample(t, everyKind)
+	for _, kind := range []pack.Kind{
+		pack.Segment, pack.Reference, pack.IndexBlock, pack.Flow, pack.RunReference,
+		pack.Dataset, pack.Run, pack.RunRecord, pack.Reject, pack.APIKey, pack.State,
+	} {
+		t.Run(kind.Name, func(t *testing.T) {
+			t.Parallel()
+			later := sample{Items: slices.Clone(s.Items)}
+			for i, item := range later.Items {
+				of, _ := pack.KindOf(item.Partition)
+				if version := bytes.IndexByte(item.Data, 1); of == kind && version >= 0 {
+					later.Items[i].Data = slices.Clone(item.Data)
+					later.Items[i].Data[version] = 77
+				}
 			}
-		}
-		db := tabletest.SQLite(t)
-		must.Succeed(t, db.Put(t.Context(), items))
-		handler, named := api.New(db, api.Options{Keyless: true}), 0
-		for request, want := range s.Answers {
-			if got := call(handler, http.MethodGet, request, nil); strings.Contains(got, "format version 77") {
-				named++
-			} else if !holds(decode(t, got), decode(t, want)) {
-				t.Fatalf("with %s items of version 77, %s gives %s", kind, request, got)
+			handler, named := api.New(later.load(t), api.Options{Keyless: true}), 0
+			for request, want := range s.Answers {
+				if strings.Contains(request, "dataset=many") && !strings.Contains(request, "row=") { // it is long, and adds no kind
+					continue
+				}
+				switch err := compare(handler, request, want); {
+				case err == nil:
+				case strings.Contains(err.Error(), "format version 77"):
+					named++
+				default:
+					t.Fatalf("%s %v", request, err)
+				}
 			}
-		}
-		if named == 0 {
-			t.Errorf("no question names the version of %s items", kind)
-		}
+			if named == 0 {
+				t.Error("no answer names the version")
+			}
+		})
 	}
 }
 
-func decode(t *testing.T, text string) (v any) {
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
-	must.Succeed(t, decoder.Decode(&v))
-	return v
-}
-
-// holds reports whether an answer says all that a recorded one did. It may have gained keys.
-func holds(got, want any) bool {
-	switch want := want.(type) {
-	case map[string]any:
-		object, ok := got.(map[string]any)
-		for key, value := range want {
-			ok = ok && (key == "detail" || holds(object[key], value))
-		}
-		return ok
-	case []any:
-		list, ok := got.([]any)
-		return ok && slices.EqualFunc(list, want, holds)
-	}
-	return got == want
-}
-
-func samplePath(version int) string { return fmt.Sprintf("testdata/format-%d.json.gz", version) }
-
-func readSample(t *testing.T, version int) (s sample) {
-	file, err := os.Open(samplePath(version))
-	must.Succeed(t, err)
-	defer file.Close()
-	text, err := gzip.NewReader(file)
-	must.Succeed(t, err)
-	must.Succeed(t, json.NewDecoder(text).Decode(&s))
+func readSample(t *testing.T, name string) (s sample) {
+	text := must.Value(gzip.NewReader(bytes.NewReader(must.Value(os.ReadFile(name)))))
+	must.Succeed(t, json.UnmarshalRead(text, &s))
 	return s
 }
 
-func recordSample(t *testing.T) {
+// load returns a database with the sample's items, each at its version.
+func (s sample) load(t *testing.T) table.DB {
 	db := tabletest.SQLite(t)
+	must.Succeed(t, db.Put(t.Context(), s.Items))
+	for version := int64(0); ; version++ {
+		var swapped []table.Item
+		for _, item := range s.Items {
+			if item.Version > version {
+				item.Version = version
+				swapped = append(swapped, item)
+			}
+		}
+		if swapped == nil {
+			return db
+		}
+		must.Value(db.Swap(t.Context(), swapped))
+	}
+}
+
+func (s sample) check(t *testing.T, db table.DB, state string) {
 	handler := api.New(db, api.Options{Keyless: true})
-	files, _ := filepath.Glob("../../../events/transactions/*.json")
-	events, _ := filepath.Glob("../../../events/openlineage/*")
-	for _, file := range slices.Concat(files, events, []string{"../../../events/pipeline.jsonl"}) {
-		body, err := os.ReadFile(file)
-		must.Succeed(t, err)
-		call(handler, http.MethodPost, "/v1/transactions", body)
-	}
-	// Enough scattered keys for a split, a key of each kind, and a reject.
-	body := []byte(`{"script":{}}`)
-	keys := []string{`{"id":-5}`, `{"id":"0b9f7c52-6a1e-4d38-9c44-5e2f8a7d1b60"}`, `{"id":"text"}`, `{"id":3,"region":"eu"}`}
-	for i := range 6000 {
-		keys = append(keys, fmt.Sprintf(`{"id":"k%d"}`, i))
-	}
-	for i, key := range keys {
-		body = fmt.Appendf(body, `{"timestamp":1709517600,"ordinal":%d,"run":"r%d","script":{"code":"seed"},"source":[],"target":{"table":"many","row":%s}}`, i, i/50, key)
-	}
-	call(handler, http.MethodPost, "/v1/transactions", body)
-	call(handler, http.MethodPost, "/v1/aliases", []byte(`{"name":"redis://cache","dataset":"redis://store"}`))
-	call(handler, http.MethodPost, "/v1/state?name=crm", []byte(`{"bookmarks":{"users":{"id":38}}}`))
-	if done, err := journal.Compact(t.Context(), db, 0); err != nil || done.Split == 0 {
-		t.Fatalf("no node was split: %v", err)
-	}
-
-	// Amended segments: one has lost a record, and one has expired.
-	call(handler, http.MethodPost, "/v1/transactions", []byte(`{"timestamp":1,"script":{"code":"old"},"source":[],"target":{"table":"old","row":{"id":1}}}`))
-	region, err := lineage.ParseRegion([]byte(`{"dataset":"many","row":{"id":"k1"}}`))
-	must.Succeed(t, err)
-	plan, err := erasure.Prepare(t.Context(), db, []*lineage.Region{region}, false)
-	must.Succeed(t, err)
-	must.Succeed(t, errors.Join(plan.Erase(t.Context()), upkeep.SetRetention(t.Context(), db, time.Hour)))
-	_, _, err = upkeep.Expire(t.Context(), db, time.Unix(1e6, 0))
-	must.Succeed(t, err)
-
-	var datasets struct{ Items []struct{ Dataset string } }
-	must.Succeed(t, json.Unmarshal([]byte(call(handler, http.MethodGet, "/v1/datasets", nil)), &datasets))
-	requests := []string{"/v1/datasets", "/v1/rejects", "/v1/runs", "/v1/aliases", "/v1/state?name=crm", "/v1/impact?version=e91"}
-	for _, d := range datasets.Items {
-		for _, question := range []string{"sources?", "targets?", "sources?column=email&", "records?limit=20&", "history?limit=20&", "trace?"} {
-			requests = append(requests, "/v1/"+question+"dataset="+url.QueryEscape(d.Dataset))
+	for request, want := range s.Answers {
+		if err := compare(handler, request, want); err != nil {
+			t.Errorf("%s, %s %v", state, request, err)
 		}
 	}
-	for _, key := range keys[:10] {
-		requests = append(requests, "/v1/history?dataset=many&row="+url.QueryEscape(key))
+}
+
+// compare asks a request again, and fails unless the answer states all facts of a recorded one.
+func compare(handler http.Handler, request, recorded string) error {
+	address := must.Value(url.Parse(request))
+	members, isList := facts[path.Base(address.Path)]
+	if !isList {
+		got, err := get(handler, request)
+		if err == nil && strings.HasPrefix(address.Path, "/v1/state") && !holds(got, jsontext.Value(recorded)) {
+			return fmt.Errorf("gives %s, want %s", got, recorded)
+		}
+		return err // a graph is all reading, and only has to be drawn
 	}
-	s := sample{Answers: map[string]string{}}
-	for _, request := range requests {
-		if answer := call(handler, http.MethodGet, request, nil); !strings.Contains(answer, "about:blank") {
-			s.Answers[request] = answer
+	items, err := allPages(handler, address)
+	if err != nil {
+		return err
+	}
+	stated := map[string][]jsontext.Value{}
+	for _, item := range items {
+		name, _ := factOf(item, members)
+		stated[name] = append(stated[name], item)
+	}
+	for _, item := range parse[list](jsontext.Value(recorded)).Items {
+		name, fact := factOf(item, members)
+		if !slices.ContainsFunc(stated[name], func(got jsontext.Value) bool { return holds(got, fact) }) {
+			return fmt.Errorf("lacks %s, and has %s", fact, stated[name])
 		}
 	}
+	return nil
+}
+
+type (
+	object = map[string]jsontext.Value
+	list   struct {
+		Items []jsontext.Value `json:"items"`
+		Next  string           `json:"next"`
+	}
+)
+
+// factOf returns some members of an item, and the first of them where that is a text.
+func factOf(item jsontext.Value, members []string) (name string, fact jsontext.Value) {
+	all := parse[object](item)
+	if members == nil {
+		return string(all["id"]), item
+	}
+	chosen := object{}
+	for _, member := range members {
+		if all[member] != nil {
+			chosen[member] = all[member]
+		}
+	}
+	if first := all[members[0]]; first.Kind() == '"' {
+		name = string(first)
+	}
+	return name, must.Value(json.Marshal(chosen))
+}
+
+func allPages(handler http.Handler, address *url.URL) (items []jsontext.Value, err error) {
+	query := address.Query()
+	if query.Has("limit") {
+		query.Set("limit", "1000")
+	}
+	for {
+		reply, err := get(handler, address.Path+"?"+query.Encode())
+		if err != nil {
+			return nil, err
+		}
+		page := parse[list](reply)
+		items = append(items, page.Items...)
+		if page.Next == "" {
+			return items, nil
+		}
+		query.Set("cursor", page.Next)
+	}
+}
+
+func get(handler http.Handler, request string) (jsontext.Value, error) {
+	reply := httptest.NewRecorder()
+	handler.ServeHTTP(reply, httptest.NewRequest(http.MethodGet, "http://localhost"+request, nil))
+	if reply.Code != http.StatusOK {
+		return nil, fmt.Errorf("fails with %s", reply.Body)
+	}
+	return reply.Body.Bytes(), nil
+}
+
+// holds reports whether a value says all that a recorded one did. Its objects may have gained members.
+func holds(got, want jsontext.Value) bool {
+	switch {
+	case bytes.Equal(got, want):
+		return true
+	case got.Kind() != want.Kind():
+		return false
+	case want.Kind() == '[':
+		return slices.EqualFunc(parse[[]jsontext.Value](got), parse[[]jsontext.Value](want), holds)
+	case want.Kind() == '"':
+		return parse[string](got) == parse[string](want)
+	case want.Kind() != '{':
+		return false
+	}
+	members := parse[object](got)
+	for name, value := range parse[object](want) {
+		if !holds(members[name], value) {
+			return false
+		}
+	}
+	return true
+}
+
+func parse[T any](text jsontext.Value) (v T) {
+	return *must.Value(&v, json.Unmarshal(text, &v))
+}
+
+func allItems(t *testing.T, db table.DB) (items []table.Item) {
 	for _, name := range table.Names {
 		must.Succeed(t, db.Sweep(t.Context(), name, "", func(item table.Item) error {
-			s.Items = append(s.Items, item)
+			items = append(items, item)
 			return nil
 		}))
 	}
-	var out bytes.Buffer
-	w := gzip.NewWriter(&out)
-	must.Succeed(t, cmp.Or(json.NewEncoder(w).Encode(s), w.Close(), os.WriteFile(samplePath(pack.Format), out.Bytes(), 0o644)))
-}
-
-func call(handler http.Handler, method, request string, body []byte) string {
-	reply := httptest.NewRecorder()
-	handler.ServeHTTP(reply, httptest.NewRequest(method, "http://localhost"+request, bytes.NewReader(body)))
-	return reply.Body.String()
+	return items
 }
