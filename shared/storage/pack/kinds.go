@@ -9,7 +9,7 @@ import "strings"
 // and keeps reading every released version. A new JSON member that earlier releases may ignore needs no new version.
 
 // Format names the set of kinds and versions below. It rises with a release that adds to them.
-const Format = 1
+const Format = 2
 
 // The tables `targets` and `sources` hold the journal: what wrote each dataset, and what read it.
 var (
@@ -21,6 +21,9 @@ var (
 	IndexBlock = kind("index block", "i:", 1)
 	// f:#DATASET, the other dataset and #(script, version, hop).
 	Flow = kind("flow", "f:", 1)
+	// f:#DATASET, \x01\x02 and the other dataset: that pair's flows merged over versions. \x01\x01 says that every pair
+	// has one. Flows keep version 1, so an earlier release stops only at a dataset that has these.
+	FlowSummary = Flow.At(2)
 	// e:#DATASET, #RUN.
 	RunReference = kind("reference to a run", "e:", 1)
 )
@@ -49,8 +52,8 @@ var (
 	Alias = kind("alias", "alias", 1)
 	// aliases, stamp: changes with every alias, so that processes know when to read them again.
 	AliasStamp = kind("stamp of the aliases", "aliases", 1)
-	// key, ID.
-	APIKey = kind("API key", "key", 1)
+	// key, ID. Version 2 has limits or an expiry. A key without them is written as version 1.
+	APIKey = kind("API key", "key", 2)
 	// reject, ID. The time index orders it by its arrival.
 	Reject = kind("reject", "reject", 1)
 	// reject:ID, a blob.
@@ -73,6 +76,14 @@ var (
 	PendingErasure = kind("pending erasure", "forgetting", 1)
 	// forgotten, #DATASET: a dataset that has lost records to an erasure.
 	ErasedDataset = kind("mark of an erasure", "forgotten", 1)
+	// tombstone, head or a page number: keyed hashes of what was forgotten.
+	Tombstone = kind("tombstone", "tombstone", 1)
+	// removed:#DATASET, #RECORD or *: an erasure removed writes of a record that stays.
+	RemovedWrite = kind("mark of a removed write", "removed:", 1)
+	// erasure-request, ID: a queued erasure, with its subjects.
+	ErasureRequest = kind("request for an erasure", "erasure-request", 1)
+	// erasure, ID: its receipt, without keys.
+	ErasureReceipt = kind("receipt of an erasure", "erasure", 1)
 	// turn, 0: the lease that erasure, expiry and reindexing hold.
 	Lease = kind("lease", "turn", 1)
 )

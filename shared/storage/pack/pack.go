@@ -28,7 +28,7 @@ type Kind struct {
 	Version byte
 }
 
-// At returns the kind as an earlier release wrote it, for a value that needs nothing newer.
+// At returns the kind with another layout, for items that are written in more than one.
 func (k Kind) At(version byte) Kind {
 	k.Version = version
 	return k
