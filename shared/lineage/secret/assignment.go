@@ -1,7 +1,6 @@
 package secret
 
 import (
-	"slices"
 	"strings"
 )
 
@@ -14,14 +13,21 @@ func withoutValues(text string) string {
 		name := text[at : at+span(text[at:], isName)]
 		before := text[:at]
 		at += len(name)
-		if len(name) < len("pwd") || !Named(name) {
+		if len(name) < len("pw") {
+			continue
+		}
+		from, to := secretArgument(name, text[at:])
+		if from < to {
+			e.replace(at+from, at+to, Mask)
+			at += to
 			continue
 		}
 		a := assignment{before: before, name: name, libpq: libpq, jdbc: jdbc}
-		if !a.read(text[at:]) {
+		if !a.read(text[at:]) || !a.isAnnounced() {
 			continue
 		}
-		if from, to, with := a.secret(); from < to {
+		from, to, with := a.secret()
+		if from < to {
 			at = len(text) - len(a.value)
 			e.replace(at+from, at+to, with)
 			at += to - 1
@@ -30,7 +36,7 @@ func withoutValues(text string) string {
 	return e.String()
 }
 
-// An assignment is a name that announces a secret, and the text around it.
+// An assignment is a name that is given a value, and the text around it.
 type assignment struct {
 	before, name string
 	value        string // and all behind it
@@ -42,10 +48,12 @@ type assignment struct {
 type style uint8
 
 const (
-	tight   style = iota // password=x, --password x
-	loose                // password = x, password: x; code and prose look alike
-	literal              // PASSWORD 'x', password:'x'; only a quoted value counts
-	member               // "password": x
+	tight        style = iota // password=x, --password x
+	loose                     // password = x, password: x; code and prose look alike
+	literal                   // PASSWORD 'x', password:'x'; only a quoted value counts
+	member                    // "password": x
+	setter                    // getenv("PASSWORD", "x"); only a quoted value counts
+	shellDefault              // ${PASSWORD:-x}
 )
 
 const blanks = " \t"
@@ -58,6 +66,9 @@ func (a *assignment) read(text string) bool {
 		rest = strings.TrimPrefix(text[len(quote):], "]")
 	}
 	rest = strings.TrimLeft(rest, blanks)
+	if a.readDeclaration(rest) || a.readDefault(quote, rest) {
+		return true
+	}
 	operator := rest[:span(rest, func(c byte) bool { return c == ':' || c == '=' || c == '>' })]
 	if strings.HasPrefix(operator, "=") && operator != "==" && operator != "===" && operator != "=>" {
 		operator = "="
@@ -66,7 +77,7 @@ func (a *assignment) read(text string) bool {
 	spaced := len(text)-len(a.value) > len(operator)
 	switch {
 	case operator == ":" && quote != "":
-		a.style, a.value = member, strings.TrimLeft(a.value, blanks+"\r\n")
+		a.style, a.value = member, strings.TrimLeft(a.value, whitespace)
 	case operator == ":" && !spaced:
 		a.style = literal
 	case operator == "=" && !spaced:
@@ -76,7 +87,7 @@ func (a *assignment) read(text string) bool {
 	case operator == "=", operator == ":", operator == ":=", operator == "=>":
 		a.style = loose
 	case operator == "" && quote != "" && isFlag(a.name) && strings.HasPrefix(a.value, ","): // "--password", "x"
-		a.style, a.value = literal, strings.TrimLeft(a.value[1:], blanks+"\r\n")
+		a.style, a.value = literal, strings.TrimLeft(a.value[1:], whitespace)
 		return !strings.HasPrefix(a.name, "--no-") && !strings.HasPrefix(a.value[len(quoteAt(a.value)):], "-")
 	case operator != "" || quote != "":
 		return false
@@ -107,10 +118,20 @@ func (a *assignment) secret() (from, to int, with string) {
 	if strings.HasPrefix(v, Mask+"/") || strings.HasPrefix(v, Mask+";/") { // a name was put below a scrubbed address
 		return 0, 0, ""
 	}
+	if a.style == setter {
+		quote := quoteAt(v)
+		length := quotedLength(v[len(quote):], quote)
+		if isPlaceholder(v[len(quote):][:length]) {
+			return 0, 0, ""
+		}
+		double := strings.Replace(quote, "'", `"`, 1)
+		return 0, min(len(v), length+2*len(quote)), double + Mask + double
+	}
 	if len(v) > 1 && startsWithAny(v, "NEbrf") && quoteAt(v[1:]) != "" { // a prefix of SQL's or Python's strings
 		from = 1
 	}
-	if quote := quoteAt(v[from:]); quote != "" {
+	quote := quoteAt(v[from:])
+	if quote != "" {
 		from += len(quote)
 		if a.style != member && continuesCode(v[from:]) {
 			return 0, 0, ""
@@ -126,13 +147,20 @@ func (a *assignment) secret() (from, to int, with string) {
 	case a.style == member && startsWithAny(v, "{["):
 		return 0, nestedLength(v), `"` + Mask + `"`
 	case a.style == member:
-		if n := span(v, func(c byte) bool { return c > ' ' && strings.IndexByte(",}]", c) < 0 }); !isPlaceholder(v[:n]) {
+		n := span(v, func(c byte) bool { return c > ' ' && strings.IndexByte(",}]", c) < 0 })
+		if !isPlaceholder(v[:n]) {
 			return 0, n, `"` + Mask + `"`
+		}
+	case a.style == shellDefault:
+		n := span(v, func(c byte) bool { return c > ' ' && c != '}' })
+		if !isPlaceholder(v[:n]) && v[0] != '$' {
+			return 0, n, Mask
 		}
 	case a.style == tight && strings.HasPrefix(v, "{"): // ODBC's quotes
 		return 0, min(len(v), quotedLength(v[1:], "}")+len("{}")), Mask
 	default:
-		if word := a.word(); !isPlaceholder(word) && a.isLiteral(word) {
+		word := a.word()
+		if !isPlaceholder(word) && a.isLiteral(word) {
 			return 0, len(word), Mask
 		}
 	}
@@ -168,71 +196,4 @@ func (a *assignment) isLiteral(word string) bool {
 	}
 	// A setting fills its line, or its string.
 	return (before == "" || endsWithAny(before, "\r\n;\"'")) && (after == "" || startsWithAny(after, "\r\n;\"'"))
-}
-
-func quoteAt(text string) string {
-	for _, quote := range [...]string{`"`, `'`, `\"`} {
-		if strings.HasPrefix(text, quote) {
-			return quote
-		}
-	}
-	return ""
-}
-
-// quotedLength measures text up to a quote that is neither doubled nor escaped, or else to its end.
-func quotedLength(text, quote string) int {
-	for i := 0; i < len(text); i++ {
-		switch rest, found := strings.CutPrefix(text[i:], quote); {
-		case found && !strings.HasPrefix(rest, quote):
-			return i
-		case found:
-			i += 2*len(quote) - 1
-		case text[i] == '\\':
-			i++
-		}
-	}
-	return len(text)
-}
-
-// nestedLength measures a JSON object or array, which may be broken.
-func nestedLength(text string) int {
-	for i, depth := 0, 0; i < len(text); i++ {
-		switch text[i] {
-		case '"':
-			i += quotedLength(text[i+1:], `"`) + 1
-		case '{', '[':
-			depth++
-		case '}', ']':
-			depth--
-			if depth == 0 {
-				return i + 1
-			}
-		}
-	}
-	return len(text)
-}
-
-// continuesCode recognizes what follows a quote that ends a string, as in "password=" + x.
-func continuesCode(text string) bool {
-	return text == ")" || slices.ContainsFunc([]string{" + ", " || ", ", ", ")\n", ") ", ");"},
-		func(code string) bool { return strings.HasPrefix(text, code) })
-}
-
-// isExpression recognizes the start of code that fetches a secret, such as getenv("KEY") or {{ key }}.
-func isExpression(text string) bool {
-	rest := text[span(text, isName):]
-	if len(rest) < len(text) {
-		return startsWithAny(rest, "([") && startsWithAny(rest[1:], `"')`)
-	}
-	return strings.HasPrefix(text, "{{ ") || strings.HasPrefix(text, "$(") || startsOption(text, "(")
-}
-
-// isPlaceholder recognizes a value that stands for a secret, or says that there is none.
-func isPlaceholder(value string) bool {
-	if name, ok := strings.CutPrefix(value, "$"); ok {
-		return span(name, func(c byte) bool { return isWord(c) && c < 'a' }) == len(name) ||
-			strings.HasPrefix(name, "{") && 1+span(name[1:], isName) == len(name)-1 && endsWithAny(name, "}")
-	}
-	return slices.ContainsFunc([]string{"", "?", "%s", "null", "none", "true", "false"},
-		func(word string) bool { return strings.EqualFold(value, word) })
 }

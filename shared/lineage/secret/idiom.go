@@ -10,13 +10,34 @@ import (
 // An idiom is a way of writing a secret that no name announces. Its pattern runs only on text that holds
 // one of its hints, and is compiled only then, which keeps it out of a function's start-up time.
 type idiom struct {
-	hints   []string // in lower case, where … stands for any text
+	hints   []hint
 	pattern func() *regexp.Regexp
 	with    string
 }
 
+// A hint is two texts in lower case, of which the second comes anywhere behind the first.
+type hint struct {
+	first, second string
+	characters    uint64
+}
+
+// newIdiom takes hints in which … stands between the two texts.
 func newIdiom(pattern, with string, hints ...string) idiom {
-	return idiom{hints, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)` + pattern) }), with}
+	i := idiom{with: with}
+	i.pattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)` + pattern) })
+	for _, text := range hints {
+		first, second, _ := strings.Cut(text, "…")
+		i.hints = append(i.hints, hint{first, second, charactersOf(first + second)})
+	}
+	return i
+}
+
+// charactersOf has a bit for each character of a text, which rules out most hints in a short one without a search.
+func charactersOf(text string) (set uint64) {
+	for i := range len(text) {
+		set |= 1 << (text[i]>>6&1<<5 | text[i]&31)
+	}
+	return set
 }
 
 const (
@@ -41,7 +62,15 @@ var idioms = []idiom{
 		"sig=", "signature=", "id="),
 	newIdiom(`((?:pwd|password)%3d)(?:[^%&\s"]|%[^3\s"]|%3[^b\s"])+`, masked, "d%3d"),
 	newIdiom(`(%3a(?:%2f%2f|//)[\w.-]*)%3a(?:[^%&\s"/]|%25)+%40`, `${1}%40`, "%3a…%40"),
+	// Webhooks, whose path is the secret.
+	newIdiom(`(hooks\.slack\.com/(?:services/[\w-]+/[\w-]+|(?:workflows|triggers)/[\w-]+(?:/\w+)?/\d+)/|hooks\.zapier\.com/hooks/catch/\d+/|`+
+		`discord(?:app)?\.com/api/(?:v\d+/)?webhooks/\d+/|api\.telegram\.org/(?:file/)?bot\d+:|maker\.ifttt\.com/[\w/]{1,99}/key/)[\w-]+`, masked,
+		"hooks.", "/webhooks/", ".telegram.", ".ifttt."),
+	newIdiom(`(\.office(?:365)?\.com/webhook(?:b2)?/[\w@-]+/IncomingWebhook/)[\w/-]+`, masked, "/incomingwebhook/"),
 	// HTTP headers.
+	newIdiom(`(\bcookie: *[\w.-]+=)[^\r\n"'\\]+`, masked, "cookie:"),
+	newIdiom(`(\b(?:cookies? *= *\{\s*["'][\w.-]+["'] *: *|(?:\w+_)?auth["']? *[=:] *[(\[]\s*[^\s,()\[\]]{1,99}\s*,\s*)["'])[^"'\n]+`, masked,
+		"cookie…{", "auth…,"),
 	newIdiom(`(authorization\W{1,6}(?:basic|bearer|token) +)[\w.~+/=-]+`, masked, "authorization"),
 	newIdiom(`(\bbearer +)(?:[\w.~+/=-]{20,}|[a-z]*[\d_][\w.~+/=-]{4,}|[a-z]{4,}[\d_][\w.~+/=-]*)`, masked, "bearer "),
 	// SQL and commands.
@@ -49,22 +78,29 @@ var idioms = []idiom{
 	newIdiom(`(\buser +\S+ +identified +by +)[^\s'";]+`, masked, "identified "),
 	newIdiom(`(\b(?:mysql|mariadb)\w*`+arguments+` +(?-i:-p)|\b(?:sshpass|beeline`+arguments+`) +-p *|`+
 		`\b(?:sqlcmd|bcp)`+arguments+` +(?-i:-P) *)`+argument, masked, " -p"),
+	newIdiom(`(\b(?:(?:redis|valkey)-cli`+arguments+` +-a|(?:mongo(?:sh|export|import|dump|restore|stat|files)?|cqlsh|hdbsql|cypher-shell|(?:docker|podman|az|oc) +login)`+
+		arguments+` +(?-i:-p)|(?:ldap(?:search|add|modify)|vsql)`+arguments+` +(?-i:-w)|(?:(?:un)?zip|[io]sql|mosquitto_\w+)`+arguments+` +(?-i:-P)) +)`+argument, masked,
+		"-cli ", " -p ", " -w "),
+	newIdiom(`(\b(?:openssl`+arguments+` +(?:-k +|-pass(?:in|out)? +pass:)|7za?`+arguments+` +-p))`+argument, masked, "openssl ", "7z… -p"),
+	newIdiom(`(\b(?:lftp`+arguments+` +-u +['"]?[^\s,'"]+,|smbclient`+arguments+` +-U +['"]?[^\s%'"]+%))[^\s'"$][^\s'"]*`, masked, "lftp ", "smbclient "),
 	newIdiom(`(\bcurl`+arguments+` +(?:-u *|--user +)['"]?[^\s:'"]*:)[^\s'"$][^\s'"]*`, masked, "curl "),
-	// Settings of Spark and Hadoop, and key files.
-	newIdiom(`(\b(?:option|config|set|setproperty|put)\(\s*["']`+setting+`["']\s*,\s*)(?:'[^']*'|"[^"]*")`, `$1"`+Mask+`"`,
-		"option(", "config(", "set(", "property(", "put("),
+	// Settings of Hadoop.
 	newIdiom(`(<`+setting+`>|<name>`+setting+`</name>\s*<value>)[^<$][^<]*</`, masked+`</`, "</"),
 	// Environment variables as a list, in JSON that is broken or too long to be taken apart.
 	newIdiom(`("name"\s*:\s*"`+setting+`"\s*,\s*"value"\s*:\s*")(?:[^"\\]|\\.)+`, masked, `"value"`),
+	// Key files.
 	newIdiom(`(-----BEGIN [A-Z ]*PRIVATE KEY-----)(?:[^"'-]|-[^"'-])+`, masked, "private key-"),
 }
 
 func withoutIdioms(text string) string {
 	lower := strings.ToLower(text)
-	holds := func(hint string) bool {
-		first, second, _ := strings.Cut(hint, "…")
-		_, rest, found := strings.Cut(lower, first)
-		return found && strings.Contains(rest, second)
+	characters := charactersOf(lower)
+	holds := func(h hint) bool {
+		if h.characters&^characters != 0 {
+			return false
+		}
+		_, rest, found := strings.Cut(lower, h.first)
+		return found && strings.Contains(rest, h.second)
 	}
 	for _, i := range idioms {
 		if slices.ContainsFunc(i.hints, holds) {

@@ -2,7 +2,6 @@
 package secret
 
 import (
-	"slices"
 	"strings"
 )
 
@@ -30,49 +29,6 @@ func Scrub(text string) string {
 // ScrubName is Scrub for a name below some address, where token=USD is a directory and no assignment.
 func ScrubName(name string) string {
 	return strings.TrimPrefix(Scrub("/"+withoutPasswords(name)), "/")
-}
-
-// Named reports whether a key's name announces that its value is a secret. Its end decides:
-// db_password and authToken do, token_count and password_changed_at do not.
-func Named(key string) bool {
-	if strings.HasPrefix(key, "fs.azure.account.key.") {
-		return true
-	}
-	key = strings.TrimRight(key, "0123456789_-")
-	for _, word := range [...]string{"pass", "pw"} {
-		if hasSuffixFold(key, word) { // but not bypass or compass
-			stem := key[:len(key)-len(word)]
-			return stem == "" || !isLetter(stem[len(stem)-1]) || key[len(stem)] == 'P' && stem[len(stem)-1] >= 'a' ||
-				strings.EqualFold(stem, "db") || strings.EqualFold(stem, "ssh")
-		}
-	}
-	var buf [32]byte
-	letters := buf[:0]
-	for _, c := range []byte(key[max(0, len(key)-len(buf)):]) {
-		if isWord(c) && c != '_' {
-			letters = append(letters, c|0x20)
-		}
-	}
-	name := string(letters)
-	for _, filler := range fillers {
-		name = strings.TrimSuffix(name, filler)
-	}
-	if !strings.HasSuffix(name, "tokens") { // those are mostly counted
-		name = strings.TrimSuffix(name, "s")
-	}
-	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(name, ending) })
-}
-
-// fillers say which secret it is, or how it is written. Digits at the end are gone by then, so b stands for b64.
-var fillers = []string{
-	"prod", "production", "staging", "dev", "test", "old", "new", "confirm", "confirmation",
-	"value", "hash", "string", "base", "b", "encoded", "encrypted", "text", "plain", "raw", "json", "pem",
-}
-
-var endings = []string{
-	"password", "passwd", "passphrase", "passcode", "pwd", "secret", "credential", "authorization",
-	"token", "accesstokens", "apitokens", "authtokens", "refreshtokens", "accesssignature",
-	"apikey", "accesskey", "accountkey", "privatekey", "secretkey", "signingkey", "encryptionkey",
 }
 
 // An editor replaces parts of a text, from left to right.

@@ -48,9 +48,9 @@ func TestNamed(t *testing.T) {
 			"secret secrets clientSecret client-secret SECRET_KEY_BASE aws_secret_access_key token authToken X-Amz-Security-Token " +
 			"access_tokens api_key apiKey X-API-Key private_key AccountKey credentials Authorization fs.s3a.secret.key " +
 			"pw db_pw userPw DB_PASSWORD_PROD password_old password_confirmation passwordPlainText token_b64 credentials_json private_key_pem " +
-			"fs.azure.account.key.lake.dfs.core.windows.net",
+			"fs.azure.account.key.lake.dfs.core.windows.net auth Cookie Set-Cookie jwt MASTER_KEY stripeKey x-functions-key",
 		false: "key id primary_key partition_key bypass compass passenger passport token_count tokenizer max_tokens tokens " +
-			"password_changed_at secretary secret_name author value upw db job latest context",
+			"password_changed_at secretary secret_name author value upw db job latest context sort_key customer_key pre_auth code",
 	} {
 		for key := range strings.FieldsSeq(keys) {
 			if secret.Named(key) != want {
@@ -62,7 +62,7 @@ func TestNamed(t *testing.T) {
 
 // A pattern that made the work quadratic would keep this from ending.
 func TestScrubLongRepetitions(t *testing.T) {
-	for _, unit := range []string{"pwd={", "pwd='", "token=f(\"", "a://b:", "a:b@", "@", "a://b:c@;x ", `"token":[`, "token = a ", "mysql sshpass -p a ", "<token>", "a:"} {
+	for _, unit := range []string{"pwd={", "pwd='", "token=f(\"", "a://b:", "a:b@", "@", "a://b:c@;x ", `"token":[`, "token = a ", "mysql sshpass -p a ", "<token>", "a:", "encrypt(", "?key=", "auth=(a", "A_KEY=", "mongo -p "} {
 		text := strings.Repeat(unit, 200_000/len(unit))
 		if got := secret.Scrub("postgres://etl:hunter2@db/app\n" + text); !strings.HasPrefix(got, "postgres://etl@db/app\n") {
 			t.Errorf("before many %q, got %.40q", unit, got)
@@ -85,6 +85,7 @@ func FuzzScrub(f *testing.F) {
 func BenchmarkScrub(b *testing.B) {
 	for name, text := range map[string]string{
 		"email": "ann@example.com",
+		"name":  "Ann Smith",
 		"uri":   "postgres://etl:hunter2@db:5432/app",
 		"sql":   strings.Repeat("INSERT INTO users SELECT id, lower(email) FROM staging WHERE day = '2024-01-31';\n", 12_000),
 	} {

@@ -16,7 +16,8 @@ func withoutPasswords(text string) string {
 		scheme := strings.ToLower(text[begin:colon])
 		next, nextStart := nextURI(text, start)
 		rest, unclosed := uriRest(text[:begin], text[start:next])
-		if from, to := credentials(scheme, rest, unclosed && next == len(text)); from < to {
+		from, to := credentials(scheme, rest, unclosed && next == len(text))
+		if from < to {
 			e.replace(start+from, start+to, "")
 		}
 		colon, start = next, nextStart
@@ -61,7 +62,8 @@ func credentials(scheme, rest string, unclosed bool) (from, to int) {
 	user := rest[:span(rest, func(c byte) bool { return strings.IndexByte(`:/?#;[ `, c) < 0 })]
 	tail, hasColon := strings.CutPrefix(rest[len(user):], ":")
 	if hasColon && !strings.HasSuffix(scheme, "file") {
-		switch n := passwordLength(scheme, user, tail); {
+		n := passwordLength(scheme, user, tail)
+		switch {
 		case n >= 0 && (web || user == ""):
 			return 0, len(user) + len(":@") + n
 		case n >= 0:
@@ -88,7 +90,8 @@ func passwordLength(scheme, user, tail string) int {
 	database := slices.ContainsFunc(databases, func(name string) bool { return strings.Contains(scheme, name) })
 	head, port := tail[:end], span(tail, isDigit)
 	hasPath, hasOptions := strings.Contains(head, "/"), optionsAt(head) < len(head)
-	switch awsKey := len(user) == 20 && strings.HasPrefix(user, "A"); {
+	awsKey := len(user) == 20 && strings.HasPrefix(user, "A")
+	switch {
 	case hasPath && !database && strings.Contains(user, "@"): // ssh://git@host:group/project@v1
 		return -1
 	case port == 0 || port > 5 || awsKey || !startsWithAny(tail[port:], `/\?;,:)'" `):
