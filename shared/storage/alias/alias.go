@@ -34,7 +34,8 @@ func NewSet(aliases []Alias) *Set {
 	for _, a := range aliases {
 		s.named = append(s.named, a.Name, a.Dataset)
 		if !a.Symlink {
-			s.renames[a.Name], s.origins[a.Dataset] = a.Dataset, append(s.origins[a.Dataset], a.Name)
+			s.renames[a.Name] = a.Dataset
+			s.origins[a.Dataset] = append(s.origins[a.Dataset], a.Name)
 		}
 	}
 	slices.Sort(s.named)
@@ -44,7 +45,8 @@ func NewSet(aliases []Alias) *Set {
 	for _, a := range aliases {
 		if a.Symlink {
 			x, y := s.rename(a.Name), s.rename(a.Dataset)
-			twins[x], twins[y] = append(twins[x], y), append(twins[y], x)
+			twins[x] = append(twins[x], y)
+			twins[y] = append(twins[y], x)
 		}
 	}
 	for name := range twins {
@@ -87,7 +89,8 @@ func (s *Set) Empty() bool { return len(s.named) == 0 }
 // Main returns the name under which answers show a dataset.
 func (s *Set) Main(name string) string {
 	name = s.rename(name)
-	if group := s.groups[name]; group != nil {
+	group := s.groups[name]
+	if group != nil {
 		return group[0]
 	}
 	return name
@@ -122,7 +125,8 @@ func (s *Set) renamedStem(name string) string {
 // other's lower-case ones. Mixed case stays as it is, since Names could not find the way back to it.
 func move(name, from, to string) string {
 	rest := name[len(from):]
-	switch lower := strings.ToLower(rest); {
+	lower := strings.ToLower(rest)
+	switch {
 	case ignoresCase(from):
 		rest = naming.Fold(to, lower)
 	case rest == lower:
@@ -181,7 +185,8 @@ func closure(start []string, next func(string) []string) []string {
 	seen := map[string]bool{}
 	for todo := start; len(todo) > 0; todo = todo[1:] {
 		if !seen[todo[0]] {
-			seen[todo[0]], todo = true, append(todo, next(todo[0])...)
+			seen[todo[0]] = true
+			todo = append(todo, next(todo[0])...)
 		}
 	}
 	return slices.Collect(maps.Keys(seen))

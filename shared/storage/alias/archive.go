@@ -16,7 +16,7 @@ type Record struct {
 
 // Records visits the aliases and the removed symlinks, from behind a cursor until visit returns false.
 func Records(ctx context.Context, r table.Reader, after string, visit func(a Record, cursor string) bool) error {
-	all := table.Range{Table: table.Catalog, Partition: pack.Alias.Partition, From: after, Consistent: true}
+	all := table.Range{Table: table.Catalog, Partition: pack.Alias.Partition, From: max(after, firstKey), Consistent: true}
 	return table.Each(ctx, r, []table.Range{all}, func(item table.Item) (bool, error) {
 		s, err := pack.Unmarshal[stored](pack.Alias, item.Data)
 		return err == nil && (item.Sort == after || s.Removed && !s.Symlink || visit(Record{s.Alias, s.Removed}, item.Sort)), err
@@ -42,7 +42,8 @@ func Restore(ctx context.Context, db table.DB, records []Record) error {
 			all = append(all, a.Alias)
 		}
 	}
-	if circular := NewSet(all).circular(); circular != "" {
+	circular := NewSet(all).circular()
+	if circular != "" {
 		return fmt.Errorf("%w: the aliases of %s would go round in a circle", ErrInvalid, circular)
 	}
 	return change(ctx, db, list)

@@ -26,9 +26,12 @@ type stamped struct {
 	set   *Set
 }
 
+// Below this sort key lies an item that only earlier releases read, which tells them to upgrade.
+const firstKey = "\x02"
+
 type stored struct {
 	Alias
-	// Announced says that the stamp has changed since the symlink was stored.
+	// Announced says that the stamp has changed since the symlink, or the removal, was stored.
 	Announced bool `json:"announced,omitzero"`
 	// Removed keeps a symlink from coming back with the next event.
 	Removed bool `json:"removed,omitzero"`
@@ -45,7 +48,8 @@ func (a Alias) key() table.Key {
 
 // Guess returns the aliases that this process read last, and their stamp.
 func Guess() (*Set, string) {
-	if last := latest.Load(); last != nil {
+	last := latest.Load()
+	if last != nil {
 		return last.set, last.stamp
 	}
 	return new(Set), ""
@@ -53,10 +57,11 @@ func Guess() (*Set, string) {
 
 // Load returns the aliases of a log, given the data of its Stamp.
 func Load(ctx context.Context, r table.Reader, stamp string) (*Set, error) {
-	if set, known := Guess(); known == stamp {
+	set, known := Guess()
+	if known == stamp {
 		return set, nil
 	}
-	set := new(Set)
+	set = new(Set)
 	if stamp != "" {
 		list, err := List(ctx, r)
 		if err != nil {
@@ -79,11 +84,15 @@ func Read(ctx context.Context, r table.Reader) (*Set, error) {
 
 // List returns every alias.
 func List(ctx context.Context, r table.Reader) ([]Alias, error) {
+	return listWhere(ctx, r, func(s stored) bool { return !s.Removed })
+}
+
+func listWhere(ctx context.Context, r table.Reader, wanted func(stored) bool) ([]Alias, error) {
 	list := []Alias{}
-	all := table.Range{Table: table.Catalog, Partition: pack.Alias.Partition, Consistent: true}
+	all := table.Range{Table: table.Catalog, Partition: pack.Alias.Partition, From: firstKey, Consistent: true}
 	err := table.Each(ctx, r, []table.Range{all}, func(item table.Item) (bool, error) {
 		s, err := pack.Unmarshal[stored](pack.Alias, item.Data)
-		if !s.Removed {
+		if wanted(s) {
 			list = append(list, s.Alias)
 		}
 		return true, err
@@ -107,7 +116,23 @@ func change(ctx context.Context, db table.DB, list []stored) error {
 	if err := put(ctx, db, list); err != nil {
 		return err
 	}
+	return Restamp(ctx, db)
+}
+
+// Restamp makes every process read the aliases again.
+func Restamp(ctx context.Context, db table.DB) error {
 	return db.Put(ctx, []table.Item{{Key: Stamp, Data: append(pack.AliasStamp.Begin(0), rand.Text()...)}})
+}
+
+// announce is change, and then notes in each item that the stamp has followed.
+func announce(ctx context.Context, db table.DB, list []stored) error {
+	if err := change(ctx, db, list); err != nil {
+		return err
+	}
+	for i := range list {
+		list[i].Announced = true
+	}
+	return put(ctx, db, list)
 }
 
 // Link stores symlinks between pairs of normal names. Known ones cost a read and no write.
@@ -134,18 +159,14 @@ func Link(ctx context.Context, db table.DB, pairs [][2]string) error {
 			delete(wanted, item.Key)
 		}
 	}
-	var fresh, announced []stored
+	var fresh []stored
 	for _, a := range wanted {
 		fresh = append(fresh, stored{Alias: a})
-		announced = append(announced, stored{Alias: a, Announced: true})
 	}
 	if fresh == nil {
 		return nil
 	}
-	if err := change(ctx, db, fresh); err != nil {
-		return err
-	}
-	return put(ctx, db, announced)
+	return announce(ctx, db, fresh)
 }
 
 // ErrInvalid marks an alias that cannot be made or removed.
@@ -167,20 +188,23 @@ func Add(ctx context.Context, db table.DB, name, dataset string) (Alias, error) 
 		a.Name = before.rename(a.Name)
 	}
 	if before.renames[a.Name] != "" && a.Name != a.Dataset { // joined already, perhaps by a call that failed to change the stamp
-		return a, change(ctx, db, nil)
+		return a, Restamp(ctx, db)
 	}
-	if circular := NewSet(append(list, a)).circular(); circular != "" {
+	circular := NewSet(append(list, a)).circular()
+	if circular != "" {
 		return a, fmt.Errorf("%w: %s already is, or lies in, %s: the aliases of %s would go round in a circle", ErrInvalid, a.Dataset, a.Name, circular)
 	}
 	return a, change(ctx, db, []stored{{Alias: a}})
 }
 
-// Remove undoes the alias of a name, or else its symlinks, and returns what it undid.
-func Remove(ctx context.Context, db table.DB, name string) (removed []Alias, err error) {
-	list, err := List(ctx, db)
+// Remove undoes the alias of a name, or else its symlinks, and returns what it undid. After a failure it may be repeated.
+func Remove(ctx context.Context, db table.DB, name string) ([]Alias, error) {
+	// A removal that is not announced is one that failed halfway: other processes still apply the alias.
+	list, err := listWhere(ctx, db, func(s stored) bool { return !s.Removed || !s.Announced })
 	if err != nil {
 		return nil, err
 	}
+	var removed []Alias
 	names := []string{name, Spelling(name)} // as listed, or as typed
 	for _, a := range list {
 		if !a.Symlink && slices.Contains(names, a.Name) {
@@ -194,9 +218,9 @@ func Remove(ctx context.Context, db table.DB, name string) (removed []Alias, err
 	if removed == nil {
 		return nil, fmt.Errorf("%w: %s is no alias; `etlog alias list` shows them", ErrInvalid, name)
 	}
-	tombstones := make([]stored, len(removed))
+	removals := make([]stored, len(removed))
 	for i, a := range removed {
-		tombstones[i] = stored{Alias: a, Removed: true}
+		removals[i] = stored{Alias: a, Removed: true}
 	}
-	return removed, change(ctx, db, tombstones)
+	return removed, announce(ctx, db, removals)
 }
