@@ -5,14 +5,29 @@ import (
 	"time"
 )
 
-// expired is the whole Rest of an outline. It is ordinary JSON, so an outline stays one through export.
-const expired = `,"detail":"expired"`
+const (
+	// expired is the whole Rest of a summary. It is ordinary JSON, so a summary stays one through export.
+	expired = `,"detail":"expired"`
+	// ownExpired is the same JSON as a user's own data. Its spelling keeps it from being taken for a summary.
+	ownExpired = `,"detail":"\u0065xpired"`
+)
 
 // IsSummary reports whether the transaction only stands for ones whose records have expired.
 // It speaks of datasets and columns, and of no record.
-func (t *Transaction) IsSummary() bool { return t.Rest == expired }
+func (t *Transaction) IsSummary() bool {
+	return t.Rest == expired && !slices.ContainsFunc(t.Places, (*Place).HasRecords)
+}
 
-// Summarize replaces the transactions that name records before a time by outlines: the first and the
+// keepOwnDetail is for a transaction that was just logged, with the members of its text.
+// Only an export holds summaries, and there each bears its id.
+func (t *Transaction) keepOwnDetail(members []member) {
+	bearsID := func(m member) bool { return m.word == wID && unquote(m.value) == t.ID().String() }
+	if t.IsSummary() && !slices.ContainsFunc(members, bearsID) {
+		t.Rest = ownExpired
+	}
+}
+
+// Summarize replaces the transactions that name records before a time by summaries: the first and the
 // last of each form, run and minute. So flows and runs come out the same. The input is in order of time.
 func Summarize(txs []Transaction, before Time) (kept []Transaction, changed bool) {
 	type group struct {
@@ -20,11 +35,13 @@ func Summarize(txs []Transaction, before Time) (kept []Transaction, changed bool
 		run    string
 		minute Time
 	}
-	forms, ends := map[*Form]*Form{}, map[group][2]int{} // the first and the last, by their index in kept
+	type ends struct{ first, last int } // indexes in kept
+	forms := map[*Form]*Form{}
+	groups := map[group]ends{}
 	for _, t := range txs {
 		form, known := forms[t.Form]
 		if !known {
-			form = t.outline()
+			form = t.withoutRecords()
 			forms[t.Form] = form
 		}
 		if form == nil || t.Time >= before {
@@ -32,33 +49,37 @@ func Summarize(txs []Transaction, before Time) (kept []Transaction, changed bool
 			continue
 		}
 		changed = true
-		outline := Transaction{Form: form, Time: t.Time, Started: t.Started, Ordinal: t.Ordinal, Run: t.Run, Rest: expired}
 		g := group{form, t.Run, t.Time.Floor(time.Minute)}
-		at, seen := ends[g]
-		if !seen || at[0] == at[1] {
-			if at[1] = len(kept); !seen {
-				at[0] = at[1]
-			}
-			ends[g], kept = at, append(kept, Transaction{Details: make([]Detail, len(form.Places))})
+		at, seen := groups[g]
+		if !seen {
+			at = ends{len(kept), len(kept)}
 		}
-		outline.Details = kept[at[1]].Details
-		if kept[at[1]] = outline; t.Start() < kept[at[0]].Start() {
-			kept[at[0]].Started = t.Start()
+		if at.first == at.last {
+			at.last = len(kept)
+			groups[g] = at
+			kept = append(kept, Transaction{Details: make([]Detail, len(form.Places))})
+		}
+		kept[at.last] = Transaction{
+			Form: form, Time: t.Time, Started: t.Started, Ordinal: t.Ordinal, Run: t.Run,
+			Details: kept[at.last].Details, Rest: expired,
+		}
+		if t.Start() < kept[at.first].Start() {
+			kept[at.first].Started = t.Start()
 		}
 	}
 	return kept, changed
 }
 
-// outline returns the form without its records, or nil if it has none.
-func (f *Form) outline() *Form {
+// withoutRecords returns the form of a summary, or nil if the form has no records to lose.
+func (f *Form) withoutRecords() *Form {
 	if !slices.ContainsFunc(f.Places, (*Place).HasRecords) {
 		return nil
 	}
-	outline := &Form{Job: f.Job, Sources: f.Sources}
+	summary := &Form{Job: f.Job, Sources: f.Sources}
 	for _, p := range f.Places {
 		q := *p
 		q.Address, q.keyColumns, q.keyID, q.sheet = Whole, nil, "", ""
-		outline.Places = append(outline.Places, &q)
+		summary.Places = append(summary.Places, &q)
 	}
-	return outline
+	return summary
 }
