@@ -2,7 +2,9 @@ package upkeep
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -11,83 +13,161 @@ import (
 	"etlog/shared/storage/table"
 )
 
-// Whoever has the turn swaps this item at every beat. The others watch its version, so no clocks need agree.
-var turnKey = table.Key{Table: table.Catalog, Partition: pack.Lease.Partition, Sort: "0"}
+// The holder of the lease swaps this item at every heartbeat. It is never deleted, so no version comes twice.
+var leaseKey = table.Key{Table: table.Catalog, Partition: pack.Lease.Partition, Sort: "0"}
 
 const (
-	beat     = 250 * time.Millisecond
-	patience = 5 * time.Second
+	heartbeatInterval = 2 * time.Second
+	pollInterval      = 250 * time.Millisecond
+	// leaseTerm is how long a waiter must see no heartbeat before it takes over. The holder stops
+	// after half of it, which leaves the other half for its writes that are under way.
+	leaseTerm = time.Minute
+	// A scheduled function ends before it can watch a whole term. It goes by the holder's clock, which may be this far behind.
+	maxClockSkew = 4 * time.Minute
 )
 
-var errTurnLost = errors.New("another erasure, expiry or reindex took over, as this one had gone silent")
+// ErrLeaseLost means that work was stopped, or may have overlapped another's, because its lease could not be renewed.
+var ErrLeaseLost = errors.New("the lease on the log was lost")
 
-// WithLease runs work once no other caller does, or the last one has gone silent. Erasing, expiring and reindexing
-// need that: each stores what it has read earlier, which would bring back what another removes meanwhile.
-// Work is canceled if it loses the turn. Near the context's deadline, waiting ends in journal.ErrOutOfTime.
+var errLeaseHeld = errors.New("the lease is held")
+
+// leaseState is the stored item. Without a holder, the lease is free.
+type leaseState struct {
+	Holder  string    `json:"holder,omitempty"`
+	Renewed time.Time `json:"renewed,omitzero"`
+}
+
+type lease struct {
+	db      table.DB
+	holder  string // this caller
+	version int64  // of the item, when this caller last saw it
+}
+
+// WithLease runs work once no other caller does. Erasure, expiry, reindexing and draining the inbox need that: each
+// stores what it has read earlier, which would bring back what another removes meanwhile.
+// Work is canceled before anyone else can take over. Near the context's deadline, waiting ends in journal.ErrOutOfTime.
 func WithLease(ctx context.Context, db table.DB, work func(context.Context) error) error {
-	turn, err := awaitTurn(ctx, db)
+	return withLease(ctx, db, journal.Timer(ctx), work)
+}
+
+// IfLeaseFree is WithLease for work that can be left to a later call. It does nothing if it would have to wait.
+func IfLeaseFree(ctx context.Context, db table.DB, work func(context.Context) error) error {
+	err := withLease(ctx, db, func() error { return errLeaseHeld }, work)
+	if errors.Is(err, errLeaseHeld) {
+		return nil
+	}
+	return err
+}
+
+func withLease(ctx context.Context, db table.DB, mayWait func() error, work func(context.Context) error) error {
+	l := &lease{db: db, holder: rand.Text()}
+	acquired, err := l.acquire(ctx, mayWait)
 	if err != nil {
 		return err
 	}
-	held, lose := context.WithCancelCause(ctx)
-	defer lose(nil)
-	var beating sync.WaitGroup
-	finished := make(chan struct{})
-	beating.Go(func() {
-		if !keepTurn(ctx, db, turn, finished) {
-			lose(errTurnLost)
-		}
-	})
+	held, cancel := context.WithCancelCause(ctx)
+	var heartbeats sync.WaitGroup
+	heartbeats.Go(func() { l.keep(held, acquired, cancel) })
+
 	err = work(held)
-	close(finished)
-	beating.Wait()
-	switch {
-	case !errors.Is(context.Cause(held), errTurnLost):
-		return errors.Join(err, db.Delete(context.WithoutCancel(ctx), []table.Key{turnKey}))
-	case err != nil:
-		return errTurnLost
+	cancel(nil)
+	heartbeats.Wait()
+	_, releaseErr := l.store(context.WithoutCancel(ctx), leaseState{})
+	if cause := context.Cause(held); errors.Is(cause, ErrLeaseLost) {
+		return cause
 	}
-	return nil
+	return errors.Join(err, releaseErr)
 }
 
-// keepTurn beats until the work is finished, and reports whether it still has the turn.
-func keepTurn(ctx context.Context, db table.DB, turn table.Item, finished <-chan struct{}) bool {
+// acquire returns a time that is no later than the start of the term.
+func (l *lease) acquire(ctx context.Context, mayWait func() error) (time.Time, error) {
+	var lastChange time.Time
+	for {
+		seen := l.version
+		state, err := l.read(ctx)
+		if err != nil {
+			return time.Time{}, err
+		}
+		now := time.Now()
+		if l.version != seen {
+			lastChange = now
+		}
+		if state.Holder == "" || now.Sub(lastChange) >= leaseTerm || now.Sub(state.Renewed) >= leaseTerm+maxClockSkew {
+			won, err := l.store(ctx, leaseState{l.holder, now})
+			if err != nil || won {
+				return now, err
+			}
+			lastChange = time.Now()
+		}
+		if err := mayWait(); err != nil {
+			return time.Time{}, err
+		}
+		time.Sleep(pollInterval)
+	}
+}
+
+// keep renews the lease until the context ends. The timer runs apart from the heartbeats, since one of them may hang.
+func (l *lease) keep(ctx context.Context, acquired time.Time, lose context.CancelCauseFunc) {
+	timeLeft := func(renewed time.Time) time.Duration { return time.Until(renewed.Add(leaseTerm / 2)) }
+	expiry := time.AfterFunc(timeLeft(acquired), func() {
+		lose(fmt.Errorf("%w: the database did not renew it for %s", ErrLeaseLost, leaseTerm/2))
+	})
+	defer expiry.Stop()
 	for {
 		select {
-		case <-finished:
-			return true
-		case <-time.After(beat):
+		case <-ctx.Done():
+			return
+		case <-time.After(heartbeatInterval):
 		}
-		lost, err := db.Swap(ctx, []table.Item{turn})
+		sent := time.Now()
+		won, err := l.store(ctx, leaseState{l.holder, sent})
 		switch {
-		case err != nil: // the next beat tells
-		case len(lost) > 0:
-			return false
+		case err != nil: // a later heartbeat may still be in time
+		case won:
+			expiry.Reset(timeLeft(sent))
 		default:
-			turn.Version++
+			lose(fmt.Errorf("%w: another erasure, expiry or reindex took over", ErrLeaseLost))
+			return
 		}
 	}
 }
 
-func awaitTurn(ctx context.Context, db table.DB) (table.Item, error) {
-	turn, inTime := table.Item{Key: turnKey}, journal.Timer(ctx)
-	for heard := time.Now(); ; time.Sleep(beat) {
-		found, err := table.Find(ctx, db, []table.Key{turnKey}, true)
-		if err != nil {
-			return turn, err
-		}
-		if version := found[turnKey].Version; version != turn.Version {
-			turn.Version, heard = version, time.Now()
-		}
-		if turn.Version == 0 || time.Since(heard) >= patience {
-			lost, err := db.Swap(ctx, []table.Item{turn})
-			if err != nil || len(lost) == 0 {
-				turn.Version++
-				return turn, err
-			}
-		}
-		if err := inTime(); err != nil {
-			return turn, err
-		}
+// store replaces the item, and reports false if another caller has changed it. A swap that
+// was applied but reported as failed, or that the driver sent twice, is no such change.
+func (l *lease) store(ctx context.Context, state leaseState) (bool, error) {
+	data, err := pack.Lease.Marshal(state)
+	if err != nil {
+		return false, err
 	}
+	lost, err := l.db.Swap(ctx, []table.Item{{Key: leaseKey, Version: l.version, Data: data}})
+	if err != nil {
+		return false, err
+	}
+	if len(lost) == 0 {
+		l.version++
+		return true, nil
+	}
+	current := *l
+	stored, err := current.read(ctx)
+	if err != nil || stored.Holder != l.holder {
+		return false, err
+	}
+	l.version = current.version
+	if stored.Renewed.Equal(state.Renewed) {
+		return true, nil
+	}
+	return l.store(ctx, state)
+}
+
+func (l *lease) read(ctx context.Context) (leaseState, error) {
+	found, err := table.Find(ctx, l.db, []table.Key{leaseKey}, true)
+	if err != nil {
+		return leaseState{}, err
+	}
+	item := found[leaseKey]
+	l.version = item.Version
+	if len(item.Data) == 0 {
+		return leaseState{}, nil
+	}
+	return pack.Unmarshal[leaseState](pack.Lease, item.Data)
 }

@@ -3,6 +3,7 @@ package upkeep
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"etlog/shared/storage/journal"
@@ -17,11 +18,20 @@ type Report struct {
 }
 
 // Run does what is due, and stops in good time before the context's deadline. It may be killed, or run twice at once.
-func Run(ctx context.Context, db table.DB, grace time.Duration) (r Report, err error) {
-	r.Compaction, err = journal.Compact(ctx, db, grace)
-	if err != nil || r.Unfinished {
-		return r, err
+// Neither a backlog nor a failure of one task keeps the other from its share of the time.
+func Run(ctx context.Context, db table.DB, grace time.Duration) (Report, error) {
+	firstHalf, cancel := halfOfTimeLeft(ctx)
+	defer cancel()
+	expired, unfinished, expiryErr := Expire(firstHalf, db, time.Now())
+	compaction, err := journal.Compact(ctx, db, grace)
+	compaction.Unfinished = compaction.Unfinished || unfinished
+	return Report{Compaction: compaction, Expired: expired}, errors.Join(expiryErr, err)
+}
+
+func halfOfTimeLeft(ctx context.Context) (context.Context, context.CancelFunc) {
+	deadline, ok := ctx.Deadline()
+	if !ok {
+		return context.WithCancel(ctx)
 	}
-	r.Expired, r.Unfinished, err = Expire(ctx, db, time.Now())
-	return r, err
+	return context.WithTimeout(ctx, time.Until(deadline)/2)
 }
