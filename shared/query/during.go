@@ -142,13 +142,13 @@ func (c *census) fromSegments(ctx context.Context, r table.Reader, i int) error 
 		search := journal.Search{
 			Side: m.side, Datasets: []string{m.dataset}, Window: window, Want: 1,
 			Enough: func(lineage.Position) bool { return c.found[i] },
-			Skip:   func(p journal.Pointer) bool { return barren[p.Shape] },
+			Skip:   func(p journal.Pointer) bool { return barren[p.LinkHash] },
 		}
 		err := journal.NewReader(r).Search(ctx, search, func(p journal.Pointer, txs []lineage.Transaction) {
-			barren[p.Shape] = p.Shape != 0
+			barren[p.LinkHash] = p.LinkHash != 0
 			for j := range txs {
 				if t := &txs[j]; m.isIn(t.Form) {
-					barren[p.Shape], c.found[i] = false, c.found[i] || c.windowFor(t.Hop).Has(t.Time)
+					barren[p.LinkHash], c.found[i] = false, c.found[i] || c.windowFor(t.Hop).Has(t.Time)
 				}
 			}
 		})

@@ -74,8 +74,8 @@ func (s *scope) flowNeighbors(ctx context.Context, side lineage.Side, found *sto
 func (s *scope) oneOfEachShape() func(journal.Pointer) bool {
 	shapes := map[uint64]bool{}
 	return func(p journal.Pointer) bool {
-		known := shapes[p.Shape]
-		shapes[p.Shape] = known || p.Shape != 0 && s.Window.Has(p.First.Time) && s.Window.Has(p.Last.Time)
+		known := shapes[p.LinkHash]
+		shapes[p.LinkHash] = known || p.LinkHash != 0 && s.Window.Has(p.First.Time) && s.Window.Has(p.Last.Time)
 		return known
 	}
 }
@@ -83,10 +83,10 @@ func (s *scope) oneOfEachShape() func(journal.Pointer) bool {
 // skipBarren lets a segment in which nothing matched speak for all of its shape. Barren is told of such segments.
 func (s *scope) skipBarren(search *journal.Search) (barren func(journal.Pointer)) {
 	shapes := map[uint64]bool{}
-	search.Want, search.Skip = 1, func(p journal.Pointer) bool { return shapes[p.Shape] }
+	search.Want, search.Skip = 1, func(p journal.Pointer) bool { return shapes[p.LinkHash] }
 	return func(p journal.Pointer) {
-		if p.Shape != 0 && !s.Region.HasRecords() && s.Window.Covers(p.Window) {
-			shapes[p.Shape] = true
+		if p.LinkHash != 0 && !s.Region.HasRecords() && s.Window.Covers(p.Window) {
+			shapes[p.LinkHash] = true
 		}
 	}
 }

@@ -94,7 +94,7 @@ func (h *history) read(ctx context.Context, s *scope) error {
 	// Without records in the selection, a segment's shape decides whether anything in it can match.
 	barren := map[uint64]bool{}
 	search.Skip = func(p journal.Pointer) bool {
-		return barren[p.Shape] || h.passed(p.First) && h.passed(p.Last)
+		return barren[p.LinkHash] || h.passed(p.First) && h.passed(p.Last)
 	}
 	return s.journal.Search(ctx, search, func(p journal.Pointer, txs []lineage.Transaction) {
 		if h.descending {
@@ -110,7 +110,7 @@ func (h *history) read(ctx context.Context, s *scope) error {
 			}
 		}
 		if !matched && !s.Region.HasRecords() {
-			barren[p.Shape] = true
+			barren[p.LinkHash] = true
 		}
 	})
 }

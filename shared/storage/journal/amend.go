@@ -31,7 +31,7 @@ func (s stored) amendment(edit Edit) (a amendment, changed bool) {
 // An amender stores amendments, many at a time.
 type amender struct {
 	db         table.DB
-	striker    *striker // whatever it has gathered is stored first
+	unindexer  *unindexer // whatever it has gathered is stored first
 	summaries  table.Changes
 	references []table.Item
 	stale      []table.Key
@@ -40,16 +40,16 @@ type amender struct {
 }
 
 func newAmender(db table.DB) *amender {
-	return &amender{db: db, striker: newStriker(db), summaries: table.Changes{}}
+	return &amender{db: db, unindexer: newUnindexer(db), summaries: table.Changes{}}
 }
 
 func (m *amender) add(ctx context.Context, a amendment) error {
 	for h := range a.after.extents {
-		m.references = append(m.references, h.shelf().reference(a.after.Pointer))
+		m.references = append(m.references, h.keyspace().reference(a.after.Pointer))
 	}
 	for h := range a.before.extents {
 		if a.after.extents[h] == nil {
-			m.stale = append(m.stale, h.shelf().key(references, a.String()))
+			m.stale = append(m.stale, h.keyspace().key(references, a.String()))
 		}
 	}
 	for key, change := range a.has {
@@ -74,9 +74,9 @@ const (
 // flush changes the segments last: until then, they can tell a second attempt what is left to do.
 // One that another writer changed first stays as it is, for the next attempt.
 func (m *amender) flush(ctx context.Context) error {
-	err := m.striker.flush(ctx)
+	err := m.unindexer.flush(ctx)
 	if err == nil {
-		err = table.Merge(ctx, m.db, m.summaries)
+		err = mergeFlows(ctx, m.db, m.summaries, nil)
 	}
 	if err == nil {
 		err = m.db.Put(ctx, m.references)

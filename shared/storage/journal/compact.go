@@ -112,7 +112,7 @@ func (c *compactor) sweep(ctx context.Context) error {
 		return err
 	}
 	err := c.notes(ctx, pack.Retirement, func(key table.Key, n note) error {
-		keys := siteOf(key.Sort).keys(n.Blocks)
+		keys := nodeRefOf(key.Sort).keys(n.Blocks)
 		if n.Segment != "" {
 			keys = append(keys, table.Blob{Table: table.Targets, Partition: n.Segment}.Head())
 		}
@@ -155,30 +155,30 @@ func (c *compactor) delete(ctx context.Context, blocks []table.Key) error {
 // pass looks at every marked node, several at a time.
 func (c *compactor) pass(ctx context.Context) error {
 	var (
-		sites []site
+		nodes []nodeRef
 		done  []table.Key
 	)
 	flush := func() error {
-		if sites == nil {
+		if nodes == nil {
 			return nil
 		}
 		err := c.inTime()
 		if err == nil {
-			err = c.examine(ctx, sites)
+			err = c.examine(ctx, nodes)
 		}
 		if err == nil {
 			err = c.db.Delete(ctx, done)
 		}
-		sites, done = nil, nil
+		nodes, done = nil, nil
 		return err
 	}
 	err := c.notes(ctx, pack.Mark, func(key table.Key, n note) (err error) {
 		c.Lag = max(c.Lag, time.Since(n.At))
-		if s := siteOf(key.Sort); !slices.Contains(sites, s) {
-			if len(sites) == roundNodes {
+		if s := nodeRefOf(key.Sort); !slices.Contains(nodes, s) {
+			if len(nodes) == roundNodes {
 				err = flush()
 			}
-			sites = append(sites, s)
+			nodes = append(nodes, s)
 		}
 		done = append(done, key)
 		return err
@@ -196,39 +196,39 @@ const (
 	roundNodes  = 16
 )
 
-// A pile is the blocks of one node that could move.
-type pile struct {
-	site
+// A nodeBlocks is the blocks of one node that could move.
+type nodeBlocks struct {
+	nodeRef
 	items []table.Item
 	bytes int
 }
 
 // examine splits those of the nodes that are too large.
-func (c *compactor) examine(ctx context.Context, sites []site) error {
-	piles := map[table.Key]*pile{}
-	ranges := make([]table.Range, len(sites))
-	for i, s := range sites {
-		piles[s.key(index, string(s.node))] = &pile{site: s}
-		ranges[i] = s.shelf.node(s.node, lineage.Never)
+func (c *compactor) examine(ctx context.Context, nodes []nodeRef) error {
+	loaded := map[table.Key]*nodeBlocks{}
+	ranges := make([]table.Range, len(nodes))
+	for i, s := range nodes {
+		loaded[s.key(index, string(s.node))] = &nodeBlocks{nodeRef: s}
+		ranges[i] = s.keyspace.node(s.node, lineage.Never)
 		ranges[i].Consistent = true
 	}
 	err := table.Each(ctx, c.db, ranges, func(item table.Item) (bool, error) {
-		if blockKey(item.Sort).settled() || c.retired[item.Key] {
+		if blockKey(item.Sort).final() || c.retired[item.Key] {
 			return true, nil
 		}
-		p := piles[table.Key{Table: item.Table, Partition: item.Partition, Sort: string(blockKey(item.Sort).node())}]
+		p := loaded[table.Key{Table: item.Table, Partition: item.Partition, Sort: string(blockKey(item.Sort).node())}]
 		if p.items, p.bytes = append(p.items, item), p.bytes+item.Size(); p.bytes < roundBytes && len(p.items) < roundBlocks {
 			return true, nil
 		}
 		full := *p
 		p.items, p.bytes = nil, 0
-		return true, c.split(ctx, []*pile{&full})
+		return true, c.split(ctx, []*nodeBlocks{&full})
 	})
 
-	var round []*pile
+	var round []*nodeBlocks
 	bytes := 0
-	for _, s := range sites {
-		p := piles[s.key(index, string(s.node))]
+	for _, s := range nodes {
+		p := loaded[s.key(index, string(s.node))]
 		if err != nil || p.bytes <= trie.MaxNode {
 			continue
 		}
@@ -242,14 +242,14 @@ func (c *compactor) examine(ctx context.Context, sites []site) error {
 	return c.split(ctx, round)
 }
 
-// split stores the piles' entries further down, and only then lets go of their blocks.
-func (c *compactor) split(ctx context.Context, piles []*pile) error {
-	if err := c.inTime(); err != nil || len(piles) == 0 {
+// split stores the loaded' entries further down, and only then lets go of their blocks.
+func (c *compactor) split(ctx context.Context, loaded []*nodeBlocks) error {
+	if err := c.inTime(); err != nil || len(loaded) == 0 {
 		return err
 	}
 	var written []table.Key
 	for struck := true; struck; {
-		children, err := c.children(piles)
+		children, err := c.children(loaded)
 		if err == nil {
 			err = c.db.Put(ctx, children)
 		}
@@ -258,19 +258,19 @@ func (c *compactor) split(ctx context.Context, piles []*pile) error {
 			err = c.db.Delete(ctx, slices.DeleteFunc(written, func(key table.Key) bool { return current[key] }))
 		}
 		if written = table.Keys(children); err == nil {
-			struck, err = c.refresh(ctx, piles)
+			struck, err = c.refresh(ctx, loaded)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	c.Split += len(piles)
+	c.Split += len(loaded)
 
 	var (
 		replaced []table.Key
 		notes    []table.Item
 	)
-	for _, p := range piles {
+	for _, p := range loaded {
 		blocks := make([]string, len(p.items))
 		for i, item := range p.items {
 			blocks[i], replaced = item.Sort, append(replaced, item.Key)
@@ -286,8 +286,8 @@ func (c *compactor) split(ctx context.Context, piles []*pile) error {
 	return c.db.Put(ctx, notes)
 }
 
-func (c *compactor) children(piles []*pile) (children []table.Item, err error) {
-	for _, p := range piles {
+func (c *compactor) children(loaded []*nodeBlocks) (children []table.Item, err error) {
+	for _, p := range loaded {
 		c.block.Reset()
 		c.block.Node = p.node
 		for _, item := range p.items {
@@ -302,14 +302,14 @@ func (c *compactor) children(piles []*pile) (children []table.Item, err error) {
 	return children, nil
 }
 
-// refresh reads the piles' blocks again, and reports whether entries were struck from any.
-func (c *compactor) refresh(ctx context.Context, piles []*pile) (struck bool, err error) {
+// refresh reads the loaded' blocks again, and reports whether entries were struck from any.
+func (c *compactor) refresh(ctx context.Context, loaded []*nodeBlocks) (struck bool, err error) {
 	var keys []table.Key
-	for _, p := range piles {
+	for _, p := range loaded {
 		keys = append(keys, table.Keys(p.items)...)
 	}
 	now, err := table.Find(ctx, c.db, keys, true)
-	for _, p := range piles {
+	for _, p := range loaded {
 		for i, old := range p.items {
 			if item := now[old.Key]; item.Version > old.Version {
 				p.items[i], struck = item, true

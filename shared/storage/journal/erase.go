@@ -47,10 +47,10 @@ func (e *Eraser) Erase(ctx context.Context, pointers []Pointer) error {
 		if err := count.enter(a); err != nil {
 			return err
 		}
-		return amender.striker.add(ctx, a)
+		return amender.unindexer.add(ctx, a)
 	})
 	if err == nil {
-		err = amender.striker.flush(ctx)
+		err = amender.unindexer.flush(ctx)
 	}
 	if err == nil {
 		err = e.shrink(ctx, count)
@@ -78,10 +78,10 @@ func (e *Eraser) shrink(ctx context.Context, count *recount) error {
 	for _, key := range slices.AppendSeq(slices.Clone(gone), maps.Keys(changes)) {
 		e.shrunk[key] = true
 	}
-	if err := table.Merge(ctx, table.Consistent(e.DB), changes); err != nil {
+	if err := mergeFlows(ctx, table.Consistent(e.DB), changes, e.shrunk); err != nil {
 		return err
 	}
-	return e.DB.Delete(ctx, gone)
+	return Delete(ctx, e.DB, gone)
 }
 
 // Sweep reads every segment, and returns those that the edit would still change: the ones that were written
@@ -90,7 +90,7 @@ func (e *Eraser) shrink(ctx context.Context, count *recount) error {
 func (e *Eraser) Sweep(ctx context.Context, found Visit) (pointers []Pointer, err error) {
 	restore, count := table.Changes{}, 0
 	flush := func() error {
-		err := table.Merge(ctx, table.Consistent(e.DB), restore)
+		err := mergeFlows(ctx, table.Consistent(e.DB), restore, nil)
 		restore, count = table.Changes{}, 0
 		return err
 	}
@@ -115,13 +115,13 @@ func (e *Eraser) Sweep(ctx context.Context, found Visit) (pointers []Pointer, er
 	return pointers, flush()
 }
 
-// DropDatasets deletes the shelves of datasets that no segment names any more.
+// DropDatasets deletes the keyspaces of datasets that no segment names any more.
 func DropDatasets(ctx context.Context, db table.DB, names []string) error {
 	var ranges []table.Range
 	for _, name := range names {
 		for _, side := range [...]lineage.Side{lineage.Source, lineage.Target} {
-			for _, partition := range [...]string{references, index, flows, editions} {
-				ranges = append(ranges, shelfOf(side, name).between(partition, "", ""))
+			for _, partition := range [...]string{references, index, flows, runReferences} {
+				ranges = append(ranges, keyspaceOf(side, name).between(partition, "", ""))
 			}
 		}
 	}

@@ -52,7 +52,7 @@ func (x *Expiry) outline(ctx context.Context, m *amender, s stored) error {
 	}
 	x.Segments++
 	if a.Until > x.Horizon { // Prune takes only whole segments out of the index
-		if err := m.striker.add(ctx, a); err != nil {
+		if err := m.unindexer.add(ctx, a); err != nil {
 			return err
 		}
 	}
@@ -61,7 +61,7 @@ func (x *Expiry) outline(ctx context.Context, m *amender, s stored) error {
 
 // Prune takes the segments that end before the horizon out of the record index of one side of a dataset.
 func (x *Expiry) Prune(ctx context.Context, side lineage.Side, dataset, cursor string) (next string, err error) {
-	r := shelfOf(side, dataset).between(index, "", "")
+	r := keyspaceOf(side, dataset).between(index, "", "")
 	r.Consistent, r.Limit = true, 256
 	if cursor != "" {
 		r.After = &table.Item{Key: table.Key{Sort: cursor}}

@@ -17,7 +17,7 @@ func Written(ctx context.Context, db table.DB, datasets []string, from string,
 ) error {
 	ranges := make([]table.Range, len(datasets))
 	for i, dataset := range datasets {
-		ranges[i], from = shelfOf(lineage.Target, dataset).between(references, from, ""), ""
+		ranges[i], from = keyspaceOf(lineage.Target, dataset).between(references, from, ""), ""
 		ranges[i].Limit, ranges[i].Consistent = 8, true
 	}
 	pages, err := db.Query(ctx, ranges...)
@@ -55,7 +55,7 @@ func Linked(ctx context.Context, r table.Reader, datasets []string) (map[string]
 	names, linked := map[string]string{}, map[string]bool{}
 	for _, dataset := range datasets {
 		for _, side := range [...]lineage.Side{lineage.Source, lineage.Target} {
-			first := shelfOf(side, dataset).between(flows, "", "")
+			first := keyspaceOf(side, dataset).between(flows, "", "")
 			first.Limit, names[first.Partition] = 1, dataset
 			ranges = append(ranges, first)
 		}

@@ -90,7 +90,7 @@ func (f *Flow) identity() [5]string {
 }
 
 func (f *Flow) key(side lineage.Side) table.Key {
-	return shelfOf(side, f.Datasets[side]).key(flows, table.Ordered(f.Datasets[side.Other()], f.Script.URI, f.Script.Version, string(f.Hop)))
+	return keyspaceOf(side, f.Datasets[side]).key(flows, table.Ordered(f.Datasets[side.Other()], f.Script.URI, f.Script.Version, string(f.Hop)))
 }
 
 // mergeInto is a table.Change.
@@ -114,7 +114,7 @@ func (f *Flow) mergeInto(item *table.Item) (changed bool, err error) {
 func (r *Reader) Flows(ctx context.Context, side lineage.Side, datasets []string, from string, visit func(*Flow) (bool, error)) error {
 	ranges := make([]table.Range, len(datasets))
 	for i, dataset := range datasets {
-		ranges[i] = shelfOf(side, dataset).between(flows, table.Clip(from), "")
+		ranges[i] = keyspaceOf(side, dataset).between(flows, table.Clip(from), "")
 		ranges[i].Limit = 256
 	}
 	return table.Each(ctx, r.db, ranges, func(item table.Item) (bool, error) {
@@ -138,16 +138,16 @@ func Brief(script lineage.Script) lineage.Script {
 	return script
 }
 
-// A use is a form and the time in which a batch uses it.
-type use struct {
+// A formUse is a form and the time in which a batch uses it.
+type formUse struct {
 	*lineage.Form
 	first, last, started lineage.Time
 	expired              time.Time // the second after its last outline
 	group                *group
-	shape                uint64
+	linkHash             uint64
 }
 
-func (u *use) add(t *lineage.Transaction) {
+func (u *formUse) add(t *lineage.Transaction) {
 	u.first, u.last, u.started = min(u.first, t.Time), max(u.last, t.Time), min(u.started, t.Start())
 	if t.IsSummary() && !t.Time.UTC().Before(u.expired) {
 		u.expired = t.Time.UTC().Truncate(time.Second).Add(time.Second)
@@ -155,7 +155,7 @@ func (u *use) add(t *lineage.Transaction) {
 }
 
 // flows returns the form's flow for each pair of datasets.
-func (u *use) flows() map[[2]string]*Flow {
+func (u *formUse) flows() map[[2]string]*Flow {
 	script := Brief(u.Script)
 	var types [2]map[string]lineage.Type
 	for side := range types {

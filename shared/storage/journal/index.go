@@ -12,7 +12,7 @@ import (
 	"etlog/shared/storage/trie"
 )
 
-// A block's sort key is its node, its latest second, whether it is settled, and its digest.
+// A block's sort key is its node, its latest second, whether it is final, and its digest.
 // The separator sorts before any digit, so keys list the trie in order, each node before its children.
 const separator = "#"
 
@@ -25,9 +25,9 @@ func secondKey(t lineage.Time) string {
 	return fmt.Sprintf("%0*x", secondDigits, int64(t/lineage.Time(time.Second))-firstSecond)
 }
 
-func (s shelf) block(b *trie.Block) table.Item {
+func (s keyspace) block(b *trie.Block) table.Item {
 	data, state := b.Encode(), "+"
-	if b.Settled {
+	if b.Final {
 		state = "="
 	}
 	return table.Item{Key: s.key(index, string(b.Node)+separator+secondKey(b.Until())+state+table.Digest(string(data))), Data: data}
@@ -46,7 +46,7 @@ func (k blockKey) until() lineage.Time {
 	return lineage.Time(seconds+firstSecond) * lineage.Time(time.Second)
 }
 
-func (k blockKey) settled() bool { return k[len(k.node())+1+secondDigits] == '=' }
+func (k blockKey) final() bool { return k[len(k.node())+1+secondDigits] == '=' }
 
 // decodeBlock adds an item's entries to b. It has none if all were struck.
 func decodeBlock(b *trie.Block, item table.Item) error {
@@ -60,13 +60,13 @@ func decodeBlock(b *trie.Block, item table.Item) error {
 }
 
 // node selects the blocks of one node that reach a time.
-func (s shelf) node(node trie.Node, since lineage.Time) table.Range {
+func (s keyspace) node(node trie.Node, since lineage.Time) table.Range {
 	prefix := string(node) + separator
 	return s.between(index, prefix+secondKey(since), prefix+table.End)
 }
 
-// indexLeads returns the leads to a shelf's segments that hold any of the search's extents.
-func (w *walk) indexLeads(s shelf) (leads []lead) {
+// indexCandidates returns the candidates to a keyspace's segments that hold any of the search's extents.
+func (w *walk) indexCandidates(s keyspace) (candidates []candidate) {
 	var block trie.Block
 	open := func(item table.Item) (lineage.Position, error) {
 		block.Reset()
@@ -88,19 +88,19 @@ func (w *walk) indexLeads(s shelf) (leads []lead) {
 		nodes = append(nodes, trie.Nodes(e.Key)...)
 		if e.Last > e.N {
 			r := s.between(index, trie.Path(e.Key), trie.Path(e.End()))
-			leads = append(leads, lead{bound: w.start(), rest: &r, open: open})
+			candidates = append(candidates, candidate{bound: w.start(), rest: &r, open: open})
 		}
 	}
 	slices.Sort(nodes)
 	for _, node := range slices.Compact(nodes) {
 		r := s.node(node, w.Window.Since)
-		l := lead{bound: w.start(), rest: &r, open: open}
+		l := candidate{bound: w.start(), rest: &r, open: open}
 		if w.Descending {
 			r.Descending, r.Limit, l.open = true, 32, openNewest
 		}
-		leads = append(leads, l)
+		candidates = append(candidates, l)
 	}
-	return leads
+	return candidates
 }
 
 // touches reports whether an extent shares a key with the search's, which are sorted and apart.

@@ -20,29 +20,29 @@ import (
 	"etlog/shared/storage/table"
 )
 
-// A shelf holds what is known about one side of one dataset.
-type shelf struct {
+// A keyspace holds what is known about one side of one dataset.
+type keyspace struct {
 	table   table.Name
 	dataset string // its digest
 }
 
-func shelfOf(side lineage.Side, dataset string) shelf {
-	return shelf{[...]table.Name{lineage.Source: table.Sources, lineage.Target: table.Targets}[side], table.Digest(dataset)}
+func keyspaceOf(side lineage.Side, dataset string) keyspace {
+	return keyspace{[...]table.Name{lineage.Source: table.Sources, lineage.Target: table.Targets}[side], table.Digest(dataset)}
 }
 
-// The partitions of a shelf.
+// The partitions of a keyspace.
 var (
-	references = pack.Reference.Partition
-	index      = pack.IndexBlock.Partition
-	flows      = pack.Flow.Partition
-	editions   = pack.RunReference.Partition
+	references    = pack.Reference.Partition
+	index         = pack.IndexBlock.Partition
+	flows         = pack.Flow.Partition
+	runReferences = pack.RunReference.Partition
 )
 
-func (s shelf) key(partition, sort string) table.Key {
+func (s keyspace) key(partition, sort string) table.Key {
 	return table.Key{Table: s.table, Partition: partition + s.dataset, Sort: sort}
 }
 
-func (s shelf) between(partition, from, to string) table.Range {
+func (s keyspace) between(partition, from, to string) table.Range {
 	return table.Range{Table: s.table, Partition: partition + s.dataset, From: from, To: to}
 }
 

@@ -24,15 +24,15 @@ var FirstRecord = lineage.Key{Group: lineage.NoRecord + 1}
 
 // KeyRange finds the next keys on one side of some datasets, counting from the given one.
 func (r *Reader) KeyRange(ctx context.Context, side lineage.Side, datasets []string, window lineage.Window, from lineage.Key, keys int) (KeyRange, error) {
-	s := &stretcher{KeyRange: KeyRange{From: from, To: lineage.Key{Group: ^uint64(0)}, Last: true}, keys: keys}
+	s := &firstKeys{KeyRange: KeyRange{From: from, To: lineage.Key{Group: ^uint64(0)}, Last: true}, keys: keys}
 	var ranges []table.Range
 	for _, dataset := range datasets {
-		shelf := shelfOf(side, dataset)
+		keyspace := keyspaceOf(side, dataset)
 		// A hash without an integer has no node of its own, but its path passes that of the integers 1 to 15.
 		for _, node := range trie.Nodes(lineage.Key{Group: from.Group, N: max(from.N, 1)}) {
-			ranges = append(ranges, shelf.node(node, window.Since))
+			ranges = append(ranges, keyspace.node(node, window.Since))
 		}
-		beyond := shelf.between(index, trie.Path(from), "")
+		beyond := keyspace.between(index, trie.Path(from), "")
 		beyond.Limit = 8
 		ranges = append(ranges, beyond)
 	}
@@ -63,8 +63,8 @@ func (r *Reader) KeyRange(ctx context.Context, side lineage.Side, datasets []str
 	return s.KeyRange, err
 }
 
-// A stretcher keeps the entries for the first so many keys of those that it is given.
-type stretcher struct {
+// A firstKeys keeps the entries for the first so many keys of those that it is given.
+type firstKeys struct {
 	KeyRange
 	keys     int
 	holdings []holding
@@ -76,7 +76,7 @@ type holding struct {
 	id segment.ID
 }
 
-func (s *stretcher) add(e trie.Entry, id segment.ID) {
+func (s *firstKeys) add(e trie.Entry, id segment.ID) {
 	if e.Range {
 		e.Last = e.N // a range is listed at its start
 	}
@@ -90,7 +90,7 @@ func (s *stretcher) add(e trie.Entry, id segment.ID) {
 }
 
 // trim moves To down to the last key that is wanted. It sorts only when that is worth it.
-func (s *stretcher) trim() {
+func (s *firstKeys) trim() {
 	if len(s.holdings)-s.sorted <= s.sorted/8 {
 		return
 	}

@@ -11,17 +11,19 @@ import (
 	"etlog/shared/storage/trie"
 )
 
-// A site is one node of one shelf's index.
-type site struct {
-	shelf
+// A nodeRef is one node of one keyspace's index.
+type nodeRef struct {
+	keyspace
 	node trie.Node
 }
 
-func (p site) String() string { return string(p.table) + " " + p.dataset + " " + string(p.node) + " " }
+func (p nodeRef) String() string {
+	return string(p.table) + " " + p.dataset + " " + string(p.node) + " "
+}
 
-func siteOf(sort string) site {
+func nodeRefOf(sort string) nodeRef {
 	parts := append(strings.Split(sort, " "), "", "")
-	return site{shelf{table.Name(parts[0]), parts[1]}, trie.Node(parts[2])}
+	return nodeRef{keyspace{table.Name(parts[0]), parts[1]}, trie.Node(parts[2])}
 }
 
 // A note is a mark or a retirement.
@@ -32,7 +34,7 @@ type note struct {
 	Segment string `json:"segment,omitempty"`
 }
 
-func (p site) note(kind pack.Kind, id string, n note) table.Item {
+func (p nodeRef) note(kind pack.Kind, id string, n note) table.Item {
 	n.At = time.Now().UTC()
 	data, _ := kind.Marshal(n) // it holds only a time and keys
 	return table.Item{Key: table.Key{Table: table.Catalog, Partition: kind.Partition, Sort: p.String() + id}, Data: data}
@@ -43,15 +45,15 @@ const markEvery = trie.MaxNode / 6
 
 // appendBlock appends a block's item, and now and then a mark on its node. Writers do not know how
 // large a node is, so a block's digest decides, with a chance that grows with its size.
-func (s shelf) appendBlock(items []table.Item, b *trie.Block) []table.Item {
+func (s keyspace) appendBlock(items []table.Item, b *trie.Block) []table.Item {
 	item := s.block(b)
-	if !b.Settled && !b.Lone() && xxhash.Sum64String(item.Sort)%markEvery < uint64(item.Size()) {
-		items = append(items, site{s, b.Node}.note(pack.Mark, table.Digest(item.Sort), note{}))
+	if !b.Final && !b.Lone() && xxhash.Sum64String(item.Sort)%markEvery < uint64(item.Size()) {
+		items = append(items, nodeRef{s, b.Node}.note(pack.Mark, table.Digest(item.Sort), note{}))
 	}
 	return append(items, item)
 }
 
-func (p site) keys(blocks []string) []table.Key {
+func (p nodeRef) keys(blocks []string) []table.Key {
 	keys := make([]table.Key, len(blocks))
 	for i, sort := range blocks {
 		keys[i] = p.key(index, sort)

@@ -11,40 +11,40 @@ import (
 	"etlog/shared/storage/trie"
 )
 
-// A holder is one side of one dataset.
-type holder struct {
+// A datasetSide is one side of one dataset.
+type datasetSide struct {
 	side    lineage.Side
 	dataset string
 }
 
-func (h holder) shelf() shelf { return shelfOf(h.side, h.dataset) }
+func (h datasetSide) keyspace() keyspace { return keyspaceOf(h.side, h.dataset) }
 
 // packed is a segment that is ready to be stored, with the keys that it holds.
 type packed struct {
 	Pointer
 	txs     []*lineage.Transaction
 	data    []byte
-	extents map[holder]*[]lineage.Extent
+	extents map[datasetSide]*[]lineage.Extent
 }
 
 // describe knows all of a segment but its name and its data.
-func describe(members []member, uses map[*use]bool) packed {
-	extents := map[holder]*[]lineage.Extent{}
-	lists := make(map[*use][]*[]lineage.Extent, len(uses)) // for each of a form's places
-	shapes := map[uint64]bool{}
+func describe(members []member, uses map[*formUse]bool) packed {
+	extents := map[datasetSide]*[]lineage.Extent{}
+	lists := make(map[*formUse][]*[]lineage.Extent, len(uses)) // for each of a form's places
+	linkHashes := map[uint64]bool{}
 	p := Pointer{First: members[0].position, Last: members[len(members)-1].position, Count: len(members)}
 	for u := range uses {
 		for _, side := range [...]lineage.Side{lineage.Source, lineage.Target} {
 			for _, place := range u.On(side) {
-				h := holder{side, place.Dataset}
+				h := datasetSide{side, place.Dataset}
 				if extents[h] == nil {
 					extents[h] = new([]lineage.Extent)
 				}
 				lists[u] = append(lists[u], extents[h])
 			}
 		}
-		if !shapes[u.shape] {
-			shapes[u.shape], p.Shape = true, p.Shape+u.shape
+		if !linkHashes[u.linkHash] {
+			linkHashes[u.linkHash], p.LinkHash = true, p.LinkHash+u.linkHash
 		}
 	}
 
@@ -72,13 +72,13 @@ func redescribe(id segment.ID, txs []lineage.Transaction) (s packed) {
 
 // summariesOf returns the changes of one segment's transactions to flows and to the catalog.
 func summariesOf(txs []lineage.Transaction) table.Changes {
-	var roll catalog.RunBatch
-	s := packed{txs: make([]*lineage.Transaction, len(txs)), extents: map[holder]*[]lineage.Extent{}}
+	var runs catalog.RunBatch
+	s := packed{txs: make([]*lineage.Transaction, len(txs)), extents: map[datasetSide]*[]lineage.Extent{}}
 	for i := range txs {
 		s.txs[i] = &txs[i]
 	}
-	s.enterRuns(&roll)
-	return newBatch(txs).summaries(&roll)
+	s.enterRuns(&runs)
+	return newBatch(txs).summaries(&runs)
 }
 
 func setOf[T comparable](values iter.Seq[T]) map[T]bool {
@@ -92,10 +92,10 @@ func setOf[T comparable](values iter.Seq[T]) map[T]bool {
 // appendPointers appends the segment's references and index blocks.
 func (s packed) appendPointers(items []table.Item) []table.Item {
 	for h, list := range s.extents {
-		shelf := h.shelf()
-		items = append(items, shelf.reference(s.Pointer))
+		keyspace := h.keyspace()
+		items = append(items, keyspace.reference(s.Pointer))
 		for _, block := range trie.Blocks(s.ID, *list) {
-			items = shelf.appendBlock(items, &block)
+			items = keyspace.appendBlock(items, &block)
 		}
 	}
 	return items

@@ -39,11 +39,11 @@ func newRecount() *recount {
 func (c *recount) enter(a amendment) (err error) {
 	c.amended[a.ID] = true
 	for h := range a.before.extents {
-		if h.side == lineage.Target && h.dataset != crowd {
+		if h.side == lineage.Target && h.dataset != runIndex {
 			c.targets[h.dataset] = true
 		}
 	}
-	if a.before.extents[holder{lineage.Target, crowd}] == nil {
+	if a.before.extents[datasetSide{lineage.Target, runIndex}] == nil {
 		for _, t := range a.before.txs {
 			c.runs[t.Run] = true
 		}

@@ -21,18 +21,18 @@ type Pointer struct {
 	First, Last lineage.Position
 	// Count is its number of transactions, or 0 if unknown.
 	Count int
-	// Shape is equal for segments that link the same fields by the same script versions, or 0 if unknown.
-	Shape uint64
+	// LinkHash is equal for segments that link the same fields by the same script versions, or 0 if unknown.
+	LinkHash uint64
 
 	// edition keeps an edition's segment apart from any other with the same content, so that it can be deleted.
-	edition string
+	revision string
 }
 
 // Name tells a segment from every other.
-func (p Pointer) Name() string { return p.String() + p.edition }
+func (p Pointer) Name() string { return p.String() + p.revision }
 
 // IsRunRevision reports whether the segment belongs to an RunRevision.
-func (p Pointer) IsRunRevision() bool { return p.edition != "" }
+func (p Pointer) IsRunRevision() bool { return p.revision != "" }
 
 // pointerTo knows only what the id tells.
 func pointerTo(id segment.ID) Pointer {
@@ -47,7 +47,7 @@ func timeKey(class int, p lineage.Position) string {
 	return string(rune('0'+class)) + hex.EncodeToString(p.Append(nil))
 }
 
-func (s shelf) reference(p Pointer) table.Item {
+func (s keyspace) reference(p Pointer) table.Item {
 	class := 0
 	for class < len(spans)-1 && p.Last.Time > p.First.Time.Add(spans[class]) {
 		class++
@@ -57,14 +57,14 @@ func (s shelf) reference(p Pointer) table.Item {
 
 func appendPointer(data []byte, p Pointer) []byte {
 	data = p.Last.Append(p.First.Append(p.Append(data, segment.ID{})))
-	return binary.AppendUvarint(binary.AppendUvarint(data, uint64(p.Count)), p.Shape)
+	return binary.AppendUvarint(binary.AppendUvarint(data, uint64(p.Count)), p.LinkHash)
 }
 
 func readPointer(r *pack.Reader) (p Pointer) {
 	p.ID = segment.ReadID(r, segment.ID{})
 	p.First = lineage.PositionFrom(r.Take(lineage.PositionSize))
 	p.Last = lineage.PositionFrom(r.Take(lineage.PositionSize))
-	p.Count, p.Shape = int(r.Uint()), r.Uint()
+	p.Count, p.LinkHash = int(r.Uint()), r.Uint()
 	return p
 }
 
@@ -81,8 +81,8 @@ func pointerOf(item table.Item) (p Pointer, err error) {
 	return p, nil
 }
 
-// timeLeads returns the leads to a shelf's segments in the search's window.
-func (w *walk) timeLeads(s shelf) (leads []lead) {
+// timeCandidates returns the candidates to a keyspace's segments in the search's window.
+func (w *walk) timeCandidates(s keyspace) (candidates []candidate) {
 	for class, span := range spans {
 		since := w.Window.Since.Add(-span)
 		if class == len(spans)-1 {
@@ -90,7 +90,7 @@ func (w *walk) timeLeads(s shelf) (leads []lead) {
 		}
 		r := s.between(references, timeKey(class, since.Before()), timeKey(class, w.Window.Until.Before()))
 		r.ByTime, r.Descending, r.Limit = true, w.Descending, 16
-		leads = append(leads, lead{bound: w.start(), rest: &r, open: func(item table.Item) (lineage.Position, error) {
+		candidates = append(candidates, candidate{bound: w.start(), rest: &r, open: func(item table.Item) (lineage.Position, error) {
 			p, err := pointerOf(item)
 			if err == nil {
 				w.add(p)
@@ -104,21 +104,21 @@ func (w *walk) timeLeads(s shelf) (leads []lead) {
 			return p.First.Time.Add(span).Add(1).Before(), err
 		}})
 	}
-	return leads
+	return candidates
 }
 
 // Listed returns all segments on one side of some datasets, unless they are too many.
 func (r *Reader) Listed(ctx context.Context, side lineage.Side, datasets []string, most int) (pointers []Pointer, whole bool, err error) {
 	var ranges []table.Range
 	for _, dataset := range datasets {
-		for _, partition := range [...]string{references, editions} {
-			all := shelfOf(side, dataset).between(partition, "", "")
+		for _, partition := range [...]string{references, runReferences} {
+			all := keyspaceOf(side, dataset).between(partition, "", "")
 			all.Limit = 64
 			ranges = append(ranges, all)
 		}
 	}
 	err = table.Each(ctx, r.db, ranges, func(item table.Item) (bool, error) {
-		if strings.HasPrefix(item.Partition, editions) {
+		if strings.HasPrefix(item.Partition, runReferences) {
 			ref, err := editionReferenceOf(item)
 			pointers = append(pointers, ref.pointers...)
 			return len(pointers) <= most, err

@@ -26,7 +26,7 @@ func Reindex(ctx context.Context, db table.DB) (done Reindexing, err error) {
 	flush := func() error {
 		err := db.Put(ctx, pointers)
 		if err == nil {
-			err = table.Merge(ctx, table.Consistent(db), summaries)
+			err = mergeFlows(ctx, table.Consistent(db), summaries, nil)
 		}
 		pointers, summaries, weight = nil, table.Changes{}, 0
 		return err
@@ -71,7 +71,7 @@ func DropDamaged(ctx context.Context, db table.DB) (count int, err error) {
 				return nil
 			}
 			count++
-			return db.Delete(ctx, []table.Key{item.Key})
+			return Delete(ctx, db, []table.Key{item.Key})
 		}))
 	}
 	return count, err
@@ -85,7 +85,7 @@ func damaged(item table.Item) bool {
 	switch table.ClipTo(item.Partition, len(index)) {
 	case references:
 		_, err = pointerOf(item)
-	case editions:
+	case runReferences:
 		_, err = editionReferenceOf(item)
 	case index:
 		err = decodeBlock(new(trie.Block), item)
@@ -96,7 +96,7 @@ func damaged(item table.Item) bool {
 }
 
 func checkFlow(item table.Item) error {
-	if len(item.Data) == 0 {
+	if len(item.Data) == 0 || !isFlow(item.Key) {
 		return nil
 	}
 	flow, _, err := decodeFlow(item.Data)

@@ -14,8 +14,8 @@ import (
 // So the runs of a crowded segment stay out of the catalog. They are indexed as the records of a dataset
 // that no transaction can name, and summed up when they are read. A run may have parts in both places.
 const (
-	crowd   = "\xffruns"
-	fewRuns = 8
+	runIndex = "\xffruns"
+	fewRuns  = 8
 )
 
 // enterRuns enters a segment's runs in the roll, or else among its keys.
@@ -30,7 +30,7 @@ func (s *packed) enterRuns(roll *catalog.RunBatch) {
 		crowded = crowded && (t.Run == "" || t.Start() == t.Time)
 	}
 	if crowded && hasMany(names) {
-		s.extents[holder{lineage.Target, crowd}] = &names
+		s.extents[datasetSide{lineage.Target, runIndex}] = &names
 		return
 	}
 	for _, part := range partsOf(s.txs) {
@@ -56,14 +56,14 @@ func partsOf(txs []*lineage.Transaction) (parts []catalog.Run) {
 		run  string
 		form *lineage.Form
 	}
-	uses := map[key]*use{}
+	uses := map[key]*formUse{}
 	for _, t := range txs {
 		if t.Run == "" {
 			continue
 		}
 		u := uses[key{t.Run, t.Form}]
 		if u == nil {
-			u = &use{last: t.Time, started: t.Time}
+			u = &formUse{last: t.Time, started: t.Time}
 			uses[key{t.Run, t.Form}] = u
 		}
 		u.add(t)
@@ -87,7 +87,7 @@ func runsIn(txs []lineage.Transaction, wanted func(name string) bool) []catalog.
 
 // crowdedParts returns what crowded segments hold of the runs with some names.
 func (r *Reader) crowdedParts(ctx context.Context, names map[string]bool) (parts []catalog.Run, err error) {
-	search := Search{Side: lineage.Target, Datasets: []string{crowd}, Window: lineage.Always, Extents: []lineage.Extent{}}
+	search := Search{Side: lineage.Target, Datasets: []string{runIndex}, Window: lineage.Always, Extents: []lineage.Extent{}}
 	for name := range names {
 		search.Extents = append(search.Extents, lineage.Point(lineage.KeyOf(name)))
 	}
@@ -120,7 +120,7 @@ func (r *Reader) Runs(ctx context.Context, started lineage.Window, after string,
 	visit func(run catalog.Run, here bool, cursor string) bool,
 ) error {
 	crowded := false
-	anything := shelfOf(lineage.Target, crowd).between(references, "", "")
+	anything := keyspaceOf(lineage.Target, runIndex).between(references, "", "")
 	anything.Limit = 1
 	err := table.Each(ctx, r.db, []table.Range{anything}, func(table.Item) (bool, error) {
 		crowded = true
@@ -162,7 +162,7 @@ func (r *Reader) sightings(ctx context.Context, started lineage.Window, after st
 	if err != nil {
 		return nil, err
 	}
-	search := Search{Side: lineage.Target, Datasets: []string{crowd}, Window: started, Descending: true, Want: 1}
+	search := Search{Side: lineage.Target, Datasets: []string{runIndex}, Window: started, Descending: true, Want: 1}
 	if last, err := catalog.StartOf(after); err == nil {
 		search.Window.Until = min(started.Until, last.Add(1))
 	}

@@ -206,7 +206,7 @@ func narrowUnlisted(ctx context.Context, db table.DB, key table.Key) error {
 // remaining returns the part of the unlisted times in which some run still makes the flow.
 func (f *runFlow) remaining(ctx context.Context, db table.DB) (span, error) {
 	var runs [][]Pointer
-	references := shelfOf(lineage.Target, f.Datasets[lineage.Target]).between(editions, "", "")
+	references := keyspaceOf(lineage.Target, f.Datasets[lineage.Target]).between(runReferences, "", "")
 	for item, err := range table.Scan(ctx, db, references) {
 		if err != nil {
 			return span{}, err

@@ -32,7 +32,7 @@ type RunRevision struct {
 type route [3]string
 
 func (r route) key(side lineage.Side) table.Key {
-	return shelfOf(side, r[side]).key(flows, table.Ordered(r[side.Other()], r[2]))
+	return keyspaceOf(side, r[side]).key(flows, table.Ordered(r[side.Other()], r[2]))
 }
 
 // RevisionState is what must be kept of a run's editions. It has to be stored before an edition is published.
@@ -59,7 +59,7 @@ func (l *RevisionState) Drop(erased func(name string) bool) (flows []table.Key) 
 		if !r.touches(erased) {
 			return false
 		}
-		for h := range r.holders {
+		for h := range r.sides {
 			flows = append(flows, r.key(h.side))
 		}
 		return true
@@ -91,7 +91,7 @@ func NewRunRevision(run string, ledger *RevisionState, txs []lineage.Transaction
 	}
 	e.ledger = *ledger
 	for i := range e.segments {
-		e.segments[i].edition = editionSuffix(e.run, ledger.Revision)
+		e.segments[i].revision = editionSuffix(e.run, ledger.Revision)
 	}
 	return e
 }
@@ -119,10 +119,10 @@ func Publish(ctx context.Context, db table.DB, list []*RunRevision, roll *catalo
 			blobs = append(blobs, s.blob(s.data))
 		}
 		for h, ref := range e.references() {
-			changes[h.shelf().key(editions, e.run)] = ref.replacing(superseded)
+			changes[h.keyspace().key(runReferences, e.run)] = ref.replacing(superseded)
 		}
 		for _, r := range e.ledger.Routes {
-			for h := range r.holders {
+			for h := range r.sides {
 				key := r.key(h.side)
 				motions[key] = append(motions[key], motion{e.run[:tagLength], e.ledger.Revision, e.flows[r]})
 			}
@@ -143,7 +143,7 @@ func Publish(ctx context.Context, db table.DB, list []*RunRevision, roll *catalo
 	}
 	var notes []table.Item
 	for partition := range superseded {
-		notes = append(notes, site{shelf: shelf{table: table.Targets}}.note(pack.Retirement, partition, note{Segment: partition}))
+		notes = append(notes, nodeRef{keyspace: keyspace{table: table.Targets}}.note(pack.Retirement, partition, note{Segment: partition}))
 	}
 	return db.Put(ctx, notes)
 }
@@ -163,9 +163,9 @@ func putMissing(ctx context.Context, db table.DB, blobs []table.Blob) error {
 	return table.PutBlobs(ctx, db, slices.DeleteFunc(blobs, func(b table.Blob) bool { return stored[b.Head()].Data != nil }))
 }
 
-func (r route) holders(yield func(holder) bool) {
+func (r route) sides(yield func(datasetSide) bool) {
 	for _, side := range [...]lineage.Side{lineage.Source, lineage.Target} {
-		if r[side] != "" && !yield(holder{side, r[side]}) {
+		if r[side] != "" && !yield(datasetSide{side, r[side]}) {
 			return
 		}
 	}
@@ -178,10 +178,10 @@ type editionReference struct {
 	pointers []Pointer
 }
 
-func (e *RunRevision) references() map[holder]*editionReference {
-	all := map[holder]*editionReference{}
+func (e *RunRevision) references() map[datasetSide]*editionReference {
+	all := map[datasetSide]*editionReference{}
 	for _, r := range e.ledger.Routes {
-		for h := range r.holders {
+		for h := range r.sides {
 			all[h] = &editionReference{revision: e.ledger.Revision}
 		}
 	}
@@ -220,7 +220,7 @@ func editionReferenceOf(item table.Item) (ref editionReference, err error) {
 		ref.revision = int64(r.Uint())
 		for range r.Count() {
 			p := readPointer(&r)
-			p.edition = editionSuffix(item.Sort, ref.revision)
+			p.revision = editionSuffix(item.Sort, ref.revision)
 			ref.pointers = append(ref.pointers, p)
 		}
 		err = r.Err()
@@ -231,11 +231,11 @@ func editionReferenceOf(item table.Item) (ref editionReference, err error) {
 	return ref, nil
 }
 
-// editionLead returns the lead to a shelf's editions in the search's window. They concern every record.
-func (w *walk) editionLead(s shelf) lead {
-	r := s.between(editions, timeKey(0, w.Window.Since.Before()), timeKey(0, w.Window.Until.Before()))
+// revisionCandidate returns the candidate to a keyspace's editions in the search's window. They concern every record.
+func (w *walk) revisionCandidate(s keyspace) candidate {
+	r := s.between(runReferences, timeKey(0, w.Window.Since.Before()), timeKey(0, w.Window.Until.Before()))
 	r.ByTime, r.Descending, r.Limit = true, w.Descending, 16
-	return lead{bound: w.start(), rest: &r, open: func(item table.Item) (bound lineage.Position, err error) {
+	return candidate{bound: w.start(), rest: &r, open: func(item table.Item) (bound lineage.Position, err error) {
 		ref, err := editionReferenceOf(item)
 		for _, p := range ref.pointers {
 			w.add(p)

@@ -38,7 +38,7 @@ func opening(ctx context.Context, db table.DB, before lineage.Time, visit func(s
 			return err
 		}
 		pointer := pointerTo(id)
-		pointer.edition = edition
+		pointer.revision = edition
 		return visit(stored{pointer, blob.Version, txs})
 	}
 }

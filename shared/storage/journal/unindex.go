@@ -11,15 +11,15 @@ import (
 	"etlog/shared/storage/trie"
 )
 
-// A striker brings the record index in line with segments that are about to be amended.
-type striker struct {
-	db      table.DB
-	shelves map[shelf]*losses
-	added   []table.Item
-	weight  int
+// A unindexer brings the record index in line with segments that are about to be amended.
+type unindexer struct {
+	db        table.DB
+	keyspaces map[keyspace]*losses
+	added     []table.Item
+	weight    int
 }
 
-// The losses of one shelf.
+// The losses of one keyspace.
 type losses struct {
 	of map[segment.ID]trie.Loss
 	// nodes holds the nodes that may list what is lost. It is nil once reading the whole index costs less.
@@ -27,34 +27,36 @@ type losses struct {
 }
 
 const (
-	mostNodes     = 2000
-	strikerWeight = 1 << 20 // extents
+	mostNodes       = 2000
+	unindexerWeight = 1 << 20 // extents
 )
 
-func newStriker(db table.DB) *striker { return &striker{db: db, shelves: map[shelf]*losses{}} }
+func newUnindexer(db table.DB) *unindexer {
+	return &unindexer{db: db, keyspaces: map[keyspace]*losses{}}
+}
 
 // add notes the keys that an amendment takes away, and those that it makes: the parts of a range,
 // and the runs of a segment that is now crowded.
-func (s *striker) add(ctx context.Context, a amendment) error {
+func (s *unindexer) add(ctx context.Context, a amendment) error {
 	for h := range a.before.extents {
 		after := a.after.keysOf(h)
 		if lost := lacking(a.before.keysOf(h), after); len(lost) > 0 {
-			s.lose(h.shelf(), a.before.ID, lost, len(after) == 0)
+			s.lose(h.keyspace(), a.before.ID, lost, len(after) == 0)
 		}
 	}
 	for h := range a.after.extents {
 		for _, block := range trie.Blocks(a.before.ID, lacking(a.after.keysOf(h), a.before.keysOf(h))) {
-			s.added = h.shelf().appendBlock(s.added, &block)
+			s.added = h.keyspace().appendBlock(s.added, &block)
 		}
 	}
-	if s.weight < strikerWeight {
+	if s.weight < unindexerWeight {
 		return nil
 	}
 	return s.flush(ctx)
 }
 
-// keysOf returns the distinct records that a holder has in the segment, in order.
-func (s packed) keysOf(h holder) (keys []lineage.Extent) {
+// keysOf returns the distinct records that a datasetSide has in the segment, in order.
+func (s packed) keysOf(h datasetSide) (keys []lineage.Extent) {
 	if list := s.extents[h]; list != nil {
 		keys = slices.DeleteFunc(slices.Clone(*list), func(e lineage.Extent) bool { return e.Group == lineage.NoRecord })
 	}
@@ -70,11 +72,11 @@ func lacking(extents, others []lineage.Extent) []lineage.Extent {
 	})
 }
 
-func (s *striker) lose(from shelf, id segment.ID, lost []lineage.Extent, all bool) {
-	l := s.shelves[from]
+func (s *unindexer) lose(from keyspace, id segment.ID, lost []lineage.Extent, all bool) {
+	l := s.keyspaces[from]
 	if l == nil {
 		l = &losses{map[segment.ID]trie.Loss{}, map[trie.Node]bool{}}
-		s.shelves[from] = l
+		s.keyspaces[from] = l
 	}
 	for i := 0; i < len(lost) && l.nodes != nil; i++ {
 		for _, node := range trie.Nodes(lost[i].Key) {
@@ -92,9 +94,9 @@ func (s *striker) lose(from shelf, id segment.ID, lost []lineage.Extent, all boo
 
 // flush looks again until it finds nothing, since compaction may have copied entries meanwhile.
 // A compaction that copies them later notices that their block has changed.
-func (s *striker) flush(ctx context.Context) error {
+func (s *unindexer) flush(ctx context.Context) error {
 	err := s.db.Put(ctx, s.added)
-	for from, l := range s.shelves {
+	for from, l := range s.keyspaces {
 		ranges := []table.Range{from.between(index, "", "")}
 		if l.nodes != nil {
 			ranges = nil
@@ -106,7 +108,7 @@ func (s *striker) flush(ctx context.Context) error {
 			found, err = l.strike(ctx, s.db, ranges)
 		}
 	}
-	clear(s.shelves)
+	clear(s.keyspaces)
 	s.added, s.weight = nil, 0
 	return err
 }

@@ -50,16 +50,16 @@ func (r *Reader) Search(ctx context.Context, s Search, visit Visit) error {
 		w.Extents = disjoint(append(slices.Clone(s.Extents), lineage.Extent{}))
 	}
 	for _, dataset := range s.Datasets {
-		shelf := shelfOf(s.Side, dataset)
-		if w.leads = append(w.leads, w.editionLead(shelf)); s.Extents != nil {
-			w.leads = append(w.leads, w.indexLeads(shelf)...)
+		keyspace := keyspaceOf(s.Side, dataset)
+		if w.candidates = append(w.candidates, w.revisionCandidate(keyspace)); s.Extents != nil {
+			w.candidates = append(w.candidates, w.indexCandidates(keyspace)...)
 		} else {
-			w.leads = append(w.leads, w.timeLeads(shelf)...)
+			w.candidates = append(w.candidates, w.timeCandidates(keyspace)...)
 		}
 	}
 
 	for want := s.Want; !w.over(); {
-		if w.leads[0].rest != nil {
+		if w.candidates[0].rest != nil {
 			if err := w.follow(ctx, r.db); err != nil {
 				return err
 			}
@@ -128,9 +128,9 @@ func (r *Reader) read(ctx context.Context, pointers []Pointer, visit func(stored
 // SegmentsAtOnce is how many are read in one round trip.
 const SegmentsAtOnce = 64
 
-// A lead is a segment, or a range that has yet to be read for segments. Nothing that it leads to
+// A candidate is a segment, or a range that has yet to be read for segments. Nothing that it candidates to
 // comes before its bound, so a range is read only once nothing else can come first.
-type lead struct {
+type candidate struct {
 	bound   lineage.Position
 	segment Pointer
 	rest    *table.Range
@@ -138,11 +138,11 @@ type lead struct {
 	open func(table.Item) (lineage.Position, error)
 }
 
-// A walk is a search under way: a heap of leads.
+// A walk is a search under way: a heap of candidates.
 type walk struct {
 	Search
-	leads []lead
-	seen  map[segment.ID]bool
+	candidates []candidate
+	seen       map[segment.ID]bool
 }
 
 // start is the bound of a range that nothing is known about.
@@ -153,14 +153,16 @@ func (w *walk) start() lineage.Position {
 	return lineage.Never.Before()
 }
 
-func (w *walk) over() bool { return len(w.leads) == 0 || w.Enough != nil && w.Enough(w.leads[0].bound) }
+func (w *walk) over() bool {
+	return len(w.candidates) == 0 || w.Enough != nil && w.Enough(w.candidates[0].bound)
+}
 
 func (w *walk) add(p Pointer) {
 	if w.seen[p.ID] || !w.Window.Meets(p.Window) {
 		return
 	}
 	w.seen[p.ID] = true
-	l := lead{bound: p.First, segment: p}
+	l := candidate{bound: p.First, segment: p}
 	if w.Descending {
 		l.bound = p.Last
 	}
@@ -170,19 +172,19 @@ func (w *walk) add(p Pointer) {
 // follow reads a page of each range at the top of the heap.
 func (w *walk) follow(ctx context.Context, db table.Reader) error {
 	var (
-		leads  []lead
-		ranges []table.Range
+		candidates []candidate
+		ranges     []table.Range
 	)
-	for len(leads) < table.Width && len(w.leads) > 0 && w.leads[0].rest != nil {
-		l := heap.Pop(w).(lead)
-		leads, ranges = append(leads, l), append(ranges, *l.rest)
+	for len(candidates) < table.Width && len(w.candidates) > 0 && w.candidates[0].rest != nil {
+		l := heap.Pop(w).(candidate)
+		candidates, ranges = append(candidates, l), append(ranges, *l.rest)
 	}
 	pages, err := db.Query(ctx, ranges...)
 	if err != nil {
 		return err
 	}
 	for i, page := range pages {
-		l := leads[i]
+		l := candidates[i]
 		for _, item := range page.Items {
 			if l.bound, err = l.open(item); err != nil {
 				return err
@@ -198,27 +200,27 @@ func (w *walk) follow(ctx context.Context, db table.Reader) error {
 
 // take removes from the top of the heap enough segments for some transactions.
 func (w *walk) take(want int) (batch []Pointer) {
-	for count := 0; len(batch) < SegmentsAtOnce && (want == 0 || count < want) && !w.over() && w.leads[0].rest == nil; {
-		if p := heap.Pop(w).(lead).segment; w.Skip == nil || !w.Skip(p) {
+	for count := 0; len(batch) < SegmentsAtOnce && (want == 0 || count < want) && !w.over() && w.candidates[0].rest == nil; {
+		if p := heap.Pop(w).(candidate).segment; w.Skip == nil || !w.Skip(p) {
 			batch, count = append(batch, p), count+max(p.Count, 1)
 		}
 	}
 	return batch
 }
 
-func (w *walk) Len() int      { return len(w.leads) }
-func (w *walk) Swap(i, j int) { w.leads[i], w.leads[j] = w.leads[j], w.leads[i] }
-func (w *walk) Push(l any)    { w.leads = append(w.leads, l.(lead)) }
+func (w *walk) Len() int      { return len(w.candidates) }
+func (w *walk) Swap(i, j int) { w.candidates[i], w.candidates[j] = w.candidates[j], w.candidates[i] }
+func (w *walk) Push(l any)    { w.candidates = append(w.candidates, l.(candidate)) }
 
 func (w *walk) Less(i, j int) bool {
 	if w.Descending {
 		i, j = j, i
 	}
-	return w.leads[i].bound.Compare(w.leads[j].bound) < 0
+	return w.candidates[i].bound.Compare(w.candidates[j].bound) < 0
 }
 
 func (w *walk) Pop() any {
-	last := w.leads[len(w.leads)-1]
-	w.leads = w.leads[:len(w.leads)-1]
+	last := w.candidates[len(w.candidates)-1]
+	w.candidates = w.candidates[:len(w.candidates)-1]
 	return last
 }

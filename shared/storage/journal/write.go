@@ -29,11 +29,11 @@ func Write(ctx context.Context, db table.DB, txs []lineage.Transaction) error {
 		b        = newBatch(txs)
 		blobs    []table.Blob
 		pointers []table.Item
-		roll     catalog.RunBatch
+		runs     catalog.RunBatch
 	)
 	for _, g := range b.groups {
 		for s := range g.segments {
-			s.enterRuns(&roll)
+			s.enterRuns(&runs)
 			blobs, pointers = append(blobs, s.blob(s.data)), s.appendPointers(pointers)
 		}
 	}
@@ -43,16 +43,16 @@ func Write(ctx context.Context, db table.DB, txs []lineage.Transaction) error {
 	// Whatever depends on the input stays on the caller's goroutine, where a panic can be caught.
 	var put errgroup.Group
 	put.Go(func() error { return db.Put(ctx, pointers) })
-	return cmp.Or(table.Merge(ctx, db, b.summaries(&roll)), put.Wait())
+	return cmp.Or(mergeFlows(ctx, db, b.summaries(&runs), nil), put.Wait())
 }
 
 type batch struct {
-	uses   map[*lineage.Form]*use
+	uses   map[*lineage.Form]*formUse
 	groups map[string]*group
 }
 
 func newBatch(txs []lineage.Transaction) *batch {
-	b := &batch{uses: map[*lineage.Form]*use{}, groups: map[string]*group{}}
+	b := &batch{uses: map[*lineage.Form]*formUse{}, groups: map[string]*group{}}
 	for i := range txs {
 		b.add(&txs[i])
 	}
@@ -74,7 +74,7 @@ type group struct{ members []member }
 type member struct {
 	position lineage.Position
 	tx       *lineage.Transaction
-	use      *use
+	use      *formUse
 }
 
 func (b *batch) add(t *lineage.Transaction) {
@@ -84,7 +84,7 @@ func (b *batch) add(t *lineage.Transaction) {
 		if b.groups[name] == nil {
 			b.groups[name] = new(group)
 		}
-		u = &use{Form: t.Form, first: t.Time, last: t.Time, started: t.Time, group: b.groups[name], shape: shapeOf(t.Form)}
+		u = &formUse{Form: t.Form, first: t.Time, last: t.Time, started: t.Time, group: b.groups[name], linkHash: linkHashOf(t.Form)}
 		b.uses[t.Form] = u
 	}
 	u.add(t)
@@ -108,13 +108,13 @@ func (b *batch) flows() iter.Seq[*Flow] {
 }
 
 // summaries returns the changes to flows and to the catalog.
-func (b *batch) summaries(roll *catalog.RunBatch) table.Changes {
+func (b *batch) summaries(runs *catalog.RunBatch) table.Changes {
 	var listing catalog.Listing
 	for _, u := range b.uses {
 		listing.Add(u.Form, u.expired)
 	}
 	changes := listing.Changes()
-	roll.AddTo(changes)
+	runs.AddTo(changes)
 	for f := range b.flows() {
 		for side, dataset := range f.Datasets {
 			if dataset != "" {
@@ -125,8 +125,8 @@ func (b *batch) summaries(roll *catalog.RunBatch) table.Changes {
 	return changes
 }
 
-// shapeOf hashes all that a question about datasets or columns can tell of a form.
-func shapeOf(f *lineage.Form) uint64 {
+// linkHashOf hashes all that a question about datasets or columns can tell of a form.
+func linkHashOf(f *lineage.Form) uint64 {
 	text := []byte(f.Script.URI + "\xff" + f.Script.Version + "\xff" + string(f.Hop))
 	for i, p := range f.Places {
 		text = lineage.Store{Place: p.Columns()}.AppendJSON(append(text, byte(min(1, max(0, f.Sources-i)))))
@@ -147,7 +147,7 @@ func (g *group) segments(yield func(packed) bool) {
 	for rest := g.sorted(); len(rest) > 0; {
 		left := (len(rest) + segmentLength - 1) / segmentLength
 		length := (len(rest) + left - 1) / left
-		uses := map[*use]bool{}
+		uses := map[*formUse]bool{}
 		n, size := 0, 0
 		for ; n < length && size < segmentBytes; n++ {
 			m := rest[n]

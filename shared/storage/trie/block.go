@@ -21,8 +21,8 @@ type Entry struct {
 // Block is an immutable part of the index.
 type Block struct {
 	Node Node
-	// Settled marks a block whose entries can go no deeper. It is never rewritten.
-	Settled  bool
+	// Final marks a block whose entries can go no deeper. It is never rewritten.
+	Final    bool
 	Segments []segment.ID
 	Entries  []Entry // sorted
 }
@@ -72,7 +72,7 @@ const (
 	hasLengths
 )
 
-// Encode packs the segments and entries. Node and Settled belong in the item's key.
+// Encode packs the segments and entries. Node and Final belong in the item's key.
 func (b *Block) Encode() []byte {
 	var flags uint64
 	for _, e := range b.Entries {

@@ -35,7 +35,7 @@ func (b *Block) Remove(lost func(segment.ID) Loss) (changed bool) {
 	}
 	if changed {
 		s := splitter{segments: b.Segments, renumber: make([]int32, len(b.Segments))}
-		s.emit(b.Node, sorted(kept), b.Settled)
+		s.emit(b.Node, sorted(kept), b.Final)
 		*b = s.blocks[0]
 	}
 	return changed

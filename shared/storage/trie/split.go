@@ -11,11 +11,11 @@ import (
 // MaxNode is the stored size past which a node is split.
 const MaxNode = 24 << 10
 
-// settledEntries keeps a settled block within one write unit. Such blocks are cut by time, so that
+// finalEntries keeps a final block within one write unit. Such blocks are cut by time, so that
 // the latest write of a key is found without reading its whole past.
-const settledEntries = 48
+const finalEntries = 48
 
-// Split rearranges the decoded blocks of a node. Each entry moves to a deeper node, or into a settled
+// Split rearranges the decoded blocks of a node. Each entry moves to a deeper node, or into a final
 // block. No block can therefore turn back into one that it replaced, which is what makes it safe to
 // delete replaced blocks while other splits run.
 func (b *Block) Split() []Block {
@@ -61,7 +61,7 @@ func (s *splitter) split(node Node, entries []Entry) {
 	slices.SortStableFunc(staying, func(a, b Entry) int {
 		return cmp.Compare(s.segments[a.Segment].Until, s.segments[b.Segment].Until)
 	})
-	for part := range slices.Chunk(staying, settledEntries) {
+	for part := range slices.Chunk(staying, finalEntries) {
 		slices.SortFunc(part, compareEntries)
 		s.emit(node, part, true)
 	}
@@ -90,10 +90,10 @@ func (s *splitter) used(entries []Entry) (used []int32) {
 	return used
 }
 
-func (s *splitter) emit(node Node, entries []Entry, settled bool) {
+func (s *splitter) emit(node Node, entries []Entry, final bool) {
 	used := s.used(entries)
 	slices.Sort(used)
-	block := Block{Node: node, Settled: settled, Segments: make([]segment.ID, len(used)), Entries: entries}
+	block := Block{Node: node, Final: final, Segments: make([]segment.ID, len(used)), Entries: entries}
 	for i, n := range used {
 		block.Segments[i], s.renumber[n] = s.segments[n], int32(i)
 	}

@@ -129,8 +129,8 @@ func TestEveryKeyIsFoundOnItsPathBeforeAndAfterSplitting(t *testing.T) {
 		for node, b := range decoded {
 			children := b.Split()
 			for _, child := range children {
-				if !strings.HasPrefix(string(child.Node), string(node)) || child.Node == node && !child.Settled {
-					t.Fatalf("splitting %s leaves a block at %s that is not settled", node, child.Node)
+				if !strings.HasPrefix(string(child.Node), string(node)) || child.Node == node && !child.Final {
+					t.Fatalf("splitting %s leaves a block at %s that is not final", node, child.Node)
 				}
 			}
 			x.put(children)
