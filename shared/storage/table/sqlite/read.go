@@ -52,7 +52,8 @@ func (db *DB) View(ctx context.Context, read func(table.Reader) error) error {
 		return explain(ctx, err)
 	}
 	defer tx.Rollback()
-	return read(&snapshot{view: ctx, tx: db.bind(tx)})
+	err = read(&snapshot{view: ctx, tx: db.bind(tx)})
+	return cmp.Or(db.unlocked.check(), err)
 }
 
 // snapshot is the Reader of one View.

@@ -1,4 +1,5 @@
 // Package sqlite keeps etlog's tables in one SQLite file, which goroutines and processes may share.
+// They must run on one machine: the write-ahead log needs shared memory, which a network file system lacks.
 package sqlite
 
 import (
@@ -7,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -26,6 +26,8 @@ type DB struct {
 	statements map[string]*sql.Stmt
 	patience   time.Duration
 	wal        wal
+	// unlocked is set where the files are read without locks.
+	unlocked *fileState
 }
 
 var _ table.DB = (*DB)(nil)
@@ -45,50 +47,39 @@ func open(path string, patience time.Duration) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	db := &DB{statements: map[string]*sql.Stmt{}, patience: patience}
-	db.writer, err = db.pool(path, url.Values{
+	db := &DB{patience: patience}
+	err = db.connect(path, url.Values{"_query_only": {"true"}}, url.Values{
 		"_txlock": {"immediate"},
-		"_pragma": {"synchronous(FULL)", "cache_size(-4096)", fmt.Sprintf("journal_size_limit(%d)", walKept)},
+		// On macOS, only fullfsync reaches the disk.
+		"_pragma": {"synchronous(FULL)", "fullfsync(1)", "cache_size(-4096)", fmt.Sprintf("journal_size_limit(%d)", walKept)},
 	})
+	if code(err) == sqlite3.SQLITE_CANTOPEN || code(err) == sqlite3.SQLITE_READONLY {
+		db.unlocked = stateOf(path)
+		err = db.connect(path, db.unlocked.settings(), db.unlocked.settings())
+	}
 	if err != nil {
 		return nil, err
 	}
-	db.writer.SetMaxOpenConns(1)
-	db.readers, err = db.pool(path, url.Values{"_query_only": {"true"}})
+	return db, nil
+}
+
+func (db *DB) connect(path string, readers, writer url.Values) (err error) {
+	db.writer, err = db.pool(path, writer)
 	if err != nil {
-		return nil, errors.Join(err, db.writer.Close())
+		return err
+	}
+	db.writer.SetMaxOpenConns(1)
+	db.readers, err = db.pool(path, readers)
+	if err != nil {
+		return errors.Join(err, db.writer.Close())
 	}
 	db.readers.SetMaxIdleConns(8)
 
 	ctx := context.Background()
 	if err := db.setUp(ctx); err != nil {
-		return nil, errors.Join(explain(ctx, err), db.Close())
+		return errors.Join(explain(ctx, err), db.Close())
 	}
-	return db, nil
-}
-
-// locate makes path absolute and names the mistakes that SQLite reports only as "unable to open".
-func locate(path string) (string, error) {
-	if path == "" {
-		return "", errors.New("the path is empty")
-	}
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return "", err
-	}
-	if _, err := os.Stat(filepath.Dir(path)); errors.Is(err, os.ErrNotExist) {
-		return "", fmt.Errorf("the folder %s does not exist", filepath.Dir(path))
-	}
-	switch file, err := os.Stat(path); {
-	case errors.Is(err, os.ErrNotExist):
-	case err != nil:
-		return "", err
-	case file.IsDir():
-		return "", errors.New("it is a folder")
-	case file.Size() == 1: // SQLite would take it for empty and overwrite it
-		return "", errForeign
-	}
-	return path, nil
+	return nil
 }
 
 func (db *DB) pool(path string, settings url.Values) (*sql.DB, error) {
@@ -101,9 +92,12 @@ func (db *DB) setUp(ctx context.Context) error {
 	if err := db.claim(ctx); err != nil {
 		return err
 	}
-	if err := db.startWAL(ctx); err != nil {
-		return err
+	if db.unlocked == nil {
+		if err := db.startWAL(ctx); err != nil {
+			return err
+		}
 	}
+	db.statements = map[string]*sql.Stmt{}
 	for pool, queries := range map[*sql.DB][]string{db.writer: writeQueries, db.readers: readQueries} {
 		for _, query := range queries {
 			statement, err := pool.PrepareContext(ctx, query)
@@ -136,6 +130,8 @@ func explain(ctx context.Context, err error) error {
 		return ctx.Err()
 	case code(err) == sqlite3.SQLITE_BUSY:
 		return fmt.Errorf("%w: %w", table.ErrBusy, err)
+	case code(err) == sqlite3.SQLITE_READONLY:
+		return fmt.Errorf("the database or its folder is read-only: %w", err)
 	case code(err) == sqlite3.SQLITE_NOTADB:
 		return errForeign
 	}

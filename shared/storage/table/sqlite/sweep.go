@@ -33,7 +33,7 @@ func (db *DB) Browse(ctx context.Context, name table.Name, prefix string, after 
 	if page.Rest != nil {
 		next = page.Rest.After.Key
 	}
-	return page.Items, next, explain(ctx, err)
+	return page.Items, next, cmp.Or(db.unlocked.check(), explain(ctx, err))
 }
 
 // behind yields the items after a key, short of a partition.
