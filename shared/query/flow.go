@@ -112,7 +112,7 @@ func (s *scope) claims(parser *lineage.Parser, f *journal.Flow, side lineage.Sid
 			if err != nil {
 				return nil, err
 			}
-			claims = append(claims, claim{lineage.Store{Place: far.In(farName)}, min(m, best), edge.Indirect()})
+			claims = append(claims, claim{store: lineage.Store{Place: far.In(farName)}, match: min(m, best), indirect: edge.Indirect()})
 		}
 	}
 	return claims, nil
