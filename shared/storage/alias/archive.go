@@ -11,7 +11,8 @@ import (
 // Record is an alias, or the removal of one, as another log can take it.
 type Record struct {
 	Alias
-	Removed bool `json:"removed,omitzero"`
+	Removed  bool `json:"removed,omitzero"`
+	Proposed bool `json:"proposed,omitzero"`
 }
 
 // Records visits the aliases and the removed symlinks, from behind a cursor until visit returns false.
@@ -19,7 +20,10 @@ func Records(ctx context.Context, r table.Reader, after string, visit func(a Rec
 	all := table.Range{Table: table.Catalog, Partition: pack.Alias.Partition, From: max(after, firstKey), Consistent: true}
 	return table.Each(ctx, r, []table.Range{all}, func(item table.Item) (bool, error) {
 		s, err := pack.Unmarshal[stored](pack.Alias, item.Data)
-		return err == nil && (item.Sort == after || s.Removed && !s.Symlink || visit(Record{s.Alias, s.Removed}, item.Sort)), err
+		if err != nil || item.Sort == after || s.Removed && !s.Symlink {
+			return true, err
+		}
+		return visit(Record{s.Alias, s.Removed, s.Proposed}, item.Sort), nil
 	})
 }
 
@@ -37,7 +41,7 @@ func Restore(ctx context.Context, db table.DB, records []Record) error {
 		if a.Name == "" || a.Dataset == "" {
 			return fmt.Errorf("%w: it needs two names", ErrInvalid)
 		}
-		list[i] = stored{Alias: a.Alias, Removed: a.Removed}
+		list[i] = stored{Alias: a.Alias, Removed: a.Removed, Proposed: a.Proposed}
 		if !a.Removed {
 			all = append(all, a.Alias)
 		}
@@ -47,4 +51,41 @@ func Restore(ctx context.Context, db table.DB, records []Record) error {
 		return fmt.Errorf("%w: the aliases of %s would go round in a circle", ErrInvalid, circular)
 	}
 	return change(ctx, db, list)
+}
+
+// Rename replaces the names in all aliases, removed ones included, and leaves nothing of the old ones.
+func Rename(ctx context.Context, db table.DB, rename func(dataset string) string) error {
+	var (
+		renamed []stored
+		stale   []table.Key
+	)
+	all := table.Range{Table: table.Catalog, Partition: pack.Alias.Partition, From: firstKey, Consistent: true}
+	err := table.Each(ctx, db, []table.Range{all}, func(item table.Item) (bool, error) {
+		s, err := pack.Unmarshal[stored](pack.Alias, item.Data)
+		before := s.Alias
+		s.Name, s.Dataset = rename(s.Name), rename(s.Dataset)
+		if s.Alias == before {
+			return true, err
+		}
+		if s.Symlink {
+			s.Alias = symlink([2]string{s.Name, s.Dataset})
+		}
+		if s.Name != s.Dataset {
+			renamed = append(renamed, s)
+		}
+		if s.Name == s.Dataset || s.key() != item.Key {
+			stale = append(stale, item.Key)
+		}
+		return true, err
+	})
+	if err != nil || renamed == nil && stale == nil {
+		return err
+	}
+	if err := put(ctx, db, renamed); err != nil {
+		return err
+	}
+	if err := db.Delete(ctx, stale); err != nil {
+		return err
+	}
+	return Restamp(ctx, db)
 }

@@ -35,6 +35,8 @@ type stored struct {
 	Announced bool `json:"announced,omitzero"`
 	// Removed keeps a symlink from coming back with the next event.
 	Removed bool `json:"removed,omitzero"`
+	// Proposed marks a symlink that joins nothing. It counts as Removed too, which is all that format 1 knew.
+	Proposed bool `json:"proposed,omitzero"`
 }
 
 // key lets a name be renamed to one other only.
@@ -135,40 +137,6 @@ func announce(ctx context.Context, db table.DB, list []stored) error {
 	return put(ctx, db, list)
 }
 
-// Link stores symlinks between pairs of normal names. Known ones cost a read and no write.
-func Link(ctx context.Context, db table.DB, pairs [][2]string) error {
-	wanted := map[table.Key]Alias{}
-	var keys []table.Key
-	for _, pair := range pairs {
-		a := Alias{min(pair[0], pair[1]), max(pair[0], pair[1]), true}
-		if a.Name != a.Dataset {
-			wanted[a.key()] = a
-			keys = append(keys, a.key())
-		}
-	}
-	items, err := db.Get(ctx, keys, false)
-	if err != nil {
-		return err
-	}
-	for _, item := range items {
-		s, err := pack.Unmarshal[stored](pack.Alias, item.Data)
-		if err != nil {
-			return err
-		}
-		if s.Announced || s.Removed {
-			delete(wanted, item.Key)
-		}
-	}
-	var fresh []stored
-	for _, a := range wanted {
-		fresh = append(fresh, stored{Alias: a})
-	}
-	if fresh == nil {
-		return nil
-	}
-	return announce(ctx, db, fresh)
-}
-
 // ErrInvalid marks an alias that cannot be made or removed.
 var ErrInvalid = errors.New("invalid alias")
 
@@ -200,7 +168,7 @@ func Add(ctx context.Context, db table.DB, name, dataset string) (Alias, error) 
 // Remove undoes the alias of a name, or else its symlinks, and returns what it undid. After a failure it may be repeated.
 func Remove(ctx context.Context, db table.DB, name string) ([]Alias, error) {
 	// A removal that is not announced is one that failed halfway: other processes still apply the alias.
-	list, err := listWhere(ctx, db, func(s stored) bool { return !s.Removed || !s.Announced })
+	list, err := listWhere(ctx, db, func(s stored) bool { return !s.Proposed && (!s.Removed || !s.Announced) })
 	if err != nil {
 		return nil, err
 	}

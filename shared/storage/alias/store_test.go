@@ -83,3 +83,18 @@ func TestAnAliasCoversWhatLiesBelowIt(t *testing.T) {
 		t.Errorf("a circle gave %v", err)
 	}
 }
+
+func TestAProposalJoinsNothingUntilItIsLinked(t *testing.T) {
+	db := tabletest.SQLite(t)
+	pair := [][2]string{{replica, primary}}
+	proposals := func() int { return len(must.Value(alias.Proposals(t.Context(), db))) }
+	must.Succeed(t, alias.Propose(t.Context(), db, pair))
+	if mainName(t, db, replica) != replica || proposals() != 1 {
+		t.Errorf("after a proposal, answers show %s, and there are %d proposals", mainName(t, db, replica), proposals())
+	}
+	must.Succeed(t, alias.Link(t.Context(), db, pair))
+	must.Succeed(t, alias.Propose(t.Context(), db, pair))
+	if mainName(t, db, replica) != primary || proposals() != 0 {
+		t.Errorf("after a link, answers show %s, and there are %d proposals", mainName(t, db, replica), proposals())
+	}
+}
