@@ -18,8 +18,9 @@ bootstrap: synth $(CDK) ## Prepare an AWS account and region for the CDK, once
 diff: synth $(CDK) ## Show what deploy would change
 	$(CDK) diff --app cdk.out
 
+# Tables outlive a failed or deleted stack, and would block the next one of their name if it did not adopt them.
 deploy: synth $(CDK) ## Deploy to the AWS account and region of your credentials
-	$(CDK) deploy --app cdk.out --outputs-file build/outputs.json $(CDK_FLAGS)
+	$(CDK) deploy --app cdk.out --import-existing-resources --outputs-file build/outputs.json $(CDK_FLAGS)
 	@printf '\nThe outputs are in build/outputs.json. Make the first key with:\n\n    etlog keys create --scope admin --db %s\n\n' \
 		"$$(node -p 'Object.values(require("./build/outputs.json"))[0].Db')"
 

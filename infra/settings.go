@@ -19,7 +19,7 @@ type settings struct {
 	arch       etlogcdk.Arch
 	kmsKey     string   // "new", an ARN or nothing
 	buckets    []string // names
-	senders    []string // role ARNs
+	senders    []string // ARNs of roles, topics and rules
 	alarmEmail string
 }
 
@@ -30,6 +30,12 @@ var logRetentions = map[string]awslogs.RetentionDays{
 	"365":  awslogs.RetentionDays_ONE_YEAR,
 	"3653": awslogs.RetentionDays_TEN_YEARS,
 }
+
+const (
+	roleARN  = `arn:[\w-]+:iam::\d{12}:role/.+`
+	topicARN = `arn:[\w-]+:sns:[\w-]+:\d{12}:[\w-]+`
+	ruleARN  = `arn:[\w-]+:events:[\w-]+:\d{12}:rule/.+`
+)
 
 // parsers holds every setting. Each stores its value, and says what it wants if that is not valid.
 var parsers = map[string]func(s *settings, value string) error{
@@ -48,7 +54,8 @@ var parsers = map[string]func(s *settings, value string) error{
 	"rateLimit":   func(s *settings, v string) error { return between(&s.RateLimit, 1, 2500, v) },
 	"concurrency": func(s *settings, v string) error { return between(&s.Concurrency, 2, 1000, v) },
 	"logDays": func(s *settings, v string) error {
-		if s.LogRetention = logRetentions[v]; s.LogRetention == "" {
+		s.LogRetention = logRetentions[v]
+		if s.LogRetention == "" {
 			return errors.New("want 7, 30, 90, 365 or 3653")
 		}
 		return nil
@@ -63,7 +70,7 @@ var parsers = map[string]func(s *settings, value string) error{
 	},
 	"senders": func(s *settings, v string) error {
 		s.senders = strings.Split(v, ",")
-		return match(`arn:[\w-]+:iam::\d{12}:role/.+`, "role ARNs, separated by commas", s.senders...)
+		return match(roleARN+`|`+topicARN+`|`+ruleARN, "ARNs of roles, SNS topics or EventBridge rules, separated by commas", s.senders...)
 	},
 	"alarmEmail": func(s *settings, v string) error {
 		s.alarmEmail = v
@@ -97,7 +104,8 @@ func match(pattern, want string, values ...string) error {
 }
 
 func between(n *int, least, most int, value string) (err error) {
-	if *n, err = strconv.Atoi(value); err != nil || *n < least || *n > most {
+	*n, err = strconv.Atoi(value)
+	if err != nil || *n < least || *n > most {
 		return fmt.Errorf("want a number from %d to %d", least, most)
 	}
 	return nil

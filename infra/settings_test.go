@@ -38,7 +38,7 @@ func TestBadSettingsSayWhatIsWanted(t *testing.T) {
 		"logDays=8":        "want 7, 30,",
 		"kmsKey=alias/a":   "a key's ARN",
 		"buckets=s3://one": "bucket names",
-		"senders=nightly":  "role ARNs",
+		"senders=nightly":  "ARNs of roles, SNS topics",
 	} {
 		if _, err := settingsFrom("../cdk.json", arg); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v; want an error with %q", arg, err, want)

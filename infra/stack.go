@@ -1,6 +1,8 @@
 package main
 
 import (
+	"strings"
+
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awskms"
@@ -23,8 +25,12 @@ func newStack(app awscdk.App, s settings, binaries etlogcdk.Binaries) awscdk.Sta
 	etlog := etlogcdk.New(stack, "Etlog", props)
 
 	for _, arn := range s.senders {
-		// A bare principal is granted in the queue's and bucket's policies, which works across accounts too.
-		etlog.GrantSend(awsiam.NewArnPrincipal(&arn))
+		if strings.Contains(arn, ":iam::") {
+			// A bare principal is granted in the queue's and bucket's policies, which works across accounts too.
+			etlog.GrantSend(awsiam.NewArnPrincipal(&arn))
+		} else {
+			etlog.GrantForward(arn)
+		}
 	}
 	if s.alarmEmail != "" {
 		awssns.NewSubscription(stack, new("AlarmEmail"), &awssns.SubscriptionProps{

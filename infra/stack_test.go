@@ -59,7 +59,7 @@ func TestQueueRetriesThenKeepsMessages(t *testing.T) {
 	s.has(t, 1, "AWS::Lambda::EventSourceMapping", object{
 		"FunctionResponseTypes":          []any{"ReportBatchItemFailures"},
 		"MaximumBatchingWindowInSeconds": 5,
-		"ScalingConfig":                  object{"MaximumConcurrency": 10},
+		"ScalingConfig":                  object{"MaximumConcurrency": 5},
 	})
 	s.has(t, 1, "AWS::SQS::Queue", object{
 		"VisibilityTimeout":      6*120 + 5,
@@ -133,6 +133,7 @@ func TestGateways(t *testing.T) {
 func TestAccessLogsHoldNoKeysOrQueries(t *testing.T) {
 	harmless := []string{
 		"requestTime", "requestId", "identity.sourceIp", "httpMethod", "path", "status", "responseLength", "responseLatency",
+		"integrationErrorMessage",
 	}
 	stages := text([]any{plain().all("AWS::ApiGatewayV2::Stage"), loaded().all("AWS::ApiGateway::Stage")})
 	var logged []string
@@ -204,6 +205,39 @@ func TestSettingsReachTheTemplate(t *testing.T) {
 	}))
 	s.has(t, 1, "AWS::SQS::QueuePolicy", statement(object{"Principal": object{"AWS": sender}, "Action": including("sqs:SendMessage")}))
 	s.has(t, 1, "AWS::S3::BucketPolicy", statement(object{"Principal": object{"AWS": sender}, "Action": including("s3:PutObject")}))
+}
+
+func TestWhoeverWritesEncryptedLogsMayUseTheKey(t *testing.T) {
+	const writers = 4 // the functions, and the REST API
+	loaded().has(t, writers, "AWS::IAM::Policy", statement(object{
+		"Action":    including("kms:GenerateDataKey*", "kms:DescribeKey"),
+		"Condition": object{"StringEquals": object{"kms:ViaService": object{"Fn::Join": []any{"", including("logs.")}}}},
+	}))
+}
+
+func TestTopicsAndRulesReachTheQueue(t *testing.T) {
+	for _, source := range []struct{ service, arn, account string }{{"sns", topic, "111122223333"}, {"events", rule, "444455556666"}} {
+		principal := object{"Service": source.service + ".amazonaws.com"}
+		loaded().has(t, 1, "AWS::SQS::QueuePolicy", statement(object{
+			"Principal": principal, "Action": "sqs:SendMessage", "Condition": object{"ArnEquals": object{"aws:SourceArn": source.arn}},
+		}))
+		loaded().has(t, 1, "AWS::KMS::Key", object{"KeyPolicy": object{"Statement": including(assertions.Match_ObjectLike(&object{
+			"Principal": principal, "Condition": object{"StringEquals": object{"aws:SourceAccount": source.account}},
+		}))}})
+	}
+}
+
+func TestMessagesThatFailTwiceRaiseAnAlarm(t *testing.T) {
+	plain().has(t, 1, "AWS::CloudWatch::Alarm", object{"MetricName": "FailedMessages", "DatapointsToAlarm": 2, "EvaluationPeriods": 6})
+}
+
+func TestAPathCanBeAppendedToTheURL(t *testing.T) {
+	for name, variant := range variants {
+		url := text((*variant().FindOutputs(new("Url"), nil))["Url"])
+		if !strings.Contains(url, "execute-api") || strings.Contains(url, `/"]]`) {
+			t.Errorf("%s: the URL is %s", name, url)
+		}
+	}
 }
 
 // admits is the statement that lets a service act, for this account only.

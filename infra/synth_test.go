@@ -29,12 +29,16 @@ func TestMain(m *testing.M) {
 var (
 	plain  = variant()
 	loaded = variant("prefix=acme", "gateway=rest", "arch=amd64", "rateLimit=7", "concurrency=3", "logDays=365",
-		"kmsKey=new", "buckets=payloads,exports", "senders="+sender, "alarmEmail=oncall@example.com")
+		"kmsKey=new", "buckets=payloads,exports", "senders="+sender+","+topic+","+rule, "alarmEmail=oncall@example.com")
 
 	variants = map[string]func() synthesized{"plain": plain, "loaded": loaded}
 )
 
-const sender = "arn:aws:iam::111122223333:role/nightly"
+const (
+	sender = "arn:aws:iam::111122223333:role/nightly"
+	topic  = "arn:aws:sns:eu-west-1:111122223333:lineage"
+	rule   = "arn:aws:events:eu-west-1:444455556666:rule/jobs/lineage"
+)
 
 type synthesized struct {
 	assertions.Template

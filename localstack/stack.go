@@ -46,7 +46,6 @@ func ReadStack(outputs, endpoint string) (Stack, error) {
 		id, _, _ := strings.Cut(u.Host, ".")
 		s.URL = strings.TrimSuffix(endpoint, "/") + "/_aws/execute-api/" + id + u.Path
 	}
-	s.URL = strings.TrimSuffix(s.URL, "/")
 	return s, nil
 }
 

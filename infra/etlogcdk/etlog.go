@@ -4,6 +4,7 @@ package etlogcdk
 import (
 	"cmp"
 
+	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsdynamodb"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awskms"
@@ -30,7 +31,8 @@ type Props struct {
 	RESTAPI bool
 	// RateLimit is the requests per second that the gateway admits, in bursts of twice that. Default 100.
 	RateLimit int
-	// Concurrency caps the simultaneous invocations that drain the queue. Default 10.
+	// Concurrency caps the simultaneous invocations that drain the queue. Default 5,
+	// which leaves the API its share in a new account, whose functions may have only 10 in all.
 	Concurrency int
 	// LogRetention is how long logs are kept. Default one month.
 	LogRetention awslogs.RetentionDays
@@ -43,14 +45,14 @@ type Props struct {
 func (p Props) withDefaults() Props {
 	p.Prefix = cmp.Or(p.Prefix, DefaultPrefix)
 	p.RateLimit = cmp.Or(p.RateLimit, 100)
-	p.Concurrency = cmp.Or(p.Concurrency, 10)
+	p.Concurrency = cmp.Or(p.Concurrency, 5)
 	p.LogRetention = cmp.Or(p.LogRetention, awslogs.RetentionDays_ONE_MONTH)
 	return p
 }
 
 // Etlog is a deployment: its storage, ways in, functions and monitoring.
 type Etlog struct {
-	URL *string // the API's root, with a trailing slash
+	URL *string // the API's root, without a trailing slash
 	DB  string  // the value of ETLOG_DB
 
 	Tables      map[table.Name]awsdynamodb.Table
@@ -87,4 +89,22 @@ func New(scope constructs.Construct, id string, props Props) *Etlog {
 func (e *Etlog) GrantSend(job awsiam.IGrantable) {
 	e.Queue.GrantSendMessages(job)
 	e.Landing.GrantPut(job, nil)
+}
+
+// GrantForward lets an SNS topic or an EventBridge rule, named by its ARN, deliver to the queue.
+func (e *Etlog) GrantForward(arn string) {
+	source := awscdk.Arn_Split(&arn, awscdk.ArnFormat_NO_RESOURCE_NAME)
+	service := *source.Service + ".amazonaws.com"
+
+	send := allow([]string{*e.Queue.QueueArn()}, "sqs:SendMessage")
+	send.AddServicePrincipal(&service, nil)
+	send.AddSourceArnCondition(&arn)
+	e.Queue.AddToResourcePolicy(send)
+
+	if e.props.Key != nil {
+		encrypt := allow([]string{"*"}, "kms:Decrypt", "kms:GenerateDataKey*")
+		encrypt.AddServicePrincipal(&service, nil)
+		encrypt.AddSourceAccountCondition(source.Account)
+		e.props.Key.AddToResourcePolicy(encrypt, new(true))
+	}
 }

@@ -51,8 +51,8 @@ func (e *Etlog) addIngest() {
 		e.Ingest.AddToRolePolicy(allow([]string{*bucket.ArnForObjects(new("*"))}, "s3:GetObject", "s3:GetObjectVersion"))
 		// Without this S3 answers "access denied" for a missing file, which would be retried as a fault.
 		e.Ingest.AddToRolePolicy(allow([]string{*bucket.BucketArn()}, "s3:ListBucket"))
-		if key := bucket.EncryptionKey(); key != nil {
-			key.GrantDecrypt(e.Ingest)
+		if bucket.EncryptionKey() != nil {
+			bucket.EncryptionKey().GrantDecrypt(e.Ingest)
 		}
 	}
 	e.Ingest.AddEnvironment(new("ETLOG_BUCKETS"), new(strings.Join(names, ",")), nil)
@@ -84,6 +84,7 @@ func (e *Etlog) function(name string, props awslambda.FunctionProps) awslambda.F
 		AssumedBy: awsiam.NewServicePrincipal(new("lambda.amazonaws.com"), nil),
 	})
 	logs.GrantWrite(role)
+	e.grantLogKey(role)
 	role.AddToPolicy(allow(e.tableARNs(""),
 		"dynamodb:BatchGetItem", "dynamodb:BatchWriteItem", "dynamodb:PutItem", "dynamodb:Query"))
 	if e.props.Key != nil {

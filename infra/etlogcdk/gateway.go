@@ -1,10 +1,13 @@
 package etlogcdk
 
 import (
+	"strings"
+
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsapigateway"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsapigatewayv2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsapigatewayv2integrations"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awscloudwatch"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslogs"
 	"github.com/aws/jsii-runtime-go"
 )
@@ -12,7 +15,7 @@ import (
 // accessLog must name no header and no query string: those hold keys and row keys.
 const accessLog = `{"time":"$context.requestTime","id":"$context.requestId","ip":"$context.identity.sourceIp",` +
 	`"method":"$context.httpMethod","path":"$context.path","status":"$context.status",` +
-	`"bytes":"$context.responseLength","ms":"$context.responseLatency"}`
+	`"bytes":"$context.responseLength","ms":"$context.responseLatency","error":"$context.integrationErrorMessage"}`
 
 // gateway is what both kinds of API report.
 type gateway interface {
@@ -32,6 +35,9 @@ func (e *Etlog) addGateway() gateway {
 	return e.addHTTPAPI(logs, rate, burst)
 }
 
+// withoutSlash lets users append a path, and keeps OpenLineage's Java client from taking "/" for its endpoint.
+func withoutSlash(url *string) *string { return new(strings.TrimSuffix(*url, "/")) }
+
 func (e *Etlog) addHTTPAPI(logs awslogs.LogGroup, rate, burst *float64) gateway {
 	api := awsapigatewayv2.NewHttpApi(e.scope, new("HttpApi"), &awsapigatewayv2.HttpApiProps{
 		ApiName:            &e.props.Prefix,
@@ -46,7 +52,7 @@ func (e *Etlog) addHTTPAPI(logs awslogs.LogGroup, rate, burst *float64) gateway 
 		DestinationArn: logs.LogGroupArn(),
 		Format:         new(accessLog),
 	})
-	e.URL = api.Url()
+	e.URL = withoutSlash(api.Url())
 	return api
 }
 
@@ -65,6 +71,7 @@ func (e *Etlog) addRESTAPI(logs awslogs.LogGroup, rate, burst *float64) gateway 
 			AccessLogFormat:      awsapigateway.AccessLogFormat_Custom(new(accessLog)),
 		},
 	})
-	e.URL = api.Url()
+	e.grantLogKey(api.Node().FindChild(new("CloudWatchRole")).(awsiam.IRole))
+	e.URL = withoutSlash(api.Url())
 	return api
 }

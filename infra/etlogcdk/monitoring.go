@@ -30,7 +30,8 @@ func (e *Etlog) addAlarms(signals []signal) {
 				Metric:             s.lines[ending],
 				ComparisonOperator: awscloudwatch.ComparisonOperator_GREATER_THAN_THRESHOLD,
 				Threshold:          &s.limit.above,
-				EvaluationPeriods:  number(s.limit.periods),
+				DatapointsToAlarm:  number(s.limit.periods),
+				EvaluationPeriods:  number(max(s.limit.periods, s.limit.outOf)),
 				TreatMissingData:   missing,
 			}).AddAlarmAction(notify)
 		}

@@ -31,10 +31,24 @@ func (e *Etlog) shareKey() {
 	for _, service := range []string{"s3", "cloudwatch"} {
 		e.props.Key.AddToResourcePolicy(allowService(service, "*", "kms:Decrypt", "kms:GenerateDataKey*"), new(true))
 	}
-	logs := allow([]string{"*"}, "kms:Encrypt", "kms:Decrypt", "kms:ReEncrypt*", "kms:GenerateDataKey*", "kms:DescribeKey")
-	logs.AddServicePrincipal(new("logs."+*awscdk.Aws_REGION()+".amazonaws.com"), nil)
+	logs := allow([]string{"*"}, logKeyActions...)
+	logs.AddServicePrincipal(logsService(), nil)
 	logs.AddCondition(new("ArnLike"), map[string]*string{
 		"kms:EncryptionContext:aws:logs:arn": awscdk.Fn_Sub(new("arn:${AWS::Partition}:logs:${AWS::Region}:${AWS::AccountId}:*"), nil),
 	})
 	e.props.Key.AddToResourcePolicy(logs, new(true))
+}
+
+var logKeyActions = []string{"kms:Encrypt", "kms:Decrypt", "kms:ReEncrypt*", "kms:GenerateDataKey*", "kms:DescribeKey"}
+
+func logsService() *string { return new("logs." + *awscdk.Aws_REGION() + ".amazonaws.com") }
+
+// grantLogKey lets a role write to log groups that the key encrypts. CloudWatch Logs uses the key as that role.
+func (e *Etlog) grantLogKey(role awsiam.IRole) {
+	if e.props.Key == nil {
+		return
+	}
+	statement := allow([]string{*e.props.Key.KeyArn()}, logKeyActions...)
+	statement.AddCondition(new("StringEquals"), map[string]*string{"kms:ViaService": logsService()})
+	role.AddToPrincipalPolicy(statement)
 }

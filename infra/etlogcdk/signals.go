@@ -28,10 +28,11 @@ func (l lines) endings() []string { return slices.Sorted(maps.Keys(l)) }
 
 func one(metric awscloudwatch.IMetric) lines { return lines{"": metric} }
 
-// A limit is broken when its metric exceeds above for so many periods in a row.
+// A limit is broken when its metric exceeds above for so many periods: in a row, or else among the last outOf.
 type limit struct {
 	above     float64
 	periods   int
+	outOf     int
 	heartbeat bool // missing data breaks it too
 	meaning   string
 }
@@ -42,7 +43,10 @@ func (e *Etlog) signals(api gateway) []signal {
 		{"rejects", e.own("Rejected", "Sum"), &limit{
 			periods: 1, meaning: "A job sent invalid transactions. Run `etlog rejects`.",
 		}},
-		{"failed-messages", e.own("FailedMessages", "Sum"), nil},
+		// SQS leaves a message out of the queue's age after its third delivery, so that alarm misses these.
+		{"failed-messages", e.own("FailedMessages", "Sum"), &limit{
+			periods: 2, outOf: 6, meaning: "Messages keep going back to the queue. The log of ingest says why.",
+		}},
 		{"queue-depth", one(e.Queue.MetricApproximateNumberOfMessagesVisible(nil)), nil},
 		{"queue-age", one(e.Queue.MetricApproximateAgeOfOldestMessage(nil)), &limit{
 			above: (30 * time.Minute).Seconds(), periods: 1, meaning: "A message has waited for half an hour.",
