@@ -34,6 +34,9 @@ var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 // These are refused by name, since Content-Encoding often holds harmless mistakes such as utf-8.
 var otherCompressions = []string{"br", "compress", "deflate", "snappy", "zstd"}
 
+// gzipAsText is how gzip starts once it has been read as UTF-8, as an HTTP API does with application/json.
+const gzipAsText = "\x1f\ufffd"
+
 // read passes the body's text to use, which must not keep it.
 func (b *RequestBody) read(use func([]byte) error) error {
 	if slices.Contains(otherCompressions, b.encoding) {
@@ -56,6 +59,9 @@ func (b *RequestBody) read(use func([]byte) error) error {
 		return problem(http.StatusBadRequest, err.Error())
 	case len(bytes.TrimSpace(buf.Bytes())) == 0:
 		return problem(http.StatusBadRequest, "the body is empty")
+	case bytes.HasPrefix(buf.Bytes(), []byte(gzipAsText)):
+		return problem(http.StatusBadRequest, "the body is gzip that a gateway has passed on as text, which ruins it: "+
+			"turn compression off, or send it with `Content-Type: application/gzip`")
 	}
 	if err := b.reservation.toStore(buf.Len()); err != nil {
 		return err

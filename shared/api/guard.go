@@ -24,6 +24,8 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		problem(http.StatusForbidden, "without keys, etlog serves only this machine's own programs and pages").ServeHTTP(w, r)
 		return
 	}
+	// A root that ends in a slash doubles the path's. The router would redirect, and curl would not follow.
+	r.URL.Path = "/" + strings.TrimLeft(r.URL.Path, "/")
 	if !s.hasRoute(r.Method, r.URL) {
 		s.noRoute(r.URL).ServeHTTP(w, r)
 		return

@@ -47,10 +47,11 @@ func (r *run) readFile(ctx context.Context, d *delivery, f envelope.File) error 
 		return r.handOn(ctx, f)
 	}
 	object, err := r.get(ctx, &f)
-	if fault := lasting[codeOf(err)]; fault != "" {
+	if fault, ok := permanentFaults[codeOf(err)]; ok {
 		s.reject(ctx, fault)
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return fmt.Errorf("%s: %w", s.file, err)
 	}
 	defer object.Body.Close()
@@ -62,26 +63,28 @@ func (r *run) readFile(ctx context.Context, d *delivery, f envelope.File) error 
 	if s.text, err = textOf(body, &f); err == nil {
 		paused, err = s.read(ctx, r.isLate)
 	}
+	// S3 resets long downloads. One that got further goes on from there, and need not wait for redelivery.
+	resumable := s.at != f.From && r.Queue != nil && ctx.Err() == nil
 	switch {
-	case body.err != nil:
+	case body.err != nil && !resumable:
 		return fmt.Errorf("%s broke off at line %d: %w", s.file, s.at.Lines+1, body.err)
-	case err != nil:
-		s.reject(ctx, fmt.Sprintf("is damaged, and not read from line %d on: %v", s.at.Lines+1, err))
-	case paused:
+	case body.err != nil, paused:
 		// Were the rest sent before this much is stored, each retry would start another chain.
 		r.flush(ctx)
 		if !d.failed {
 			f.From = s.at
 			return r.handOn(ctx, f)
 		}
+	case err != nil:
+		s.reject(ctx, fmt.Sprintf("is damaged, and not read from line %d on: %v", s.at.Lines+1, err))
 	}
 	return nil
 }
 
 func nameOf(f envelope.File) string { return secret.Scrub(table.ClipTo(f.String(), 1200)) }
 
-// lasting explains the refusals of S3 that no retry and no permission can change.
-var lasting = map[string]string{
+// permanentFaults explains the refusals of S3 that no retry and no permission can change.
+var permanentFaults = map[string]string{
 	"NoSuchKey":          "does not exist",
 	"NoSuchVersion":      "does not exist in this version",
 	"MethodNotAllowed":   "was deleted in this version",

@@ -195,3 +195,24 @@ func TestFaultsOfS3FailOnlyTheirMessage(t *testing.T) {
 		})
 	}
 }
+
+func TestADownloadThatIsResetGoesOnWhereItWas(t *testing.T) {
+	bucket, ids := it.NewBucket(t, ""), it.Upto(25_000)
+	c := continuing(t, bucket)
+	var reset tampering = func(r *http.Response) {
+		r.Body = struct {
+			io.Reader
+			io.Closer
+		}{io.MultiReader(io.LimitReader(r.Body, 3<<20), iotest.ErrReader(io.ErrUnexpectedEOF)), r.Body}
+	}
+	c.S3 = s3.New(bucket.S3.Options(), func(o *s3.Options) { o.HTTPClient = reset })
+	before := consume(t, c, nil, bucket.Put(t, "long", it.Lines(ids...)))
+
+	c.S3 = bucket.S3
+	rest := must.Value(c.Queue.Receive(t.Context(), time.Second, time.Minute))
+	after := c.Consume(t.Context(), rest)
+	if before.Accepted == 0 || before.Accepted+after.Accepted != len(ids) || before.Rejected+after.Rejected > 0 {
+		t.Errorf("before the reset %+v, and after it %+v; want each of %d lines once", before, after, len(ids))
+	}
+	it.Expect(t, c.DB, ids...)
+}

@@ -162,3 +162,14 @@ func TestTheExplorerPassesThroughBothPayloads(t *testing.T) {
 		}
 	}
 }
+
+func TestARootThatEndsInASlashIsServed(t *testing.T) {
+	s, e := newService(t), post(it.Lines(1))
+	e.Path = "/" + e.Path
+	expect(t, s.call(t.Context(), t, e, ""), http.StatusOK, `"accepted":1`)
+}
+
+func TestGzipThatWasPassedOnAsTextIsToldOf(t *testing.T) {
+	e := gateway.Event{Method: http.MethodPost, Path: "/api/v1/lineage", Body: string([]rune(it.Gzip("{}")))}
+	expect(t, newService(t).call(t.Context(), t, e, ""), http.StatusBadRequest, "turn compression off")
+}
