@@ -9,6 +9,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"etlog/shared/api/web"
+	"etlog/shared/ingest"
 	"etlog/shared/storage/table"
 )
 
@@ -24,16 +25,17 @@ type Options struct {
 
 type server struct {
 	Options
-	db     table.DB
-	mux    *http.ServeMux
-	bodies *bodyLimiter
+	db      table.DB
+	mux     *http.ServeMux
+	bodies  *bodyLimiter
+	commits *ingest.Committer
 	// descriptions add the routes to the OpenAPI description, once that is asked for.
 	descriptions []func(huma.API)
 }
 
 // New returns the handler.
 func New(db table.DB, options Options) http.Handler {
-	s := &server{Options: options, db: db, mux: http.NewServeMux(), bodies: newBodyLimiter()}
+	s := &server{Options: options, db: db, mux: http.NewServeMux(), bodies: newBodyLimiter(), commits: ingest.NewCommitter(db)}
 	s.routeTransactions()
 	s.routeOpenLineage()
 	s.routeQuestions()

@@ -61,7 +61,7 @@ func (s *server) store(ctx context.Context, in *RequestBody, add func(*ingest.Ba
 		return nil
 	})
 	if err == nil {
-		err = batch.Store(ctx, s.db)
+		err = s.commits.Store(ctx, batch)
 	}
 	if err == nil && s.Stored != nil {
 		s.Stored(receipt.Accepted, len(receipt.Rejected))

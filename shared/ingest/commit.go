@@ -1,0 +1,133 @@
+package ingest
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"etlog/shared/lambda/telemetry"
+	"etlog/shared/storage/table"
+)
+
+const (
+	// A load past maxSharedWeight gains nothing from company, and would keep it waiting.
+	maxSharedWeight = 512 << 10
+	// turnWait is how long a group waits for the one before it, which may be stuck on a fault of its own.
+	turnWait = 250 * time.Millisecond
+	// sharedTime leaves the members of a group that is stuck most of their time to try alone.
+	sharedTime = 5 * time.Second
+	// gatherTime is the most that a group waits for senders who are expected back.
+	gatherTime = 2 * time.Millisecond
+)
+
+// A Committer stores the small batches of concurrent requests together, since those cost little but
+// their round trips and syncs. If a group fails, each of its members is stored alone, so that no request
+// fails for another's sake. It is safe for concurrent use.
+type Committer struct {
+	db table.DB
+	// turn holds a value while a group is being stored.
+	turn chan struct{}
+
+	mu sync.Mutex
+	// open is the group that takes new members.
+	open *group
+	// senders is how many requests were under way when the last group was stored. One that
+	// was answered then will probably send again at once.
+	senders int
+}
+
+// A group is loads that share a commit. Its first member stores it.
+type group struct {
+	load    Load
+	members int
+	// joined is signaled for each new member.
+	joined chan struct{}
+	// done is closed once err is set.
+	done chan struct{}
+	err  error
+}
+
+// NewCommitter returns a committer that writes to a log.
+func NewCommitter(db table.DB) *Committer { return &Committer{db: db, turn: make(chan struct{}, 1)} }
+
+// Store is Batch.Store.
+func (c *Committer) Store(ctx context.Context, b *Batch) error {
+	if b.spillErr != nil || b.load.Weight() > maxSharedWeight {
+		return b.Store(ctx, c.db)
+	}
+	load := b.Take() // the group may outlast this request and its batch
+	g, first := c.join(load)
+	if first {
+		c.commit(ctx, g)
+	}
+	select {
+	case <-g.done:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if g.err != nil && g.members > 1 {
+		return load.Store(ctx, c.db)
+	}
+	return g.err
+}
+
+func (c *Committer) join(load Load) (g *group, first bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.open == nil {
+		c.open = &group{joined: make(chan struct{}, 1), done: make(chan struct{})}
+	}
+	g = c.open
+	g.load.Append(load)
+	g.members++
+	select {
+	case g.joined <- struct{}{}:
+	default:
+	}
+	return g, g.members == 1
+}
+
+func (c *Committer) commit(ctx context.Context, g *group) {
+	defer close(g.done)
+	select {
+	case c.turn <- struct{}{}:
+		defer func() { <-c.turn }()
+	case <-time.After(turnWait):
+	}
+	c.gather(g)
+	if g.members > 1 { // the group must go on if its first member's caller leaves
+		var cancel func()
+		ctx, cancel = context.WithTimeout(context.Background(), sharedTime)
+		defer cancel()
+	}
+	g.err = telemetry.Catch(func() error { return g.load.Store(ctx, c.db) })
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.senders = g.members
+	if c.open != nil {
+		c.senders += c.open.members
+	}
+}
+
+// gather waits briefly for the expected senders, and closes the group. A lone sender never waits.
+func (c *Committer) gather(g *group) {
+	timeout := time.After(gatherTime)
+	for late := false; !c.closeGroup(g, late); {
+		select {
+		case <-g.joined:
+		case <-timeout:
+			late = true
+		}
+	}
+}
+
+func (c *Committer) closeGroup(g *group, late bool) (closed bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if g.members < c.senders && !late {
+		return false
+	}
+	c.open = nil
+	return true
+}
