@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
@@ -9,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/go-json-experiment/json"
 )
 
 // newApp reads cdk.json itself, so that it synthesizes alike with and without the CDK command.
@@ -17,7 +17,9 @@ func newApp(cdkJSON string, args []string) (awscdk.App, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; run this from the repository's root", err)
 	}
-	var file struct{ Context map[string]any }
+	var file struct {
+		Context map[string]any `json:"context"`
+	}
 	if err := json.Unmarshal(data, &file); err != nil {
 		return nil, fmt.Errorf("%s: %w", cdkJSON, err)
 	}

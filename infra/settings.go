@@ -10,7 +10,10 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslogs"
 
+	"github.com/go-json-experiment/json"
+
 	"etlog/infra/etlogcdk"
+	"etlog/shared/access"
 )
 
 // settings is what the CDK context says. What it leaves out takes the construct's default.
@@ -21,6 +24,7 @@ type settings struct {
 	buckets    []string // names
 	senders    []string // ARNs of roles, topics and rules
 	alarmEmail string
+	signIn     map[string]string // by the API's environment variable
 }
 
 var logRetentions = map[string]awslogs.RetentionDays{
@@ -76,20 +80,48 @@ var parsers = map[string]func(s *settings, value string) error{
 		s.alarmEmail = v
 		return match(`\S+@\S+`, "an email address", v)
 	},
+	"oidcIssuer":      signInSetting(access.IssuerVariable),
+	"oidcAudience":    signInSetting(access.AudienceVariable),
+	"oidcClientId":    signInSetting(access.ClientVariable),
+	"oidcScopes":      signInSetting(access.ScopesVariable),
+	"oidcGroups":      signInSetting(access.GroupsVariable),
+	"oidcGroupsClaim": signInSetting(access.GroupsClaimVariable),
+}
+
+// signInSetting only notes a value. They are checked together, as the API will check them.
+func signInSetting(variable string) func(*settings, string) error {
+	return func(s *settings, v string) error {
+		s.signIn[variable] = v
+		return nil
+	}
+}
+
+// textOf spells a value of the context as the command line would. cdk.json may hold an object.
+func textOf(value any) string {
+	if object, ok := value.(map[string]any); ok {
+		text, _ := json.Marshal(object) // it came from JSON
+		return string(text)
+	}
+	return fmt.Sprint(value)
 }
 
 func readSettings(app awscdk.App) (settings, error) {
-	s := settings{Props: etlogcdk.Props{Prefix: etlogcdk.DefaultPrefix}, arch: etlogcdk.ARM64}
+	s := settings{Props: etlogcdk.Props{Prefix: etlogcdk.DefaultPrefix}, arch: etlogcdk.ARM64, signIn: map[string]string{}}
 	var errs []error
 	for name, parse := range parsers {
 		value := app.Node().TryGetContext(&name)
 		if value == nil || value == "" {
 			continue
 		}
-		if err := parse(&s, fmt.Sprint(value)); err != nil {
+		if err := parse(&s, textOf(value)); err != nil {
 			errs = append(errs, fmt.Errorf("%s=%v: %w", name, value, err))
 		}
 	}
+	signIn, err := access.ReadSignIn(func(variable string) string { return s.signIn[variable] })
+	if err != nil {
+		errs = append(errs, fmt.Errorf("the oidc settings: %w", err))
+	}
+	s.SignIn = signIn
 	return s, errors.Join(errs...)
 }
 

@@ -17,12 +17,16 @@ func settingsFrom(cdkJSON string, args ...string) (settings, error) {
 
 func TestArgumentsOverrideTheFile(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "cdk.json")
-	if err := os.WriteFile(file, []byte(`{"context": {"prefix": "file", "concurrency": 50}}`), 0o600); err != nil {
+	if err := os.WriteFile(file, []byte(`{"context": {"prefix": "file", "concurrency": 50, "oidcIssuer": "https://id.example.com",
+		"oidcAudience": "etlog", "oidcGroups": {"data": {"scope": "read", "datasets": ["s3://lake"]}}}}`), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	s, err := settingsFrom(file, "prefix=argument")
 	if err != nil || s.Prefix != "argument" || s.Concurrency != 50 {
 		t.Errorf("got prefix %q, concurrency %d, error %v", s.Prefix, s.Concurrency, err)
+	}
+	if got := text(s.SignIn.Groups); got != `{"data":{"scope":"read","datasets":["s3://lake/"]}}` {
+		t.Errorf("the groups are %s", got)
 	}
 }
 
@@ -35,6 +39,7 @@ func TestBadSettingsSayWhatIsWanted(t *testing.T) {
 		"arch=x86":         "want arm64 or amd64",
 		"concurrency=1":    "from 2 to 1000",
 		"rateLimit=many":   "from 1 to 2500",
+		"oidcAudience=a":   "needs both",
 		"logDays=8":        "want 7, 30,",
 		"kmsKey=alias/a":   "a key's ARN",
 		"buckets=s3://one": "bucket names",

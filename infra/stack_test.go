@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"maps"
 	"os"
 	"regexp"
@@ -12,6 +11,7 @@ import (
 	"etlog/shared/testing/must"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2/assertions"
+	"github.com/go-json-experiment/json"
 
 	"etlog/shared/storage/table"
 )
@@ -195,6 +195,9 @@ func TestSettingsReachTheTemplate(t *testing.T) {
 	s.has(t, 3, "AWS::Lambda::Function", object{"Architectures": []any{"x86_64"}})
 	s.has(t, 1, "AWS::Lambda::EventSourceMapping", object{"ScalingConfig": object{"MaximumConcurrency": 3}})
 	s.has(t, 4, "AWS::Logs::LogGroup", object{"RetentionInDays": 365})
+	s.has(t, 1, "AWS::Lambda::Function", object{"Description": "etlog api", "Environment": object{"Variables": object{
+		"ETLOG_OIDC_ISSUER": "https://id.example.com", "ETLOG_OIDC_AUDIENCE": "etlog", "ETLOG_OIDC_GROUPS": `{"data":{"scope":"read"}}`,
+	}}})
 	s.has(t, 1, "AWS::SNS::Subscription", object{"Protocol": "email", "Endpoint": "oncall@example.com"})
 	s.has(t, 1, "AWS::Lambda::Function", object{"Environment": object{"Variables": object{
 		"ETLOG_BUCKETS": object{"Fn::Join": []any{"", including(",payloads,exports")}},
@@ -249,4 +252,4 @@ func admits(service, action string) object {
 	}
 }
 
-func text(value any) string { return string(must.Value(json.Marshal(value))) }
+func text(value any) string { return string(must.Value(json.Marshal(value, json.Deterministic(true)))) }

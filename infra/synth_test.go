@@ -29,7 +29,8 @@ func TestMain(m *testing.M) {
 var (
 	plain  = variant()
 	loaded = variant("prefix=acme", "gateway=rest", "arch=amd64", "rateLimit=7", "concurrency=3", "logDays=365",
-		"kmsKey=new", "buckets=payloads,exports", "senders="+sender+","+topic+","+rule, "alarmEmail=oncall@example.com")
+		"kmsKey=new", "buckets=payloads,exports", "senders="+sender+","+topic+","+rule, "alarmEmail=oncall@example.com",
+		"oidcIssuer=https://id.example.com", "oidcAudience=etlog", `oidcGroups={"data":{"scope":"read"}}`)
 
 	variants = map[string]func() synthesized{"plain": plain, "loaded": loaded}
 )

@@ -15,6 +15,7 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awssqs"
 	"github.com/aws/constructs-go/constructs/v10"
 
+	"etlog/shared/access"
 	"etlog/shared/storage/table"
 )
 
@@ -40,6 +41,8 @@ type Props struct {
 	Key awskms.IKey
 	// Buckets may be read, besides the landing bucket, when a message points into them.
 	Buckets []awss3.IBucket
+	// SignIn lets people use the tokens of an OpenID Connect provider. It needs Issuer, Audience and Groups.
+	SignIn *access.SignIn
 }
 
 func (p Props) withDefaults() Props {

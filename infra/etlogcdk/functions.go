@@ -61,6 +61,11 @@ func (e *Etlog) addIngest() {
 func (e *Etlog) addAPI() {
 	e.API = e.function("api", awslambda.FunctionProps{Timeout: duration(apiTimeout)})
 	e.API.AddToRolePolicy(allow(e.tableARNs("/index/"+table.TimeIndex), "dynamodb:Query"))
+	if e.props.SignIn != nil {
+		for name, value := range e.props.SignIn.Environment() {
+			e.API.AddEnvironment(&name, &value, nil)
+		}
+	}
 }
 
 func (e *Etlog) addMaintain() {

@@ -8,6 +8,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"etlog/shared/access"
+	"etlog/shared/api/signin"
 	"etlog/shared/api/web"
 	"etlog/shared/ingest"
 	"etlog/shared/storage/table"
@@ -17,6 +19,8 @@ import (
 type Options struct {
 	// Keyless serves without keys, and then only to pages and programs on this machine.
 	Keyless bool
+	// SignIn, if set, lets people use the tokens of an OpenID Connect provider in place of keys.
+	SignIn *access.SignIn
 	// Patience is how long a request may take.
 	Patience time.Duration
 	// Stored, if set, is told of each body once it is stored.
@@ -25,10 +29,11 @@ type Options struct {
 
 type server struct {
 	Options
-	db      table.DB
-	mux     *http.ServeMux
-	bodies  *bodyLimiter
-	commits *ingest.Committer
+	db       table.DB
+	mux      *http.ServeMux
+	bodies   *bodyLimiter
+	commits  *ingest.Committer
+	provider *signin.Provider // nil without SignIn
 	// descriptions add the routes to the OpenAPI description, once that is asked for.
 	descriptions []func(huma.API)
 }
@@ -36,6 +41,9 @@ type server struct {
 // New returns the handler.
 func New(db table.DB, options Options) http.Handler {
 	s := &server{Options: options, db: db, mux: http.NewServeMux(), bodies: newBodyLimiter(), commits: ingest.NewCommitter(db)}
+	if options.SignIn != nil {
+		s.provider = signin.New(*options.SignIn)
+	}
 	s.routeTransactions()
 	s.routeOpenLineage()
 	s.routeQuestions()
@@ -49,7 +57,10 @@ func New(db table.DB, options Options) http.Handler {
 	s.routeArchive()
 	s.routeSite()
 	s.routeDescription()
-	return s
+	if options.Keyless { // nobody is there to name
+		return s
+	}
+	return s.logRequests(s)
 }
 
 type health struct {
@@ -59,5 +70,7 @@ type health struct {
 func (s *server) routeSite() {
 	route(s, huma.Operation{Method: http.MethodGet, Path: "/healthz", OperationID: "health", Summary: "Check that the service runs"},
 		func(context.Context, *struct{}) (health, error) { return health{"ok"}, nil })
-	web.Route(s.mux)
+	route(s, huma.Operation{Method: http.MethodGet, Path: signin.Path, OperationID: "signIn", Hidden: true},
+		func(context.Context, *struct{}) (signin.Client, error) { return s.provider.Client(), nil })
+	web.Route(s.mux, s.provider.Origins)
 }

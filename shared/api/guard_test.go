@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"etlog/shared/access"
 	"etlog/shared/testing/must"
 
 	"github.com/getkin/kin-openapi/openapi3filter"
@@ -19,7 +20,7 @@ import (
 	"etlog/shared/storage/table/tabletest"
 )
 
-func newKey(t *testing.T, db table.DB, scope catalog.Scope) string {
+func newKey(t *testing.T, db table.DB, scope access.Scope) string {
 	t.Helper()
 	_, secret, err := catalog.CreateKey(t.Context(), db, scope, "")
 	must.Succeed(t, err)
@@ -32,11 +33,11 @@ func TestEveryDataRouteNeedsAKeyOfItsScope(t *testing.T) {
 	delete(paths, "/healthz")
 	for path, methods := range paths {
 		for method := range methods {
-			method, needs := strings.ToUpper(method), catalog.Read
+			method, needs := strings.ToUpper(method), access.Read
 			if path == "/v1/keys" || path == "/v1/restore" || path == "/v1/aliases" && method != http.MethodGet {
-				needs = catalog.Admin
+				needs = access.Admin
 			} else if method != http.MethodGet {
-				needs = catalog.Write
+				needs = access.Write
 			}
 			state := strings.HasPrefix(path, "/v1/state") // which a job must be able to read
 			// The unknown parameter shows whether a request got past the key, and keeps it from doing anything.
@@ -47,13 +48,13 @@ func TestEveryDataRouteNeedsAKeyOfItsScope(t *testing.T) {
 			call := func(authorization string) reply {
 				return s.with("Authorization", authorization).do(method, path+"?unknown=1", "")
 			}
-			for _, authorization := range []string{"", "Bearer", "Bearer etlog_GUESS", "Basic " + newKey(t, s.db, catalog.Admin)} {
+			for _, authorization := range []string{"", "Bearer", "Bearer etlog_GUESS", "Basic " + newKey(t, s.db, access.Admin)} {
 				r := call(authorization)
 				r.problem(http.StatusUnauthorized, "key")
 				equal(t, r.Header().Get("WWW-Authenticate"), "Bearer")
 			}
-			for _, scope := range catalog.Scopes {
-				if r := call("bearer " + newKey(t, s.db, scope)); scope == needs || scope == catalog.Admin || state && scope == catalog.Write {
+			for _, scope := range access.Scopes {
+				if r := call("bearer " + newKey(t, s.db, scope)); scope == needs || scope == access.Admin || state && scope == access.Write {
 					r.problem(http.StatusBadRequest, refusal)
 				} else {
 					r.problem(http.StatusForbidden, "needs "+string(needs))
@@ -66,7 +67,7 @@ func TestEveryDataRouteNeedsAKeyOfItsScope(t *testing.T) {
 func TestTheLifeOfAKey(t *testing.T) {
 	db := tabletest.Lagging(tabletest.SQLite(t), 1) // a key counts, and stops counting, at once
 	s := serve(t, db, api.Options{})
-	admin := s.with("Authorization", "Bearer "+newKey(t, db, catalog.Admin))
+	admin := s.with("Authorization", "Bearer "+newKey(t, db, access.Admin))
 	for range 8 {
 		made := decode[struct{ ID, Key string }](admin.do(http.MethodPost, "/v1/keys", `{"scope":"write","name":"nightly"}`).ok())
 		job := s.with("Authorization", "Bearer "+made.Key)
@@ -111,7 +112,7 @@ func TestWithoutKeysOnlyThisMachineIsServed(t *testing.T) {
 		s.get("datasets").problem(http.StatusForbidden, "this machine")
 	}
 
-	keyed := serve(t, s.db, api.Options{}).with("Authorization", "Bearer "+newKey(t, s.db, catalog.Read))
+	keyed := serve(t, s.db, api.Options{}).with("Authorization", "Bearer "+newKey(t, s.db, access.Read))
 	keyed.host = "etlog.example.com"
 	equal(t, len(keyed.get("datasets").items()), 2)
 }

@@ -4,14 +4,49 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"strconv"
+	"strings"
+	"time"
 
+	"etlog/shared/access"
+	"etlog/shared/lineage"
 	"etlog/shared/query"
 	"etlog/shared/storage/catalog"
 )
 
 type keyRequest struct {
-	Scope catalog.Scope `json:"scope" enum:"read,write,admin"`
-	Name  string        `json:"name,omitempty" maxLength:"200" doc:"Who or what uses the key."`
+	access.Grant
+	Name    string `json:"name,omitempty" maxLength:"200" doc:"Who or what uses the key."`
+	Expires string `json:"expires,omitempty" doc:"How long it lasts, such as 30d or 12h, or the time when it ends. The default is until it is revoked."`
+}
+
+func (r keyRequest) key() (key catalog.Key, err error) {
+	key.Name = r.Name
+	if key.Grant, err = r.Normal(); err != nil {
+		return key, problem(http.StatusBadRequest, err.Error())
+	}
+	if r.Expires == "" {
+		return key, nil
+	}
+	end, ok := endOf(r.Expires)
+	if !ok || !end.After(time.Now()) {
+		return key, problem(http.StatusBadRequest, "expires must be a duration such as 30d or 12h, or a time that is still to come")
+	}
+	key.Expires = end.UTC().Truncate(time.Millisecond)
+	return key, nil
+}
+
+// endOf reads a number of days, a duration or a time.
+func endOf(text string) (_ time.Time, ok bool) {
+	if number, ok := strings.CutSuffix(text, "d"); ok {
+		days, err := strconv.ParseInt(number, 10, 16)
+		return time.Now().AddDate(0, 0, int(days)), err == nil
+	}
+	if duration, err := time.ParseDuration(text); err == nil {
+		return time.Now().Add(duration), true
+	}
+	end, err := lineage.ParseTime(text)
+	return end.UTC(), err == nil
 }
 
 type newKey struct {
@@ -30,7 +65,11 @@ type revocation struct {
 func (s *server) routeKeys() {
 	route(s, operation(http.MethodPost, "keys", "createKey", "Make an API key"),
 		func(ctx context.Context, in *struct{ Body keyRequest }) (newKey, error) {
-			key, secret, err := catalog.CreateKey(ctx, s.db, in.Body.Scope, in.Body.Name)
+			key, err := in.Body.key()
+			if err != nil {
+				return newKey{}, err
+			}
+			key, secret, err := catalog.CreateKeyLike(ctx, s.db, key)
 			return newKey{key, secret}, err
 		})
 	route(s, operation(http.MethodGet, "keys", "keys", "List the API keys"),

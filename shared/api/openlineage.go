@@ -6,8 +6,8 @@ import (
 	"net/http"
 	"time"
 
+	"etlog/shared/access"
 	"etlog/shared/ingest"
-	"etlog/shared/storage/catalog"
 )
 
 // A lineageEvent only describes the body, in outline. OpenLineage's own schema has the rest.
@@ -58,7 +58,7 @@ func (s *server) routeOpenLineage() {
 		{"/api/v1/lineage", "logEvent", "Log an OpenLineage event", false},
 		{"/api/v1/lineage/batch", "logEvents", "Log an array of OpenLineage events", true},
 	} {
-		op := operation(http.MethodPost, "", r.id, r.summary, catalog.Write)
+		op := operation(http.MethodPost, "", r.id, r.summary, access.Write)
 		op.Path = r.path
 		op.Description = "The body may be gzipped. Valid events are stored before the reply, and each invalid one is kept as a reject."
 		route(s, op, func(ctx context.Context, in *struct{ RequestBody }) (lineageReceipt, error) {

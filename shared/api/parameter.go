@@ -16,8 +16,8 @@ import (
 
 // checkQuery refuses a query string on /v1 of which any part would be ignored, or cannot be read.
 func (s *server) checkQuery(ctx huma.Context, next func(huma.Context)) {
-	if op := ctx.Operation(); strings.HasPrefix(op.Path, "/v1/") {
-		if err := checkParameters(op, ctx.URL().RawQuery); err != nil {
+	if strings.HasPrefix(ctx.Operation().Path, "/v1/") {
+		if err := checkParameters(ctx.Operation(), ctx.URL().RawQuery); err != nil {
 			refuse(ctx, problem(http.StatusBadRequest, err.Error()))
 			return
 		}
@@ -40,7 +40,8 @@ func checkParameters(op *huma.Operation, rawQuery string) error {
 		}
 	}
 	for _, parameter := range op.Parameters {
-		if fault := faultOf(parameter, values[parameter.Name]); fault != "" {
+		fault := faultOf(parameter, values[parameter.Name])
+		if fault != "" {
 			return fmt.Errorf("the parameter %s %s", parameter.Name, fault)
 		}
 	}
@@ -59,9 +60,9 @@ func faultOf(p *huma.Param, values []string) string {
 	_, notInteger := strconv.ParseInt(text, 10, 64)
 	_, notBoolean := strconv.ParseBool(text)
 	switch {
-	case len(values) > 1:
+	case len(values) > 1 && p.Schema.Type != huma.TypeArray:
 		return "is given twice"
-	case !utf8.ValidString(text):
+	case !utf8.ValidString(strings.Join(values, " ")):
 		return "is not UTF-8"
 	case text == "" && p.Required:
 		return "is empty"

@@ -2,11 +2,11 @@ package api
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"log/slog"
 	"net/http"
 
+	"etlog/shared/access"
 	"etlog/shared/lineage/secret"
 	"etlog/shared/query"
 	"etlog/shared/storage/table"
@@ -22,6 +22,9 @@ type Problem struct {
 }
 
 const problemType = "application/problem+json"
+
+// limitedType marks a refusal of a caller who has the right scope, but only for a part of the log.
+const limitedType = "urn:etlog:limited"
 
 func problem(status int, detail string) *Problem {
 	return &Problem{Type: "about:blank", Title: http.StatusText(status), Status: status, Detail: secret.Scrub(detail)}
@@ -52,7 +55,7 @@ func (p *Problem) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 	}
 	w.Header().Set("Content-Type", problemType)
 	w.WriteHeader(p.Status)
-	_ = json.NewEncoder(w).Encode(p) // the caller has gone
+	_ = plainJSON.Marshal(w, p) // the caller has gone
 }
 
 func (s *server) problemOf(err error) *Problem {
@@ -67,6 +70,10 @@ func (s *server) problemOf(err error) *Problem {
 	switch {
 	case errors.Is(err, query.ErrInvalid):
 		return problem(http.StatusBadRequest, err.Error())
+	case errors.Is(err, access.ErrDenied):
+		p := problem(http.StatusForbidden, err.Error())
+		p.Type = limitedType
+		return p
 	case errors.Is(err, table.ErrNoTables):
 		return problem(http.StatusInternalServerError, "the tables do not exist: create them with `etlog init`")
 	case errors.Is(err, table.ErrBusy), errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled):

@@ -6,22 +6,22 @@ import (
 	"net/http"
 	"sync"
 
+	"etlog/shared/access"
+
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	jsonv1 "github.com/go-json-experiment/json/v1"
-
-	"etlog/shared/storage/catalog"
 )
 
 // bearer names the one security scheme.
 const bearer = "key"
 
 // operation describes a route of /v1 that keys of the given scopes may use, and admin keys always.
-func operation(method, name, id, summary string, scopes ...catalog.Scope) huma.Operation {
+func operation(method, name, id, summary string, scopes ...access.Scope) huma.Operation {
 	op := huma.Operation{Method: method, Path: "/v1/" + name, OperationID: id, Summary: summary}
-	op.Security = []map[string][]string{{bearer: {string(catalog.Admin)}}}
+	op.Security = []map[string][]string{{bearer: {string(access.Admin)}}}
 	for _, scope := range scopes {
 		op.Security = append(op.Security, map[string][]string{bearer: {string(scope)}})
 	}
@@ -29,7 +29,7 @@ func operation(method, name, id, summary string, scopes ...catalog.Scope) huma.O
 }
 
 func question(name, summary string) huma.Operation {
-	return operation(http.MethodGet, name, name, summary, catalog.Read)
+	return operation(http.MethodGet, name, name, summary, access.Read)
 }
 
 type reply[T any] struct{ Body T }

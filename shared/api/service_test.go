@@ -2,6 +2,7 @@ package api_test
 
 import (
 	"encoding/json"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -180,4 +181,9 @@ func (r reply) items(members ...string) (items []string) {
 func (r reply) stores() []string {
 	r.Helper()
 	return r.items("dataset", "sheet", "row", "line", "bytes", "key", "column", "chars", "path", "exact")
+}
+
+func TestMain(m *testing.M) {
+	slog.SetDefault(slog.New(slog.DiscardHandler))
+	m.Run()
 }

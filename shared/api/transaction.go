@@ -7,10 +7,10 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"etlog/shared/access"
 	"etlog/shared/ingest"
 	"etlog/shared/lineage"
 	"etlog/shared/query"
-	"etlog/shared/storage/catalog"
 )
 
 type transactionsInput struct {
@@ -24,7 +24,7 @@ type receiptReply struct {
 }
 
 func (s *server) routeTransactions() {
-	op := operation(http.MethodPost, "transactions", "log", "Log transactions", catalog.Write)
+	op := operation(http.MethodPost, "transactions", "log", "Log transactions", access.Write)
 	op.Description = "The body is an object, an array or a stream of objects, gzipped or not. " +
 		"The valid transactions are stored before the reply, and each invalid one is kept as a reject."
 	register(s, op, func(ctx context.Context, in *transactionsInput) (*receiptReply, error) {

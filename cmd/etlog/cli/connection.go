@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	etlog "etlog/clients/go"
+	"etlog/cmd/etlog/login"
 	"etlog/shared/api"
 	"etlog/shared/storage/database"
 	"etlog/shared/storage/table"
@@ -57,8 +58,8 @@ var errNoLog = errors.New("there is no log")
 
 // client returns a client of the service, or else of the same handler over the database.
 func (c *connection) client(ctx context.Context, create bool) (*etlog.Client, error) {
-	if url := c.serviceURL(); url != "" {
-		return &etlog.Client{URL: url, Key: strings.TrimSpace(os.Getenv("ETLOG_KEY"))}, nil
+	if c.serviceURL() != "" {
+		return c.remoteClient(ctx)
 	}
 	db, err := c.database(ctx, create)
 	if err != nil {
@@ -67,6 +68,17 @@ func (c *connection) client(ctx context.Context, create bool) (*etlog.Client, er
 	// No question may outlast the grace of compaction.
 	transport := inProcess{api.New(db, api.Options{Keyless: true, Patience: db.Grace() / 2})}
 	return &etlog.Client{URL: "http://localhost", HTTP: &http.Client{Transport: transport}, Plain: true}, nil
+}
+
+func keyOfEnvironment() string { return strings.TrimSpace(os.Getenv("ETLOG_KEY")) }
+
+// remoteClient sends the key, or else the token that `etlog login` saved.
+func (c *connection) remoteClient(ctx context.Context) (client *etlog.Client, err error) {
+	client = &etlog.Client{URL: c.serviceURL(), Key: keyOfEnvironment()}
+	if client.Key == "" {
+		client.HTTP, err = login.HTTPClient(ctx, client.URL)
+	}
+	return client, err
 }
 
 func (c *connection) database(ctx context.Context, create bool) (_ table.DB, err error) {

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"etlog/shared/access"
 	"etlog/shared/api"
 	"etlog/shared/ingest"
 	"etlog/shared/ingest/consumer"
@@ -27,6 +28,8 @@ func (a *app) operateCommands() []*cobra.Command {
 		a.serveCommand(),
 		a.initCommand(),
 		a.keysCommand(),
+		a.loginCommand(),
+		a.logoutCommand(),
 		a.aliasCommand(),
 		a.compactCommand(),
 		a.redriveCommand(),
@@ -45,6 +48,7 @@ func (a *app) serveCommand() *cobra.Command {
 		Long: `Serve the HTTP API and the explorer. Compaction and retention run in the background.
 
 On a loopback address no keys are needed. On any other, every data route needs one.
+With ETLOG_OIDC_ISSUER and ETLOG_OIDC_AUDIENCE it needs a key or a sign-in on loopback too.
 
 With --queue it also stores the messages of an SQS queue, just as the ingest function does.`,
 		Example: "  etlog serve\n  etlog serve --addr 0.0.0.0:4000 --db /var/lib/etlog/etlog.db\n" +
@@ -66,6 +70,10 @@ func (s *service) run(ctx context.Context, a *app) error {
 	if s.buckets != "" && s.queue == "" {
 		return usagef("--buckets needs --queue")
 	}
+	signIn, err := access.ReadSignIn(os.Getenv)
+	if err != nil {
+		return err
+	}
 	ingest.LimitMemory()
 	slog.SetDefault(slog.New(telemetry.NewLogHandler(a.stderr)))
 	db, err := a.database(ctx, creating)
@@ -76,12 +84,13 @@ func (s *service) run(ctx context.Context, a *app) error {
 	if err != nil {
 		return fmt.Errorf("%w: choose another address with --addr", err)
 	}
-	keyless := !s.requireKeys && listener.Addr().(*net.TCPAddr).IP.IsLoopback()
+	keyless := !s.requireKeys && signIn == nil && listener.Addr().(*net.TCPAddr).IP.IsLoopback()
 	server := &http.Server{
-		Handler:           api.New(db, api.Options{Keyless: keyless, Patience: patience}),
+		Handler:           api.New(db, api.Options{Keyless: keyless, SignIn: signIn, Patience: patience}),
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: patience, IdleTimeout: 2 * time.Minute,
 	}
-	if a.notef("Serving on http://%s", listener.Addr()); !keyless {
+	a.notef("Serving on http://%s", listener.Addr())
+	if !keyless {
 		a.notef("Requests need a key: make one with `etlog keys create`.")
 	}
 

@@ -40,5 +40,5 @@ export default defineConfig({
   base: "./", // a REST API's stage, or a proxy, puts a prefix before every path
   plugins: [licenses, precompress],
   build: { outDir: "bundle", assetsInlineLimit: 0, modulePreload: false, cssTarget: ["chrome123", "firefox121", "safari17.5"] },
-  server: { proxy: { "/v1": service, "/openapi.json": service } },
+  server: { proxy: { "/v1": service, "/openapi.json": service, "/signin.json": service } },
 });

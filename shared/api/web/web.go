@@ -29,20 +29,24 @@ var mediaTypes = map[string]string{
 }
 
 // Route adds the page and its files. It reads none of them, so a function starts no later.
-func Route(mux *http.ServeMux) {
-	mux.Handle("GET /{$}", file("index.html"))
-	mux.Handle("GET /licenses.txt", file("licenses.txt"))
+// The page may connect to its own origin, and to those that others returns.
+func Route(mux *http.ServeMux, others func() []string) {
+	mux.Handle("GET /{$}", file{"index.html", others})
+	mux.Handle("GET /licenses.txt", file{"licenses.txt", others})
 	assets, _ := fs.ReadDir(bundle, "bundle/assets") // it is embedded
 	for _, asset := range assets {
-		mux.Handle("GET /assets/"+strings.TrimSuffix(asset.Name(), ".gz"), file("assets/"+asset.Name()))
+		mux.Handle("GET /assets/"+strings.TrimSuffix(asset.Name(), ".gz"), file{name: "assets/" + asset.Name()})
 	}
 }
 
-type file string
+type file struct {
+	name   string
+	others func() []string
+}
 
 func (f file) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	content, _ := bundle.ReadFile("bundle/" + string(f)) // it is embedded
-	name, isAsset := strings.CutSuffix(string(f), ".gz")
+	content, _ := bundle.ReadFile("bundle/" + f.name) // it is embedded
+	name, isAsset := strings.CutSuffix(f.name, ".gz")
 	header := w.Header()
 	header.Set("Content-Type", mediaTypes[path.Ext(name)])
 	if isAsset {
@@ -57,17 +61,18 @@ func (f file) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	} else {
 		header.Set("Cache-Control", "no-cache")
 		header.Set("ETag", `"`+digest(content)+`"`)
-		header.Set("Content-Security-Policy", policyFor(content))
+		header.Set("Content-Security-Policy", policyFor(content, f.others()))
 		header.Set("Referrer-Policy", "no-referrer")
 	}
 	http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(content))
 }
 
-// policyFor allows a page its own origin's files and its one inline script, and nothing else.
-func policyFor(page []byte) string {
+// policyFor allows a page its own origin's files and its one inline script, connections to some other origins, and nothing else.
+func policyFor(page []byte, others []string) string {
 	_, script, _ := bytes.Cut(page, []byte("<script>"))
 	script, _, _ = bytes.Cut(script, []byte("</script>"))
-	return "default-src 'none'; script-src 'self' 'sha256-" + digest(script) + "'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	return "default-src 'none'; script-src 'self' 'sha256-" + digest(script) + "'; style-src 'self'; img-src 'self'; " +
+		strings.Join(append([]string{"connect-src 'self'"}, others...), " ") + "; " +
 		"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 }
 
@@ -79,7 +84,8 @@ func digest(content []byte) string {
 // AcceptsGzip reports whether the reply to a request may be gzipped.
 func AcceptsGzip(r *http.Request) bool {
 	for coding := range strings.SplitSeq(strings.ToLower(strings.ReplaceAll(r.Header.Get("Accept-Encoding"), " ", "")), ",") {
-		if name, quality, weighted := strings.Cut(coding, ";q="); name == "gzip" || name == "*" {
+		name, quality, weighted := strings.Cut(coding, ";q=")
+		if name == "gzip" || name == "*" {
 			return !weighted || strings.Trim(quality, "0.") != ""
 		}
 	}

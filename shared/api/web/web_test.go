@@ -15,7 +15,7 @@ import (
 func get(t *testing.T, path, header, value string) *httptest.ResponseRecorder {
 	mux, w, r := http.NewServeMux(), httptest.NewRecorder(), httptest.NewRequestWithContext(t.Context(), http.MethodGet, path, nil)
 	r.Header.Set(header, value)
-	web.Route(mux)
+	web.Route(mux, func() []string { return nil })
 	mux.ServeHTTP(w, r)
 	return w
 }

@@ -9,33 +9,32 @@ import (
 	"slices"
 	"time"
 
+	"etlog/shared/access"
 	"etlog/shared/storage/pack"
 	"etlog/shared/storage/table"
 )
 
-// Scope is what an API key may do.
-type Scope string
+// Scope is access.Scope.
+type Scope = access.Scope
 
-// The scopes. A job's key should be able to write and nothing else.
+// The scopes.
 const (
-	Read  Scope = "read"
-	Write Scope = "write"
-	Admin Scope = "admin"
+	Read  = access.Read
+	Write = access.Write
+	Admin = access.Admin
 )
-
-// Scopes lists every scope.
-var Scopes = []Scope{Read, Write, Admin}
-
-// Allows reports whether a key of this scope may do what needs any of the given ones.
-func (s Scope) Allows(needs ...Scope) bool { return s == Admin || slices.Contains(needs, s) }
 
 // Key describes an API key. The key itself is stored nowhere.
 type Key struct {
-	ID      string    `json:"id"`
-	Scope   Scope     `json:"scope" enum:"read,write,admin"`
+	ID string `json:"id"`
+	access.Grant
 	Name    string    `json:"name,omitempty"`
 	Created time.Time `json:"created"`
+	Expires time.Time `json:"expires,omitzero" required:"false"`
 }
+
+// Expired reports whether the key no longer counts.
+func (k Key) Expired() bool { return !k.Expires.IsZero() && !time.Now().Before(k.Expires) }
 
 type storedKey struct {
 	Key
@@ -62,12 +61,22 @@ func keyKey(id string) table.Key {
 	return table.Key{Table: table.Catalog, Partition: pack.APIKey.Partition, Sort: id}
 }
 
-// CreateKey returns a new key and its secret.
+// CreateKey returns a new key for the whole log, and its secret.
 func CreateKey(ctx context.Context, db table.DB, scope Scope, name string) (Key, string, error) {
+	return CreateKeyLike(ctx, db, Key{Grant: access.Grant{Scope: scope}, Name: name})
+}
+
+// CreateKeyLike returns a new key with the grant, name and expiry of the given one, and its secret.
+func CreateKeyLike(ctx context.Context, db table.DB, key Key) (Key, string, error) {
 	secret := KeyPrefix + rand.Text()
 	id, hash := hashKey(secret)
-	key := Key{ID: id, Scope: scope, Name: name, Created: time.Now().UTC().Truncate(time.Second)}
-	data, err := pack.APIKey.Marshal(storedKey{key, hash})
+	key.ID = id
+	key.Created = time.Now().UTC().Truncate(time.Second)
+	kind := pack.APIKey
+	if !key.Limited() && key.Expires.IsZero() { // a release that knows no limits must refuse any other
+		kind = kind.At(1)
+	}
+	data, err := kind.Marshal(storedKey{key, hash})
 	if err != nil {
 		return key, "", err
 	}

@@ -12,7 +12,7 @@ import (
 
 func main() {
 	reply := httptest.NewRecorder()
-	api.New(nil, api.Options{}).ServeHTTP(reply, httptest.NewRequest(http.MethodGet, "/openapi.json", nil))
+	api.New(nil, api.Options{Keyless: true}).ServeHTTP(reply, httptest.NewRequest(http.MethodGet, "http://localhost/openapi.json", nil))
 	if _, err := reply.Body.WriteTo(os.Stdout); err != nil {
 		log.Fatal(err)
 	}

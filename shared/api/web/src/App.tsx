@@ -1,8 +1,8 @@
 import type { ComponentChildren } from "preact";
 import { useErrorBoundary, useLayoutEffect, useRef } from "preact/hooks";
 import { link, param, useAddress, view } from "./address";
+import { account, key, signOut } from "./credentials";
 import icon from "./icon.svg";
-import { key, setKey } from "./key";
 import { Empty, Failure } from "./parts/Answer";
 import { AsOf } from "./parts/AsOf";
 import { join } from "./text";
@@ -56,7 +56,11 @@ export function App() {
           ))}
         </nav>
         <AsOf />
-        {key && <button onClick={() => setKey()}>Forget key</button>}
+        {(account ?? key) && (
+          <button title={account ?? undefined} onClick={() => void signOut()}>
+            {account ? "Sign out" : "Forget key"}
+          </button>
+        )}
       </header>
       <main ref={main} tabIndex={-1}>
         <Page key={title} View={tab ? DatasetPage : (section?.View ?? Missing)} />

@@ -1,7 +1,7 @@
 import { keepPreviousData, QueryClient, queryOptions, useInfiniteQuery, useQuery } from "@tanstack/preact-query";
 import { encode, type Params } from "./address";
+import { bearer, dropKey } from "./credentials";
 import { isObject, read, tryRead } from "./json";
-import { key } from "./key";
 import type { components, operations } from "./schema";
 
 export type Schemas = components["schemas"];
@@ -11,6 +11,14 @@ export type Edge = Schemas["Edge"];
 export type Script = Schemas["LineageScript"];
 export type Dataset = Schemas["Dataset"];
 
+/** What signin.json says. It is empty if the service takes only keys. */
+export interface SignIn {
+  issuer?: string;
+  client_id?: string;
+  scopes?: string[];
+  audience?: string;
+}
+
 type ListRoute = "datasets" | "versions" | "records" | "history" | "runs" | "rejects";
 type Route = ListRoute | "schema" | "activity" | "trace" | "why" | "impact";
 export type Query<R extends Route> = NonNullable<operations[R]["parameters"]["query"]>;
@@ -19,6 +27,8 @@ type Reply<R extends Route> = operations[R]["responses"][200]["content"]["applic
 /** A reply that is no answer. Gateways send some that are no RFC 9457 problem either. */
 export class Refusal extends Error {
   readonly suggestions: string[];
+  /** The key or account is good, but covers only a part of the log. */
+  readonly limited: boolean;
 
   constructor(
     readonly status: number,
@@ -27,12 +37,15 @@ export class Refusal extends Error {
     const problem: Partial<Schemas["Problem"]> = isObject(body) ? body : {};
     super(problem.detail ?? `the service replied with status ${status}`);
     this.suggestions = problem.suggestions ?? [];
+    this.limited = problem.type === "urn:etlog:limited";
   }
 }
 
 /** Fetches a path that is relative to the page. */
 export async function get<T>(path: string, query: Params, signal: AbortSignal): Promise<T> {
-  const reply = await fetch(path + encode(query), { signal, headers: key ? { Authorization: `Bearer ${key}` } : {} });
+  const token = await bearer();
+  const reply = await fetch(path + encode(query), { signal, headers: token ? { Authorization: `Bearer ${token}` } : {} });
+  if (reply.status === 401) dropKey();
   const text = await reply.text();
   if (!reply.ok) throw new Refusal(reply.status, tryRead(text));
   return read(text) as T;

@@ -1,15 +1,25 @@
 import { QueryClientProvider } from "@tanstack/preact-query";
-import { render } from "preact";
+import { render, type ComponentChildren } from "preact";
 import { client } from "./api";
 import { App } from "./App";
+import { finishSignIn, isReturning } from "./credentials";
+import { Entrance } from "./parts/Entrance";
 import "./style/base.css";
 import "./style/parts.css";
 import "./style/graph.css";
 import "./style/views.css";
 
-render(
-  <QueryClientProvider client={client}>
-    <App />
-  </QueryClientProvider>,
-  document.body,
-);
+const show = (page: ComponentChildren) =>
+  render(<QueryClientProvider client={client}>{page}</QueryClientProvider>, document.body);
+
+if (isReturning) {
+  finishSignIn().catch((error: Error) =>
+    show(
+      <main>
+        <Entrance reason={`the sign-in failed: ${error.message}`} always />
+      </main>,
+    ),
+  );
+} else {
+  show(<App />);
+}

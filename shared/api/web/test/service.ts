@@ -7,7 +7,7 @@ import { createInterface } from "node:readline";
 import { test as base, expect } from "@playwright/test";
 
 const root = join(import.meta.dirname, "../../../..");
-const binary = join(root, "bin/etlog");
+export const binary = join(root, "bin/etlog");
 
 export const sample = (name: string) => readFileSync(join(root, "events", name), "utf8");
 
@@ -18,10 +18,10 @@ export interface Service {
   log: (body: string | object[], route?: string) => Promise<void>;
 }
 
-async function serve(flags: string[], use: (service: Service) => Promise<void>) {
+export async function serve(flags: string[], settings: Record<string, string>, use: (service: Service) => Promise<void>) {
   const folder = mkdtempSync(join(tmpdir(), "etlog-web-"));
   const db = ["--db", join(folder, "etlog.db")];
-  const server = spawn(binary, ["serve", "--addr", "127.0.0.1:0", ...db, ...flags]);
+  const server = spawn(binary, ["serve", "--addr", "127.0.0.1:0", ...db, ...flags], { env: { ...process.env, ...settings } });
   const exited = once(server, "exit");
   try {
     const [line] = await once(createInterface(server.stderr), "line");
@@ -41,22 +41,25 @@ async function serve(flags: string[], use: (service: Service) => Promise<void>) 
   }
 }
 
-export const test = base.extend<{ empty: Service; demo: Service; locked: Service }>({
-  empty: ({}, use) => serve([], use),
+export const test = base.extend<{ empty: Service; demo: Service; locked: Service; trusted: string[] }>({
+  empty: ({}, use) => serve([], {}, use),
   demo: async ({ empty }, use) => {
     await empty.log(sample("pipeline.jsonl"));
     await use(empty);
   },
-  locked: ({}, use) => serve(["--require-keys"], use),
+  locked: ({}, use) => serve(["--require-keys"], {}, use),
+  /** Other origins that the page may ask. */
+  trusted: ({}, use) => use([]),
 
   // Every test fails on an exception, a dialog, a breach of the policy or a request to another host.
-  page: async ({ page }, use) => {
+  page: async ({ page, trusted }, use) => {
     const faults: string[] = [];
     page.on("pageerror", (error) => faults.push(String(error)));
     page.on("dialog", (dialog) => faults.push(`a dialog: ${dialog.message()}`) && dialog.dismiss());
     page.on("console", (message) => /Content Security Policy|Trusted/.test(message.text()) && faults.push(message.text()));
     page.on("request", (request) => {
-      const own = page.url() === "about:blank" || new URL(request.url()).origin === new URL(page.url()).origin;
+      const own =
+        page.url() === "about:blank" || [new URL(page.url()).origin, ...trusted].includes(new URL(request.url()).origin);
       if (!own && !request.isNavigationRequest()) faults.push(`a request to ${request.url()}`);
     });
     await use(page);

@@ -36,6 +36,24 @@ test("a key is asked for, and stays out of URLs", async ({ page, locked }) => {
   await expect(page.getByRole("heading", { name: "This log needs a key" })).toBeVisible();
 });
 
+test("a key is forgotten in every tab, and a wrong one is not kept", async ({ page, context, locked }) => {
+  const enter = async (key: string) => {
+    await page.getByLabel("Remember it").check();
+    await page.getByLabel("Key", { exact: true }).fill(key);
+    await page.keyboard.press("Enter");
+  };
+  await page.goto(locked.url);
+  await enter("wrong");
+  await expect(page.getByRole("alert")).toBeVisible();
+  expect(await page.evaluate(() => localStorage.length)).toBe(0);
+
+  await enter(locked.etlog("keys", "create", "--scope", "read"));
+  const other = await context.newPage();
+  await other.goto(locked.url);
+  await other.getByRole("button", { name: "Forget key" }).click();
+  for (const tab of [page, other]) await expect(tab.getByRole("heading", { name: "This log needs a key" })).toBeVisible();
+});
+
 test("it works under a prefix, even without the last slash", async ({ page, demo }) => {
   const stage = createServer((asked, reply) => {
     const path = /^\/prod(?:\/|$)(.*)/.exec(asked.url!)?.[1];
@@ -62,7 +80,7 @@ test("64-bit keys and decimals keep their digits", async ({ page, empty }) => {
     write("9007199254740992", "1") + write("9007199254740993", "0.10000000000000000000010") + write("38.0", "1e400"),
   );
   await page.goto(at(empty, "records", { dataset: "postgres://db/a.b.c" }));
-  await expect(page.getByRole("rowheader")).toHaveText(["id=9007199254740992", "id=9007199254740993", "id=38.0"]);
+  await expect(page.getByRole("rowheader")).toHaveText(["id=38", "id=9007199254740992", "id=9007199254740993"]);
   await page.getByRole("link", { name: "id=9007199254740993" }).click();
   await expect(page.getByLabel("id", { exact: true })).toHaveValue("9007199254740993");
   await expect(page.getByRole("listitem")).toContainText("0.10000000000000000000010");

@@ -5,7 +5,7 @@ import type { ComponentChildren } from "preact";
 import { amend, param } from "../address";
 import { client, Refusal, type Graph } from "../api";
 import { moment, sentence } from "../text";
-import { KeyForm } from "./KeyForm";
+import { Entrance } from "./Entrance";
 
 interface Children {
   children: ComponentChildren;
@@ -31,7 +31,7 @@ export const Notice = ({ children }: Children) => (
 
 export function Failure({ error }: { error: Error }) {
   const refusal = error instanceof Refusal ? error : undefined;
-  if (refusal?.status === 401 || refusal?.status === 403) return <KeyForm reason={refusal.message} />;
+  if (refusal?.status === 401 || (refusal?.status === 403 && !refusal.limited)) return <Entrance reason={refusal.message} />;
   // The suggestions are for the parameter that the message names. A dataset may be named in another spelling.
   const unknown =
     ["run", "script", "version"].find((name) => param(name) && error.message.includes(param(name) ?? "")) ?? "dataset";
@@ -45,9 +45,7 @@ export function Failure({ error }: { error: Error }) {
             <a href={amend({ [unknown]: name })}>{name}</a>
           </p>
         ))}
-        {refusal?.status !== 400 && refusal?.status !== 404 && (
-          <button onClick={() => void client.resetQueries()}>Try again</button>
-        )}
+        {![400, 403, 404].includes(refusal?.status ?? 0) && <button onClick={() => void client.resetQueries()}>Try again</button>}
       </div>
     </div>
   );

@@ -113,7 +113,7 @@ function Assessment(work: Work) {
   );
 }
 
-function Damage({ damage, work: { run, ...by } }: { damage: Schemas["Damage"]; work: Work }) {
+function Damage({ damage, work: { run, ...by } }: { damage: Schemas["Affected"]; work: Work }) {
   const spared = sparedBy(damage);
   const boxes = Array.from(byDataset(damage), ([dataset, [node]]): Box => ({
     dataset,
