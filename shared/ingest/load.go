@@ -104,5 +104,5 @@ func (l *Load) Store(ctx context.Context, db table.DB) error {
 	if err != nil {
 		return err
 	}
-	return catalog.KeepRejects(ctx, db, slices.Concat(l.rejects, late))
+	return catalog.KeepRejects(ctx, db, bundled(slices.Concat(l.rejects, late)))
 }

@@ -43,3 +43,63 @@ func (b *Batch) Reject(text []byte, field, message string) {
 
 // TrimCutOff drops the last string or line of text that was cut off, since half a secret is not recognized as one.
 func TrimCutOff(text []byte) []byte { return text[:bytes.LastIndexAny(text, "\"\r\n")+1] }
+
+// All rejects are listed in one partition, which takes 1,000 writes a second. So of a flood, only
+// a sample is listed singly: the first ones, and then one for each further reason.
+const (
+	singleRejects = 256
+	sampleReasons = 64
+	bundleText    = 1 << 20
+)
+
+// particulars are what differs between the messages of one reason.
+var particulars = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"[^"]*"|\d+`) })
+
+// bundled returns a sample of rejects as they are, and the others joined into few. No text is lost.
+func bundled(rejects []catalog.Reject) (kept []catalog.Reject) {
+	if len(rejects) <= singleRejects {
+		return rejects
+	}
+	var (
+		bundle []catalog.Reject
+		size   int
+	)
+	seen, reasons := map[catalog.Reject]bool{}, map[string]bool{}
+	for _, r := range rejects {
+		content := catalog.Reject{Field: r.Field, Message: r.Message, Text: r.Text}
+		if seen[content] {
+			continue
+		}
+		seen[content] = true
+		reason := particulars().ReplaceAllString(r.Message, "")
+		if len(seen) <= singleRejects || !reasons[reason] && len(reasons) < sampleReasons {
+			reasons[reason] = true
+			kept = append(kept, r)
+			continue
+		}
+		if len(bundle) > 0 && size+len(r.Text) > bundleText {
+			kept = append(kept, joined(bundle))
+			bundle, size = nil, 0
+		}
+		bundle = append(bundle, r)
+		size += len(r.Text)
+	}
+	if len(bundle) > 0 {
+		kept = append(kept, joined(bundle))
+	}
+	return kept
+}
+
+func joined(rejects []catalog.Reject) catalog.Reject {
+	r := rejects[0]
+	if len(rejects) == 1 {
+		return r
+	}
+	texts := make([]string, len(rejects))
+	for i := range rejects {
+		texts[i] = rejects[i].Text
+	}
+	r.Count, r.Text = len(rejects), strings.Join(texts, "\n")
+	r.Message = fmt.Sprintf("%d more values were rejected. The first: %s", r.Count, r.Message)
+	return r
+}

@@ -18,6 +18,8 @@ type Reject struct {
 	Field    string    `json:"field" doc:"The path to the fault, or empty if the whole is at fault."`
 	Message  string    `json:"message"`
 	Text     string    `json:"text" doc:"What was sent, without its secrets."`
+	// Count is 0 for a reject of one value.
+	Count int `json:"count,omitempty,omitzero" doc:"If it stands for several rejected values: how many. The text has them all, one after another."`
 	// Truncated says that Text is only the start. FindReject returns all of it.
 	Truncated bool `json:"truncated,omitempty,omitzero" doc:"The text is cut short: ask for this reject by its id."`
 }
@@ -41,7 +43,8 @@ func KeepRejects(ctx context.Context, db table.DB, list []Reject) error {
 		if r.Received.IsZero() { // no window would list it
 			r.Received = time.Now().UTC()
 		}
-		if r.Truncated = len(r.Text) > rejectExcerpt; r.Truncated {
+		r.Truncated = len(r.Text) > rejectExcerpt
+		if r.Truncated {
 			long = append(long, rejectBlob(r.ID, pack.RejectText.Compress([]byte(r.Text))))
 			r.Text = table.ClipTo(r.Text, rejectExcerpt)
 		}
