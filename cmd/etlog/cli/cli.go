@@ -63,7 +63,7 @@ func hint(err error) string {
 		return ": create them with `etlog init`"
 	}
 	if problem, ok := errors.AsType[*etlog.Problem](err); ok && problem.Status == http.StatusUnauthorized {
-		return "\nPut a valid key in ETLOG_KEY."
+		return "\nPut a valid key in ETLOG_KEY, or run `etlog login`."
 	}
 	return ""
 }
