@@ -78,7 +78,7 @@ func (f *Form) withoutRecords() *Form {
 	summary := &Form{Job: f.Job, Sources: f.Sources}
 	for _, p := range f.Places {
 		q := *p
-		q.Address, q.keyColumns, q.keyID, q.sheet = Whole, nil, "", ""
+		q.Address, q.keyColumns, q.keyID, q.keyContent, q.sheet = Whole, nil, "", "", ""
 		summary.Places = append(summary.Places, &q)
 	}
 	return summary

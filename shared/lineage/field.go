@@ -51,18 +51,18 @@ func (p *Place) setFields(v raw) error {
 	p.fields = p.resolve(positions, names)
 	p.index = indexOf(p.fields)
 	p.fieldsJSON = `,"` + p.grammar.field.String() + `":` + p.renderFields(positions, names)
-	p.fieldsID = p.identify(positions, names)
-	p.fieldsContent = p.fieldsID
+	p.fieldsID = p.identify(positions, names, naming.Fold)
+	p.fieldsContent = p.identify(positions, names, naming.FoldInID)
 	if p.header.names != nil {
-		p.fieldsContent = p.identify(p.index.positions, slices.DeleteFunc(names, p.header.has))
+		p.fieldsContent = p.identify(p.index.positions, slices.DeleteFunc(names, p.header.has), naming.FoldInID)
 	}
 	return nil
 }
 
-func (p *Place) identify(positions spans, names []string) string {
+func (p *Place) identify(positions spans, names []string, fold func(dataset, column string) string) string {
 	folded := make([]string, len(names))
 	for i, name := range names {
-		folded[i] = naming.Fold(p.Dataset, name)
+		folded[i] = fold(p.Dataset, name)
 	}
 	slices.Sort(folded)
 	return positions.String() + quoteAll(slices.Compact(folded))

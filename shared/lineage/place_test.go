@@ -17,7 +17,7 @@ func TestSecretInAddressKeepsTablesApart(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if name := region.Dataset; !strings.HasSuffix(name, "users") || strings.Contains(name, "hunter2") {
+		if name := region.Dataset; !strings.HasSuffix(strings.ToLower(name), "users") || strings.Contains(name, "hunter2") {
 			t.Errorf("the table users at %s is named %s", address, name)
 		}
 	}

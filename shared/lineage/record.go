@@ -100,9 +100,9 @@ func (s Store) appendRecord(dst []byte) []byte {
 	return append(dst, s.Record...)
 }
 
-func (s Store) appendRecordID(dst []byte) []byte {
+func (s Store) appendRecordID(dst []byte, keyColumns string) []byte {
 	dst = append(append(dst, bare(s.sheet)...), '\n', '0'+byte(s.Address))
-	dst = append(dst, s.keyID...)
+	dst = append(dst, keyColumns...)
 	for atom := range atoms(s.Record) {
 		dst = append(append(dst, '\n'), keyText(atom)...)
 	}

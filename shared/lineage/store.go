@@ -26,6 +26,7 @@ type Place struct {
 	grammar    *grammar
 	keyColumns []string // as logged and quoted, in the order of a Record's atoms
 	keyID      string   // the same, as the dataset's system compares them
+	keyContent string   // the same, as a transaction's id has them
 	sheet      string   // as JSON
 	header     header
 	fieldSet
@@ -150,7 +151,7 @@ func (s Store) AppendIdentity(dst []byte) []byte {
 
 // AppendRecordIdentity appends bytes that are equal for the same records of a dataset, and order by Key.
 func (s Store) AppendRecordIdentity(dst []byte) []byte {
-	dst = s.appendRecordID(s.Key().Append(dst))
+	dst = s.appendRecordID(s.Key().Append(dst), s.keyID)
 	if s.HasRecords() {
 		dst = append(dst, s.revision...)
 	}

@@ -174,9 +174,14 @@ func (m *storeTemplate) setKeyColumns(row []member, from origin) error {
 }
 
 func (p *Place) setKeyID() {
+	p.keyID = p.foldedKey(naming.Fold)
+	p.keyContent = p.foldedKey(naming.FoldInID)
+}
+
+func (p *Place) foldedKey(fold func(dataset, column string) string) string {
 	names := make([]string, len(p.keyColumns))
 	for i, column := range p.keyColumns {
-		names[i] = quote(naming.Fold(p.Dataset, unquote(raw(column))))
+		names[i] = quote(fold(p.Dataset, unquote(raw(column))))
 	}
-	p.keyID = strings.Join(names, ",")
+	return strings.Join(names, ",")
 }

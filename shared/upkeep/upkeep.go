@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"etlog/shared/storage/catalog"
 	"etlog/shared/storage/journal"
 	"etlog/shared/storage/table"
 )
@@ -20,12 +21,13 @@ type Report struct {
 // Run does what is due, and stops in good time before the context's deadline. It may be killed, or run twice at once.
 // Neither a backlog nor a failure of one task keeps the other from its share of the time.
 func Run(ctx context.Context, db table.DB, grace time.Duration) (Report, error) {
+	spellingErr := catalog.Respell(ctx, db)
 	firstHalf, cancel := halfOfTimeLeft(ctx)
 	defer cancel()
 	expired, unfinished, expiryErr := Expire(firstHalf, db, time.Now())
 	compaction, err := journal.Compact(ctx, db, grace)
 	compaction.Unfinished = compaction.Unfinished || unfinished
-	return Report{Compaction: compaction, Expired: expired}, errors.Join(expiryErr, err)
+	return Report{Compaction: compaction, Expired: expired}, errors.Join(spellingErr, expiryErr, err)
 }
 
 func halfOfTimeLeft(ctx context.Context) (context.Context, context.CancelFunc) {

@@ -16,6 +16,7 @@ import (
 	etlog "etlog/clients/go"
 	"etlog/cmd/etlog/login"
 	"etlog/shared/api"
+	"etlog/shared/storage/catalog"
 	"etlog/shared/storage/database"
 	"etlog/shared/storage/table"
 )
@@ -93,8 +94,13 @@ func (c *connection) database(ctx context.Context, create bool) (_ table.DB, err
 		return nil, fmt.Errorf("%w at %s: start one with `etlog ingest`, or name yours with --db or --url", errNoLog, location)
 	}
 	db, err := database.Open(ctx, location)
-	if err == nil {
-		c.db = db
+	if err != nil {
+		return nil, err
+	}
+	c.db = db
+	err = catalog.Respell(ctx, db)
+	if errors.Is(err, table.ErrNoTables) { // the command may be the one that creates them
+		return db, nil
 	}
 	return db, err
 }

@@ -28,7 +28,8 @@ func (u *uri) cleanHost() {
 
 func (u *uri) server(address string) string {
 	host, port := cutPort(address)
-	switch labels := strings.Split(host, "."); {
+	labels := strings.Split(host, ".")
+	switch {
 	case u.scheme == "file" && host == "localhost":
 		host = ""
 	case u.scheme == "snowflake":
@@ -46,16 +47,20 @@ func (u *uri) server(address string) string {
 }
 
 func cutPort(address string) (host, port string) {
-	if i := strings.LastIndexByte(address, ':'); i >= 0 && strings.Trim(address[i+1:], "0123456789") == "" {
+	i := strings.LastIndexByte(address, ':')
+	if i >= 0 && onlyDigits(address[i+1:]) {
 		return address[:i], address[i+1:]
 	}
 	return address, ""
 }
 
+func onlyDigits(text string) bool { return strings.Trim(text, "0123456789") == "" }
+
 // snowflakeAccount returns organization-account or locator.region.cloud. Host names may omit the cloud if it is AWS.
 func snowflakeAccount(host string) string {
 	host = strings.TrimSuffix(strings.TrimSuffix(host, ".snowflakecomputing.com"), ".privatelink")
-	if _, region, _ := strings.Cut(host, "."); strings.Count(region, "-") == 2 && !strings.Contains(region, ".") {
+	_, region, _ := strings.Cut(host, ".")
+	if strings.Count(region, "-") == 2 && !strings.Contains(region, ".") {
 		return host + ".aws"
 	}
 	return host

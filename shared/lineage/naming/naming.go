@@ -15,8 +15,11 @@ func Dataset(name string) string {
 	// One rule can uncover work for another. A name that does not settle is contrived, and stays as written.
 	for text, round := name, 0; round < 4; round++ {
 		u := parse(text)
-		if u.family == SQL {
+		switch {
+		case u.family == SQL:
 			u.path = u.tablePath()
+		case u.embedded:
+			u.path = u.embeddedPath()
 		}
 		next := u.String()
 		if next == text {
@@ -29,18 +32,31 @@ func Dataset(name string) string {
 
 // Join names the dataset of an OpenLineage namespace and name. It removes their secrets.
 func Join(namespace, name string) string {
-	namespace, name = secret.Scrub(strings.TrimSpace(namespace)), secret.ScrubName(strings.TrimSpace(name))
-	if _, _, isURI := cutScheme(name); namespace == "" || isURI && (namespace == "file" || strings.HasPrefix(name, trimEnd(namespace)+"/")) {
+	joined := join(secret.Scrub(strings.TrimSpace(namespace)), secret.ScrubName(strings.TrimSpace(name)))
+	scrubbed := secret.ScrubName(joined) // some show only in the whole, as a webhook's path does
+	if scrubbed != joined {
+		return Dataset(scrubbed)
+	}
+	return joined
+}
+
+func join(namespace, name string) string {
+	_, _, isURI := cutScheme(name)
+	if namespace == "" || isURI && (namespace == "file" || strings.HasPrefix(name, trimEnd(namespace)+"/")) {
 		return Dataset(name)
 	}
 	if slices.Contains(hostless, namespace) {
 		namespace += "://"
 	}
 	u := parse(namespace)
+	if _, synapse := cutPrefixFold(namespace, "sqlserver://"); synapse && u.path == "" && strings.Count(name, ".") == 1 {
+		name = "." + name // OpenLineage names Synapse's tables by their schema, without a database
+	}
 	if u.holdsTables() && u.path != "" {
 		// The namespace of a JDBC connection names the database, which the name may repeat.
 		database, _ := cutPart(u.path)
-		if first, rest := cutPart(name); rest == "" || !strings.EqualFold(unquoted(first), database) {
+		first, rest := cutPart(name)
+		if rest == "" || !strings.EqualFold(unquoted(first), database) {
 			return Table(namespace, "", "", name)
 		}
 		u.path = ""
@@ -54,7 +70,8 @@ func Join(namespace, name string) string {
 
 // File names a file. The name is put below the address unless that already ends in a file.
 func File(address, name string) string {
-	if _, _, isURI := cutScheme(name); name != "" && (address == "" || address == "file" || isURI && Base(address) == "") {
+	_, _, isURI := cutScheme(name)
+	if name != "" && (address == "" || address == "file" || isURI && Base(address) == "") {
 		return Dataset(name)
 	}
 	u := parse(address)
@@ -93,18 +110,21 @@ func Base(address string) string {
 
 // Split cuts a dataset's name into its scheme with the slashes, its host, and its name there. Any may be empty.
 func Split(dataset string) (scheme, host, rest string) {
-	if i := strings.Index(dataset, "://"); i >= 0 {
-		scheme = dataset[:i+len("://")]
+	if before, _, ok := strings.Cut(dataset, "://"); ok {
+		scheme = dataset[:len(before)+len("://")]
 	}
 	host, rest, _ = strings.Cut(dataset[len(scheme):], "/")
 	return scheme, host, rest
 }
 
-// Parents lists the directories that hold a dataset, nearest first.
+// Parents lists the directories that hold a dataset, nearest first. Those of a partition start with its table.
 func Parents(dataset string) []string {
 	scheme, _, _ := Split(dataset)
 	root := len(scheme)
 	var parents []string
+	if table, ok := partitionOf(dataset); ok {
+		parents = append(parents, table)
+	}
 	for i := strings.LastIndexByte(dataset, '/'); i > root; i = strings.LastIndexByte(dataset[:i], '/') {
 		parents = append(parents, dataset[:i])
 	}
@@ -118,11 +138,16 @@ func Prefix(prefix string) string {
 		return prefix
 	}
 	u := uri{scheme: scheme, system: systems[scheme]}
-	if u.host, u.path, ok = strings.Cut(rest, "/"); !ok {
+	u.host, u.path, ok = strings.Cut(rest, "/")
+	if !ok {
 		return scheme + "://" + rest
 	}
-	if u.cleanHost(); u.fold != nil {
+	u.cleanHost()
+	if u.fold != nil {
 		u.path = u.fold(u.path)
 	}
 	return u.scheme + "://" + u.host + "/" + u.path
 }
+
+// Rules numbers the rules of spelling. It rises with a release in which Dataset changes a name that an earlier one gave.
+const Rules = 2

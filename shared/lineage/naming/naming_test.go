@@ -1,12 +1,13 @@
 package naming_test
 
 import (
-	"encoding/json"
 	"io/fs"
 	"os"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/go-json-experiment/json"
 
 	"etlog/shared/lineage/naming"
 )
@@ -24,7 +25,7 @@ var names = map[string][]string{
 		naming.Join("jdbc:postgresql://db/app", "public.users"), naming.Join("postgres://etl:p/w@db/app", "users"),
 		naming.Join("postgres://db/app", "app.users"),
 	},
-	"db2://dw:50000/app.hr.staff": {naming.Join("jdbc:db2://dw:50000/app:user=etl;password=hunter2;", "hr.staff")},
+	"db2://dw:50000/APP.HR.STAFF": {naming.Join("jdbc:db2://dw:50000/app:user=etl;password=hunter2;", "hr.staff")},
 	"teradata://dw:1025/hr.staff": {
 		naming.Join("jdbc:teradata://dw/USER=etl,PASSWORD=hunter2", "hr.staff"), naming.Table("jdbc:teradata://dw/DATABASE=hr,TMODE=ANSI", "", "", "staff"),
 	},
@@ -48,15 +49,41 @@ var names = map[string][]string{
 		"sqlserver://db,1433/[app].[dbo].[users]", naming.Table("jdbc:sqlserver://db;databaseName=app;encrypt=true", "", "", "users"),
 		naming.Join("jdbc:sqlserver://db:1433;user=etl;password={a;b}", "app.dbo.users"),
 	},
-	"oracle://db:1521/orcl.hr.staff": {
+	"mssql://db:1433/shop.sales.customers": {
+		"mssql://db/Shop.Sales.Customers", naming.Join("jdbc:jtds:sqlserver://db:1433/shop", "sales.customers"),
+		"jdbc:jtds:sqlserver://db:1433/shop/sales.customers", naming.Join("jdbc:sqlserver://;serverName=db;databaseName=shop", "sales.customers"),
+	},
+	"mssql://ws.sql.azuresynapse.net:1433/.sales.t": {naming.Join("sqlserver://ws.sql.azuresynapse.net:1433", "sales.t")},
+	"mysql://a:3306,b:3306/app.Users": {
+		naming.Join("jdbc:mysql:loadbalance://b,a/app", "Users"), naming.Join("jdbc:aws-wrapper:mariadb://a,b:3306/app?ssl=true", "app.Users"),
+		"jdbc:mysql:replication://a,b/app/Users", "jdbc:p6spy:mysql://a,b/app/app.Users",
+	},
+	"kafka://a:9092,b:9092/orders":      {naming.Join("kafka://b:9092,kafka://a:9092", "orders")},
+	"trino://trino:8080/lake.crm.users": {naming.Join("trino://trino:8080", "Lake.CRM.Users"), naming.Table("trino://trino:8080/lake/crm", "", "", "USERS")},
+	"databricks://dbc/main.crm.users":   {naming.Table("databricks://dbc:443/Main", "", "crm", "Users")},
+	"duckdb:///data/Shop.duckdb/shop.main.orders": {
+		naming.Table("duckdb:///data/Shop.duckdb", "", "", "Orders"), naming.Table("duckdb:///data/Shop.duckdb", "", "main", "orders"),
+		naming.Join("duckdb:///data/Shop.duckdb", "Shop.main.orders"),
+	},
+	"duckdb:///data/Shop.duckdb": nil,
+	"oracle://a:1521,b:1522/ORCL.HR.STAFF": {
+		naming.Join("jdbc:oracle:thin:@(DESCRIPTION=(ADDRESS_LIST=(ADDRESS=(PORT=1522)(HOST=b))(ADDRESS=(HOST=a)))(CONNECT_DATA=(SID=orcl)))", "hr.staff"),
+	},
+	"oracle://db:1522/ORCL.HR.STAFF": {
+		naming.Join("oracle://db", "1522/ORCL.HR.STAFF"), naming.Join("oracle://db", "1522:ORCL.HR.STAFF"),
+		naming.Join("jdbc:oracle:thin:@tcps://db:1522/orcl?wallet_location=/w", "hr.staff"),
+	},
+	"oracle://db:1521/ORCL.HR.STAFF": {
+		naming.Join("jdbc:oracle:thin:@(DESCRIPTION = (ADDRESS=(PROTOCOL=TCP)(HOST=db)(PORT=1521)) (CONNECT_DATA=(SERVICE_NAME=ORCL)))", "HR.STAFF"),
+		"oracle://(description=(address=(host=db)(port=1521))(connect_data=(service_name=orcl))):1521/HR.STAFF", "oracle://db/orcl.hr.staff",
 		naming.Table("jdbc:oracle:thin:@db:1521:orcl", "", "hr", "staff"), naming.Table("jdbc:oracle:thin:scott@//db/orcl", "", "hr", "staff"),
 		naming.Table("oracle+oracledb://scott@db/?service_name=orcl", "", "hr", "staff"),
 	},
 	"sqlite:///data/app.db/users": {
-		naming.Table("sqlite:////data/app.db", "", "", "users"), naming.Table("jdbc:sqlite:/data/app.db", "", "", "users"),
+		naming.Table("sqlite:////data/app.db", "", "", "users"), naming.Table("jdbc:sqlite:/data/app.db", "", "main", "Users"),
 	},
 	"hive://meta:9083/sales.orders":    {naming.Join("hive://meta:9083", "Sales.Orders"), naming.Table("jdbc:hive2://meta:9083/sales;ssl=true", "", "", "orders")},
-	"spark://thrift:10000/mart.Orders": {naming.Join("spark://thrift:10000", "mart.Orders")},
+	"spark://thrift:10000/mart.orders": {naming.Join("spark://thrift:10000", "mart.Orders")},
 	"redshift://dw.eu-west-1:5439/dw.public.orders": {
 		naming.Join("redshift://dw.c3po7x.eu-west-1.redshift.amazonaws.com:5439", "DW.public.Orders"),
 		naming.Join("redshift://dw.123456789012.eu-west-1.redshift-serverless.amazonaws.com", "dw.orders"),
@@ -68,7 +95,7 @@ var names = map[string][]string{
 	},
 	"snowflake://xy123.us-east-1.aws/DW.RAW.ORDERS": {naming.Table("snowflake://xy123.us-east-1.snowflakecomputing.com/dw/raw", "", "", "orders")},
 	"bigquery/shop.raw.Orders": {
-		naming.Join("bigquery", "shop.raw.Orders"), naming.Join("bigquery", "`shop.raw.Orders`"), "bigquery/shop:raw.Orders",
+		naming.Join("bigquery", "shop.raw.Orders"), naming.Join("bigquery", "`shop.raw.Orders`"), "bigquery/shop:raw.Orders", "bigquery/shop.raw.Orders@-3600000",
 		naming.Table("bigquery://shop/raw", "", "", "Orders"), naming.Table("bigquery", "shop", "raw", "Orders"),
 	},
 	"arn:aws:glue:eu-west-1:123456789012/table/sales/orders": {
@@ -143,6 +170,11 @@ func TestPartsOfNames(t *testing.T) {
 		{naming.Prefix("/data/us"), "file:///data/us"},
 		{naming.Fold("snowflake://a/B.C.D", `"email"`), "EMAIL"},
 		{naming.Fold("arn:aws:glue:r:1/table/a/b", "Email"), "email"},
+		{naming.Fold("mysql://db:3306/a.b", "`Email`"), "email"},
+		{naming.FoldTable("mysql://db:3306/a.b", "Users"), "Users"},
+		{naming.Fold("bigquery/a.b.c", "Email"), "email"},
+		{naming.Fold("trino://t/a.b.c", "Email"), "email"},
+		{naming.Parents("bigquery/a.b.c$20250304")[0], "bigquery/a.b.c"},
 		{naming.Fold("postgres://db:5432/a.b.c", "Email"), "Email"},
 		{strings.Join(naming.Parents("s3://lake/a/b.csv"), " "), "s3://lake/a s3://lake"},
 		{strings.Join(naming.Parents("file:///a/b.csv"), " "), "file:///a"},
@@ -176,7 +208,8 @@ func TestJoinKeepsPairsApartAndAskable(t *testing.T) {
 	samples := os.DirFS("../../../../shared/data/openlineage")
 	_ = fs.WalkDir(samples, ".", func(path string, _ fs.DirEntry, _ error) error {
 		var event any
-		if text, err := fs.ReadFile(samples, path); err == nil && json.Unmarshal(text, &event) == nil {
+		text, err := fs.ReadFile(samples, path)
+		if err == nil && json.Unmarshal(text, &event) == nil {
 			walk(event)
 		}
 		return nil
@@ -214,7 +247,7 @@ func FuzzNames(f *testing.F) {
 				t.Errorf("%q became %q", name, again)
 			}
 			for _, parent := range naming.Parents(name) {
-				if !strings.HasPrefix(name, parent+"/") {
+				if !strings.HasPrefix(name, parent+"/") && !strings.HasPrefix(name, parent+"$") {
 					t.Errorf("%q is no parent of %q", parent, name)
 				}
 			}

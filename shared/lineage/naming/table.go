@@ -42,10 +42,11 @@ func Database(address string) string {
 func (s system) holdsTables() bool { return s.family != Other && s.family != Files }
 
 func cutPart(path string) (first, rest string) {
-	if i := strings.IndexAny(path, "./"); i >= 0 {
-		return path[:i], path[i+1:]
+	i := strings.IndexAny(path, "./")
+	if i < 0 {
+		return path, ""
 	}
-	return path, ""
+	return path[:i], path[i+1:]
 }
 
 // complete takes the missing parts of a name from the URI: its path is `database`, `database/schema`
@@ -92,6 +93,12 @@ func (s system) qualify(database, schema, table string) string {
 
 // tablePath spells a qualified SQL name without quotes, with its default parts, in the system's case.
 func (u uri) tablePath() string {
+	address, table, ok := strings.Cut(u.path, "/")
+	if ok && u.scheme != "" && strings.Contains(table, ".") && !strings.Contains(table, "/") {
+		// This is a connection's URI with a qualified table behind it.
+		database, _ := cutPart(address)
+		u.path = u.qualify(database, "", table)
+	}
 	parts := strings.Split(u.path, ".")
 	for i, part := range parts {
 		parts[i] = unquoted(part)
@@ -115,6 +122,65 @@ func (u uri) tablePath() string {
 		parts = slices.Insert(parts, 0, u.catalog)
 	}
 	return strings.Join(parts, ".")
+}
+
+var databaseExtensions = []string{".db", ".sqlite", ".sqlite3", ".duckdb", ".ddb"}
+
+// embeddedPath spells the table behind the file of a SQLite or DuckDB database. The file's own name keeps its case.
+func (u uri) embeddedPath() string {
+	directory, table := path.Split(u.path)
+	file := path.Base(u.host + "/" + directory)
+	isDatabase := func(name string) bool { return slices.Contains(databaseExtensions, path.Ext(name)) }
+	if table == "" || !isDatabase(file) || isDatabase(table) {
+		return u.path
+	}
+	parts := strings.Split(strings.ToLower(table), ".")
+	for i, part := range parts {
+		parts[i] = unquoted(part)
+	}
+	const defaultSchema = "main"
+	database, _ := cutPart(strings.ToLower(file)) // DuckDB names it after its file
+	switch {
+	case u.levels == 1 && len(parts) == 2 && parts[0] == defaultSchema:
+		parts = parts[1:]
+	case u.levels == 1 || len(parts) > 2:
+	case len(parts) == 1 || parts[0] == database:
+		parts = []string{database, defaultSchema, parts[len(parts)-1]}
+	default:
+		parts = slices.Insert(parts, 0, database)
+	}
+	return directory + strings.Join(parts, ".")
+}
+
+// withoutSnapshot drops the decorator that reads a BigQuery table as it was at some time, as in orders@-3600000.
+func withoutSnapshot(name string) string {
+	table, moment, _ := strings.Cut(name, "@")
+	if onlyDigits(strings.ReplaceAll(moment, "-", "")) {
+		return table
+	}
+	return name
+}
+
+// OtherReading returns the other name that SQL Server's two-part a.t may stand for, if the dataset is one of the two:
+// the table in database a, as Spark means it, or in schema a, as Synapse does.
+func OtherReading(dataset string) (other string, ok bool) {
+	scheme, host, name := Split(dataset)
+	if scheme != "mssql://" {
+		return "", false
+	}
+	parts := strings.Split(name, ".")
+	defaultSchema := systems["mssql"].schema
+	switch {
+	case len(parts) != 3:
+		return "", false
+	case parts[0] == "" && parts[1] != defaultSchema:
+		parts[0], parts[1] = parts[1], defaultSchema
+	case parts[0] != "" && parts[1] == defaultSchema:
+		parts[0], parts[1] = "", parts[0]
+	default:
+		return "", false
+	}
+	return scheme + host + "/" + strings.Join(parts, "."), true
 }
 
 // unquoted removes the quotes around an identifier. BigQuery's enclose a whole name, so one may be missing.

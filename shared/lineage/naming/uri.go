@@ -3,12 +3,9 @@ package naming
 import (
 	"net/url"
 	"path"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"etlog/shared/lineage/secret"
 )
 
 // uri is an address taken apart and put into its one spelling.
@@ -34,12 +31,18 @@ func parse(text string) uri {
 	}
 	u := uri{scheme: scheme, system: systems[scheme]}
 	_, jdbc := cutPrefixFold(text, "jdbc:")
+	if u.port != "" {
+		rest = strings.ReplaceAll(rest, ","+scheme+"://", ",") // a list of hosts may repeat the scheme
+	}
 	if jdbc || u.port != "" || u.family != Other && u.family != Files {
 		rest, u.options = u.cutOptions(rest)
 	} else {
 		rest, u.query = cutQuery(rest, scheme)
 	}
 	u.host, u.path, _ = strings.Cut(rest, "/")
+	if u.scheme == "mssql" && u.host == "" {
+		u.host = sqlServerHost(u.options)
+	}
 	u.cleanHost()
 	u.cleanPath()
 	if u.family == SQL && u.path == "" {
@@ -56,11 +59,12 @@ func parseBare(text string) uri {
 	}
 	if !strings.HasPrefix(text, glue) {
 		u.host, u.path, _ = strings.Cut(u.path, "/")
-		u.path = strings.Replace(u.path, ":", ".", 1) // project:dataset.table
+		u.path = withoutSnapshot(strings.Replace(u.path, ":", ".", 1)) // project:dataset.table
 		return u
 	}
 	u.host, u.path, _ = strings.Cut(strings.Replace(strings.ToLower(u.path), ":table/", "/table/", 1), "/")
-	if parts := strings.Split(u.path, "/"); len(parts) == 3 && parts[0] == "table" && !strings.Contains(u.path, ".") {
+	parts := strings.Split(u.path, "/")
+	if len(parts) == 3 && parts[0] == "table" && !strings.Contains(u.path, ".") {
 		u.path = parts[1] + "." + parts[2]
 	}
 	return u
@@ -73,7 +77,8 @@ func cutScheme(text string) (scheme, rest string, ok bool) {
 	if !ok || scheme == "" || !isLetter(scheme[0]) || strings.Trim(scheme, "abcdefghijklmnopqrstuvwxyz0123456789_+.-") != "" {
 		return "", text, false
 	}
-	if base, _, _ := strings.Cut(scheme, "+"); base != "mongodb" {
+	base, _, _ := strings.Cut(scheme, "+")
+	if base != "mongodb" {
 		scheme = base // SQLAlchemy names the driver too
 	}
 	if usual, ok := spellings[scheme]; ok {
@@ -87,16 +92,11 @@ var hostless = []string{"file", "hdfs", "dbfs"}
 
 // withScheme rewrites the spellings of an address that lack `scheme://`.
 func withScheme(text string) string {
-	if rest, ok := cutPrefixFold(text, "jdbc:"); ok {
-		if _, _, ok := cutScheme(rest); ok {
-			return rest
-		}
-		if file, ok := cutPrefixFold(rest, "sqlite:/"); ok {
-			return "sqlite:///" + file
-		}
-		if _, ok := cutPrefixFold(rest, "oracle:"); ok && strings.Contains(rest, "@") {
-			return oracleURI(rest[strings.IndexByte(rest, '@')+1:])
-		}
+	if address, ok := fromJDBC(text); ok {
+		text = address
+	}
+	if address, ok := cutPrefixFold(text, "oracle://"); ok {
+		return "oracle://" + oracleAddress(address)
 	}
 	local, isFile := cutPrefixFold(text, "file:")
 	if isFile {
@@ -119,57 +119,6 @@ func withScheme(text string) string {
 // hasDrive recognizes a path of Windows.
 func hasDrive(path string) bool {
 	return len(path) > 2 && isLetter(path[0]) && path[1] == ':' && (path[2] == '/' || path[2] == '\\')
-}
-
-// oracleURI reads //host:port/service or host:port:SID.
-func oracleURI(address string) string {
-	if parts := strings.Split(address, ":"); len(parts) == 3 && !strings.Contains(address, "/") {
-		address = parts[0] + ":" + parts[1] + "/" + parts[2]
-	}
-	return "oracle://" + strings.TrimLeft(strings.TrimPrefix(address, "tcp:"), "/")
-}
-
-// cutOptions splits off what configures a connection. A ? or ; that starts no option is part of a name.
-func (s system) cutOptions(rest string) (address, options string) {
-	if head, _, ok := strings.Cut(rest, "="); ok && s.opener != "" && !strings.ContainsAny(head, "?;") {
-		if i := strings.LastIndex(head, s.opener); i >= 0 && !strings.ContainsAny(head[i+1:], "./") {
-			return rest[:i], strings.ReplaceAll(rest[i+1:], ",", ";")
-		}
-	}
-	if i := strings.IndexAny(rest, "?;"); i >= 0 && (strings.Contains(rest[i:], "=") || !strings.Contains(rest[:i], ".")) {
-		return rest[:i], rest[i+1:]
-	}
-	return rest, ""
-}
-
-// cutQuery splits off a query, less what grants access and so differs each time one file is fetched.
-// Except on the web, a ? that starts no such query is a plain character.
-func cutQuery(rest, scheme string) (address, query string) {
-	address, query, _ = strings.Cut(rest, "?")
-	signed := option(query, "sig", "signature", "x-amz-signature", "x-goog-signature") != ""
-	kept := strings.Join(slices.DeleteFunc(strings.Split(query, "&"), func(parameter string) bool {
-		name, value, _ := strings.Cut(strings.ToLower(parameter), "=")
-		return value == secret.Mask ||
-			signed && (strings.HasPrefix(name, "x-amz-") || strings.HasPrefix(name, "x-goog-") || slices.Contains(signing, name))
-	}), "&")
-	if kept == query && systems[scheme].family == Files && !strings.HasPrefix(scheme, "http") {
-		return rest, ""
-	}
-	return address, kept
-}
-
-var signing = []string{
-	"x-id", "sig", "signature", "expires", "policy", "key-pair-id", "awsaccesskeyid", "googleaccessid",
-	"sv", "sr", "st", "sp", "se", "ss", "si", "sip", "spr", "srt", "sdd", "ses", "skoid", "sktid", "skt", "ske", "sks", "skv",
-}
-
-func option(options string, names ...string) string {
-	for pair := range strings.FieldsFuncSeq(options, func(r rune) bool { return r == '&' || r == ';' }) {
-		if name, value, _ := strings.Cut(pair, "="); slices.Contains(names, strings.ToLower(name)) {
-			return value
-		}
-	}
-	return ""
 }
 
 func (u *uri) cleanPath() {

@@ -25,17 +25,18 @@ type Set struct {
 	origins map[string][]string // the inverse
 	// groups holds, for each name that symlinks join, all of its group with the main name first.
 	groups map[string][]string
-	named  []string // every name that an alias mentions, sorted
+	// earlier holds, by main name, those in a case that no rename leads back to.
+	earlier map[string][]string
+	named   []string // every name that an alias mentions, sorted
 }
 
 // NewSet gives the same answers for aliases in any order.
 func NewSet(aliases []Alias) *Set {
-	s := &Set{renames: map[string]string{}, origins: map[string][]string{}, groups: map[string][]string{}}
+	s := &Set{renames: map[string]string{}, origins: map[string][]string{}, groups: map[string][]string{}, earlier: map[string][]string{}}
 	for _, a := range aliases {
 		s.named = append(s.named, a.Name, a.Dataset)
 		if !a.Symlink {
-			s.renames[a.Name] = a.Dataset
-			s.origins[a.Dataset] = append(s.origins[a.Dataset], a.Name)
+			s.addRename(a)
 		}
 	}
 	slices.Sort(s.named)
@@ -59,7 +60,33 @@ func NewSet(aliases []Alias) *Set {
 			s.groups[member] = group
 		}
 	}
+	for _, name := range s.named {
+		if inTodaysCase(name) != name {
+			main := s.Main(name)
+			s.earlier[main] = append(s.earlier[main], name)
+		}
+	}
 	return s
+}
+
+// addRename enters an alias in the case in which it was stored, and in today's.
+func (s *Set) addRename(a Alias) {
+	dataset := inTodaysCase(a.Dataset)
+	for _, name := range slices.Compact([]string{a.Name, inTodaysCase(a.Name)}) {
+		if name == dataset && a.Name != a.Dataset { // the rules of case now join the two
+			continue
+		}
+		s.renames[name] = dataset
+		s.origins[dataset] = append(s.origins[dataset], name)
+	}
+}
+
+// inTodaysCase respells a name that an earlier release kept in the case in which it was written.
+func inTodaysCase(name string) string {
+	if naming.FamilyOf(name) != naming.SQL {
+		return name
+	}
+	return naming.Prefix(name)
 }
 
 // rank prefers the name that somebody chose, and then a table to the directory that holds it.
@@ -67,6 +94,8 @@ func (s *Set) rank(name string) int {
 	switch {
 	case s.origins[name] != nil:
 		return 0
+	case naming.Dataset(name) != name: // an earlier release's spelling
+		return 3
 	case naming.FamilyOf(name) == naming.Files:
 		return 2
 	}
@@ -128,14 +157,14 @@ func move(name, from, to string) string {
 	lower := strings.ToLower(rest)
 	switch {
 	case ignoresCase(from):
-		rest = naming.Fold(to, lower)
+		rest = naming.FoldTable(to, lower)
 	case rest == lower:
-		rest = naming.Fold(to, rest)
+		rest = naming.FoldTable(to, rest)
 	}
 	return to + rest
 }
 
-func ignoresCase(name string) bool { return naming.Fold(name, "a") == naming.Fold(name, "A") }
+func ignoresCase(name string) bool { return naming.FoldTable(name, "a") == naming.FoldTable(name, "A") }
 
 // stems returns a name and its prefixes that end at a directory, a database or a schema, longest first.
 func stems(name string, wanted bool) []string {
@@ -159,7 +188,7 @@ func (s *Set) Names(name string) []string {
 		return []string{name}
 	}
 	main := s.Main(name)
-	all := closure(append([]string{name, main}, s.groups[main]...), func(name string) (others []string) {
+	all := closure(slices.Concat([]string{name, main}, s.groups[main], s.earlier[main]), func(name string) (others []string) {
 		for _, stem := range stems(name, len(s.origins) > 0) {
 			for _, origin := range s.origins[stem] {
 				others = append(others, move(name, stem, origin))

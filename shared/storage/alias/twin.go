@@ -15,20 +15,29 @@ type Twin struct {
 	Reason string `json:"reason"`
 }
 
-// A likeness gives names that are alike in one way the same key, or none.
+// Each likeness gives names that are alike in one way the same key, or none.
 var likenesses = []struct {
 	reason string
 	key    func(name string) string
 }{
 	{"they differ only in case", strings.ToLower},
 	{"they are the same table or path on two hosts", func(name string) string {
-		if _, _, rest := naming.Split(name); strings.ContainsAny(rest, "./") {
+		_, _, rest := naming.Split(name)
+		if strings.ContainsAny(rest, "./") {
 			return strings.ToLower(rest)
 		}
 		return ""
 	}},
+	{"they are the same topic on two brokers", func(name string) string {
+		scheme, host, rest := naming.Split(name)
+		if scheme == "kafka://" || scheme == "" && strings.Contains(host, ":") {
+			return rest
+		}
+		return ""
+	}},
 	{"they are the same table on one host, in or out of a database or schema", func(name string) string {
-		if scheme, host, rest := naming.Split(name); naming.FamilyOf(name) == naming.SQL {
+		scheme, host, rest := naming.Split(name)
+		if naming.FamilyOf(name) == naming.SQL {
 			return strings.ToLower(scheme + host + "/" + strings.TrimPrefix(path.Ext("."+rest), "."))
 		}
 		return ""

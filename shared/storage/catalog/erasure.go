@@ -18,7 +18,7 @@ func SurvivesErasure(key table.Key, data []byte, tells func(code string) bool) b
 		script, err := pack.Unmarshal[lineage.Script](pack.Code, data)
 		return err == nil && !tells(script.Code)
 	}
-	return key.Table == table.Catalog && key.Partition == pack.Dataset.Partition
+	return key.Table == table.Catalog && (key.Partition == pack.Dataset.Partition || key.Partition == pack.Pattern.Partition)
 }
 
 // Recounted returns the change that replaces what transactions put into an item. Of a run that a client
@@ -63,6 +63,8 @@ func Damaged(item table.Item) bool {
 	switch kind {
 	case pack.Dataset:
 		_, err = pack.Unmarshal[Dataset](pack.Dataset, item.Data)
+	case pack.Pattern:
+		_, err = pack.Unmarshal[storedPattern](pack.Pattern, item.Data)
 	case pack.ScriptVersion:
 		_, err = pack.Unmarshal[Version](pack.ScriptVersion, item.Data)
 	case pack.Code:
@@ -93,7 +95,7 @@ func Written(ctx context.Context, r table.Reader, names []string) (targets []str
 func DropDatasets(ctx context.Context, db table.DB, names map[string]bool) error {
 	var keys []table.Key
 	for name := range names {
-		keys = append(keys, enteredKey(name))
+		keys = append(keys, enteredKey(name), patternKey(name))
 	}
 	err := db.Sweep(ctx, table.Catalog, "", func(item table.Item) error {
 		kind, _ := pack.KindOf(item.Partition)

@@ -36,6 +36,7 @@ func (l *Listing) Changes() table.Changes {
 	changes := table.Changes{}
 	for name, d := range l.datasets {
 		changes[datasetKey(name)] = d.mergeInto
+		listPattern(changes, name)
 	}
 	for v := range l.versions {
 		changes[v.key()] = insert(pack.ScriptVersion, v, "")

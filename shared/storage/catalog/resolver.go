@@ -11,28 +11,29 @@ import (
 	"etlog/shared/storage/table"
 )
 
-// Resolver knows which logged datasets overlap a name: the dataset under all its aliases, the directories
-// above it and the files below it. It serves one question, and reads each entry once.
+// Resolver knows which logged datasets overlap a name: the dataset under all its aliases, the directories above it,
+// the files or partitions below it, and the patterns that match it. It serves one question, and reads each entry once.
 type Resolver struct {
 	Aliases *alias.Set
 
-	r       table.Reader
-	entries map[string]*Dataset // nil for a name that was never logged
-	listed  map[string]bool     // the directories whose files are in entries
-	sorted  []string            // the logged names in entries; Load sorts them
+	r        table.Reader
+	entries  map[string]*Dataset // nil for a name that was never logged
+	listed   map[string]bool     // the prefixes whose names are all in entries
+	sorted   []string            // the logged names in entries; Load sorts them
+	patterns patternIndex
 
 	// A wide question lists all datasets alongside its lookups, and needs none once that is done.
 	lookups int
 	rest    *table.Range
 }
 
-// Lookup returns an resolver that has loaded a dataset, and the first logged version that starts with
-// the given one. Either may be empty. It takes one round trip, unless the aliases have changed.
-func Lookup(ctx context.Context, r table.Reader, dataset, version string) (a *Resolver, logged string, err error) {
-	a = &Resolver{r: r, entries: map[string]*Dataset{}, listed: map[string]bool{}, rest: new(withPrefix(""))}
-	a.Aliases, _ = alias.Guess()
+// Lookup returns a resolver that has loaded a dataset, and the first logged version that starts with the given one.
+// Either may be empty. It takes one round trip, unless the aliases have changed or a pattern matches.
+func Lookup(ctx context.Context, r table.Reader, dataset, version string) (res *Resolver, logged string, err error) {
+	res = &Resolver{r: r, entries: map[string]*Dataset{}, listed: map[string]bool{}, rest: new(withPrefix(""))}
+	res.Aliases, _ = alias.Guess()
 	names := slices.DeleteFunc([]string{dataset}, func(name string) bool { return name == "" })
-	ranges := append(a.missing(names, true), table.Only(alias.Stamp))
+	ranges := append(res.missing(names, true), table.Only(alias.Stamp))
 	if version != "" {
 		ranges = append(ranges, versionRange(version))
 	}
@@ -49,113 +50,161 @@ func Lookup(ctx context.Context, r table.Reader, dataset, version string) (a *Re
 			}
 			return logged == "", err
 		}
-		return a.enter(item)
+		return res.enter(item)
 	})
 	if err == nil {
-		a.Aliases, err = alias.Load(ctx, r, stamp)
+		res.Aliases, err = alias.Load(ctx, r, stamp)
 	}
 	if err == nil {
-		err = a.Load(ctx, names, true)
+		err = res.Load(ctx, names, true)
 	}
-	return a, logged, err
+	return res, logged, err
 }
 
 // Load prepares Overlapping for some names. Without whole, it spares itself the entries of tables.
-func (a *Resolver) Load(ctx context.Context, names []string, whole bool) error {
+func (res *Resolver) Load(ctx context.Context, names []string, whole bool) error {
+	for {
+		known := res.patterns.count
+		if err := res.read(ctx, res.missing(names, whole)); err != nil {
+			return err
+		}
+		// A pattern that has just turned up may match, and then its entry is needed too.
+		if res.patterns.count == known {
+			slices.Sort(res.sorted)
+			return nil
+		}
+	}
+}
+
+func (res *Resolver) read(ctx context.Context, ranges []table.Range) error {
 	// Listing so many entries costs about as much as looking up one.
 	const few, entriesPerLookup = 64, 16
-	ranges := a.missing(names, whole)
-	if a.lookups += len(ranges); a.lookups > few && len(ranges) > 0 {
-		a.rest.Limit = entriesPerLookup * len(ranges)
-		pages, err := a.r.Query(ctx, *a.rest)
+	res.lookups += len(ranges)
+	if res.lookups > few && len(ranges) > 0 {
+		res.rest.Limit = entriesPerLookup * len(ranges)
+		pages, err := res.r.Query(ctx, *res.rest)
 		if err != nil {
 			return err
 		}
 		for _, item := range pages[0].Items {
-			if _, err := a.enter(item); err != nil {
+			if _, err := res.enter(item); err != nil {
 				return err
 			}
 		}
-		if a.rest = pages[0].Rest; a.rest == nil {
-			ranges = nil
+		res.rest = pages[0].Rest
+		if res.rest == nil {
+			return nil
 		}
 	}
-	err := table.Each(ctx, a.r, ranges, a.enter)
-	slices.Sort(a.sorted)
-	return err
+	return table.Each(ctx, res.r, ranges, res.enter)
 }
 
 // missing returns the ranges that have yet to be read for some names, and counts them as read.
-func (a *Resolver) missing(names []string, whole bool) (ranges []table.Range) {
+func (res *Resolver) missing(names []string, whole bool) (ranges []table.Range) {
+	if res.rest == nil {
+		return nil
+	}
 	for _, name := range names {
-		if a.rest == nil {
-			break
-		}
-		own, above := a.around(name)
+		own, above := res.around(name)
 		for _, n := range slices.Concat(own, above) {
-			if _, known := a.entries[n]; !known && (whole || nests(n)) {
-				a.entries[n], ranges = nil, append(ranges, table.Only(datasetKey(n)))
+			if _, known := res.entries[n]; !known && (whole || isOneOfSeveral(n)) {
+				res.entries[n] = nil
+				ranges = append(ranges, table.Only(datasetKey(n)))
 			}
 		}
 		for _, n := range own {
-			if nests(n) && !a.listed[n] {
-				a.listed[n], ranges = true, append(ranges, withPrefix(directory(n)))
+			if !naming.Nests(n) {
+				continue
+			}
+			ranges = append(ranges, res.patterns.missing(n)...)
+			prefix := naming.PartsPrefix(n)
+			if !res.listed[prefix] {
+				res.listed[prefix] = true
+				ranges = append(ranges, withPrefix(prefix))
 			}
 		}
 	}
 	return ranges
 }
 
-func (a *Resolver) enter(item table.Item) (bool, error) {
-	d, err := pack.Unmarshal[Dataset](pack.Dataset, item.Data)
-	if a.entries[d.Name] == nil && err == nil {
-		a.entries[d.Name], a.sorted = &d, append(a.sorted, d.Name)
+// isOneOfSeveral reports whether a name may come up without having been logged, as a guess at what overlaps another.
+func isOneOfSeveral(name string) bool {
+	_, ambiguous := naming.OtherReading(name)
+	return ambiguous || naming.Nests(name)
+}
+
+func (res *Resolver) enter(item table.Item) (more bool, err error) {
+	if item.Partition == pack.Pattern.Partition {
+		return res.patterns.enter(item)
 	}
-	return true, err
+	d, err := pack.Unmarshal[Dataset](pack.Dataset, item.Data)
+	if err != nil || res.entries[d.Name] != nil {
+		return true, err
+	}
+	res.entries[d.Name] = &d
+	res.sorted = append(res.sorted, d.Name)
+	if naming.IsPattern(d.Name) {
+		res.patterns.add(d.Name)
+	}
+	return true, nil
 }
 
-// nests reports whether a name may be a directory, or lie in one.
-func nests(name string) bool {
-	family := naming.FamilyOf(name)
-	return family == naming.Files || family == naming.Other
-}
-
-func directory(name string) string { return strings.TrimSuffix(name, "/") + "/" }
-
-// around returns the names that lie in a dataset, together with all below them, and those of the directories above it.
-func (a *Resolver) around(name string) (own, above []string) {
-	const maxParents = 64 // deeper than any real directory
-	names := a.Aliases.Names(name)
+// around returns the names that lie in a dataset, together with all their parts, and those that hold it or some of it.
+func (res *Resolver) around(name string) (own, above []string) {
+	names := res.Aliases.Names(name)
 	own = slices.Clone(names)
 	for _, n := range names {
-		if !nests(n) {
+		if other, ok := naming.OtherReading(n); ok {
+			own = append(own, res.Aliases.Names(other)...)
+		}
+		if !naming.Nests(n) {
 			continue
 		}
-		for _, inner := range a.Aliases.Below(n) {
-			own = append(own, a.Aliases.Names(inner)...)
+		for _, inner := range res.Aliases.Below(n) {
+			own = append(own, res.Aliases.Names(inner)...)
 		}
-		parents := naming.Parents(n)
-		for _, parent := range parents[max(0, len(parents)-maxParents):] {
-			above = append(above, a.Aliases.Names(parent)...)
+		for _, outer := range slices.Concat(naming.Containers(n), res.patterns.matching(n)) {
+			above = append(above, res.Aliases.Names(outer)...)
 		}
 	}
 	return own, above
 }
 
-// Overlapping returns the logged names that lie inside a loaded one, and those that only hold it.
-// A table whose entry was spared counts as logged. It is safe to call from several goroutines.
-func (a *Resolver) Overlapping(name string) (inside, holding []string) {
-	own, above := a.around(name)
-	absent := func(n string) bool {
-		entry, known := a.entries[n]
-		return entry == nil && (known || a.rest == nil)
+// parts returns the loaded names that lie inside a directory, table or pattern, and those that a pattern only overlaps.
+func (res *Resolver) parts(name string) (inside, overlapping []string) {
+	if !naming.Nests(name) {
+		return nil, nil
 	}
-	for _, n := range own {
-		if inside = append(inside, n); nests(n) {
-			from, _ := slices.BinarySearch(a.sorted, directory(n))
-			to, _ := slices.BinarySearch(a.sorted, directory(n)+table.End)
-			inside = append(inside, a.sorted[from:to]...)
+	prefix := naming.PartsPrefix(name)
+	from, _ := slices.BinarySearch(res.sorted, prefix)
+	to, _ := slices.BinarySearch(res.sorted, prefix+table.End)
+	if !naming.IsPattern(name) {
+		return res.sorted[from:to], nil
+	}
+	pattern := naming.ParsePattern(name)
+	for _, candidate := range res.sorted[from:to] {
+		overlaps, covers := pattern.Match(candidate)
+		if covers {
+			inside = append(inside, candidate)
+		} else if overlaps {
+			overlapping = append(overlapping, candidate)
 		}
+	}
+	return inside, overlapping
+}
+
+// Overlapping returns the logged names that lie inside a loaded one, and those that only hold it or some of it.
+// A table whose entry was spared counts as logged. It is safe to call from several goroutines.
+func (res *Resolver) Overlapping(name string) (inside, holding []string) {
+	own, above := res.around(name)
+	for _, n := range own {
+		parts, overlapping := res.parts(n)
+		inside = append(append(inside, n), parts...)
+		above = append(above, overlapping...)
+	}
+	absent := func(n string) bool {
+		entry, known := res.entries[n]
+		return entry == nil && (known || res.rest == nil)
 	}
 	slices.Sort(inside)
 	slices.Sort(above)
@@ -167,4 +216,4 @@ func (a *Resolver) Overlapping(name string) (inside, holding []string) {
 }
 
 // Entry returns what is known of a loaded name, or nil.
-func (a *Resolver) Entry(name string) *Dataset { return a.entries[name] }
+func (res *Resolver) Entry(name string) *Dataset { return res.entries[name] }

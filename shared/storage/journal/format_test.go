@@ -18,6 +18,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"etlog/shared/api"
+	"etlog/shared/lineage/naming"
+	"etlog/shared/storage/catalog"
 	"etlog/shared/storage/journal"
 	"etlog/shared/storage/pack"
 	"etlog/shared/storage/table"
@@ -156,6 +158,7 @@ func (s sample) load(t *testing.T) table.DB {
 			}
 		}
 		if swapped == nil {
+			_ = catalog.Respell(t.Context(), db) // as opening a log does; what it cannot read, the questions name too
 			return db
 		}
 		must.Value(db.Swap(t.Context(), swapped))
@@ -221,7 +224,7 @@ func factOf(item jsontext.Value, members []string) (name string, fact jsontext.V
 		}
 	}
 	if first := all[members[0]]; first.Kind() == '"' {
-		name = string(first)
+		name = naming.Dataset(parse[string](first)) // a dataset may be listed in a later release's spelling
 	}
 	return name, must.Value(json.Marshal(chosen))
 }
@@ -270,7 +273,9 @@ func holds(got, want jsontext.Value) bool {
 	}
 	members := parse[object](got)
 	for name, value := range parse[object](want) {
-		if !holds(members[name], value) {
+		respelled := name == "dataset" && value.Kind() == '"' && members[name].Kind() == '"' &&
+			parse[string](members[name]) == naming.Dataset(parse[string](value))
+		if !respelled && !holds(members[name], value) {
 			return false
 		}
 	}

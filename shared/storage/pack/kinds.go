@@ -32,6 +32,8 @@ var (
 var (
 	// dataset, NAME.
 	Dataset = kind("dataset", "dataset", 1)
+	// pattern, #ANCHOR#NAME: a dataset that is a glob or a wildcard table.
+	Pattern = kind("pattern", "pattern", 1)
 	// version, VERSION and #(script, target).
 	ScriptVersion = kind("script version", "version", 1)
 	// run, #NAME#JOB. The time index orders it by its start.
@@ -52,6 +54,8 @@ var (
 	Alias = kind("alias", "alias", 1)
 	// aliases, stamp: changes with every alias, so that processes know when to read them again.
 	AliasStamp = kind("stamp of the aliases", "aliases", 1)
+	// spelling, 0: the rules of spelling that the stored names have been held against.
+	Spelling = kind("note of the spelling", "spelling", 1)
 	// key, ID. Version 2 has limits or an expiry. A key without them is written as version 1.
 	APIKey = kind("API key", "key", 2)
 	// reject, ID. The time index orders it by its arrival.
