@@ -45,7 +45,7 @@ func (t *Transaction) ID() ID {
 func (t *Transaction) appendContent(dst []byte, i int) []byte {
 	s := t.Store(i)
 	dst = append(append(append(dst, s.head...), s.layoutID...), 2)
-	dst = append(append(s.appendRecordID(dst, s.keyContent), 2), s.fieldsContent...)
+	dst = append(append(s.appendRecordID(dst, s.keyContent, bare), 2), s.fieldsContent...)
 	dst = append(append(dst, 2), withMember(s.Rest, s.revision)...)
 	dst = t.appendMatches(dst, s.MatchedOn)
 	if t.columns != nil && i < t.Sources {

@@ -100,11 +100,11 @@ func (s Store) appendRecord(dst []byte) []byte {
 	return append(dst, s.Record...)
 }
 
-func (s Store) appendRecordID(dst []byte, keyColumns string) []byte {
+func (s Store) appendRecordID(dst []byte, keyColumns string, spell func(atom string) string) []byte {
 	dst = append(append(dst, bare(s.sheet)...), '\n', '0'+byte(s.Address))
 	dst = append(dst, keyColumns...)
 	for atom := range atoms(s.Record) {
-		dst = append(append(dst, '\n'), keyText(atom)...)
+		dst = append(append(dst, '\n'), spell(atom)...)
 	}
 	return dst
 }

@@ -151,7 +151,7 @@ func (s Store) AppendIdentity(dst []byte) []byte {
 
 // AppendRecordIdentity appends bytes that are equal for the same records of a dataset, and order by Key.
 func (s Store) AppendRecordIdentity(dst []byte) []byte {
-	dst = s.appendRecordID(s.Key().Append(dst), s.keyID)
+	dst = s.appendRecordID(s.Key().Append(dst), s.keyID, keyText)
 	if s.HasRecords() {
 		dst = append(dst, s.revision...)
 	}
