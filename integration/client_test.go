@@ -4,7 +4,6 @@ package integration
 
 import (
 	"bufio"
-	"encoding/json"
 	"fmt"
 	"io/fs"
 	"os"
@@ -12,8 +11,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/go-cmp/cmp"
 
 	etlog "etlog/clients/go"
@@ -53,6 +55,7 @@ func TestBothClients(t *testing.T) {
 		"shapes": logsEveryShape, "keys": spellsKeysAlike, "rejects": reportsRejects, "endings": recordsHowRunsEnd,
 		"threads": isSharedByThreadsAndAsks, "limits": staysWithinLowerLimits,
 		"outage": catchesUpAfterAnOutage, "kill": losesNothingFlushedToAKill, "loss": tellsOfALoss,
+		"sigterm": losesNothingToSIGTERM, "surroundings": tellsOfParentAndRevision,
 	} {
 		for i, language := range []string{"go", "python"} {
 			for _, way := range []string{"http", "queue"} {
@@ -68,12 +71,12 @@ func TestBothClients(t *testing.T) {
 // history returns the writes of datasets without what differs between runs.
 func (s *stage) history(datasets ...string) (lines []string) {
 	for _, dataset := range datasets {
-		for _, tx := range items[map[string]any](s, etlog.History, etlog.Selection{Dataset: dataset}) {
+		for _, tx := range items[map[string]jsontext.Value](s, etlog.History, etlog.Selection{Dataset: dataset}) {
 			for _, name := range []string{"id", "timestamp", "started", "run", "script"} {
 				delete(tx, name)
 			}
-			text, err := json.Marshal(tx)
-			must.Succeed(s, err)
+			text := jsontext.Value(must.Value(json.Marshal(tx)))
+			must.Succeed(s, text.Format(jsontext.ReorderRawObjects(true)))
 			lines = append(lines, strings.ReplaceAll(string(text), s.dir, "/job"))
 		}
 	}
@@ -247,6 +250,31 @@ func losesNothingFlushedToAKill(c cast) {
 	c.expectRows(22_500, 23_000)
 	if c.expectEndings("running", "complete"); c.spooled() != 0 {
 		c.Error("the spool was not sent")
+	}
+}
+
+func losesNothingToSIGTERM(c cast) {
+	job, step := c.start()
+	step("700", "done")
+	must.Succeed(c, job.Process.Signal(syscall.SIGTERM))
+	if err := job.Wait(); !strings.Contains(fmt.Sprint(err), "terminated") {
+		c.Errorf("the job ended with %v", err)
+	}
+	c.expectRows(700, 700)
+	c.expectEndings("aborted")
+}
+
+func tellsOfParentAndRevision(c cast) {
+	// Airflow 2.10's provider gave this id to that task.
+	const task = "01a2ce8b-d400-7493-9f79-f8ba779daf87"
+	c.env = append(c.env, "AIRFLOW__OPENLINEAGE__NAMESPACE=airflow", "AIRFLOW_CTX_DAG_ID=warehouse", "AIRFLOW_CTX_TASK_ID=paid",
+		"AIRFLOW_CTX_TRY_NUMBER=1", "AIRFLOW_CTX_EXECUTION_DATE=2027-01-01T00:00:00+00:00")
+	c.write("users.csv", "123456789")
+	c.quietly("noise")
+	expectTexts(c, c.history(outTable)[0], `"revision":"9-cbf43926"`) // CRC-32's check value
+	runs := items[etlog.LoggedRun](c.stage, etlog.Runs, etlog.Selection{})
+	if len(runs) != 1 || runs[0].Parent != task {
+		c.Errorf("the runs are %+v", runs)
 	}
 }
 

@@ -32,6 +32,8 @@ type Delivery struct {
 	Origin
 	// Receipt's lines are those of the file. Nothing counts as accepted unless it was sent.
 	Receipt
+	// AlsoRejected counts the rows that were rejected along with the first of their group.
+	AlsoRejected int
 	// Err says why the batch was not sent.
 	Err error
 	// Spooled says that the batch waits in the spool. If it is false and there is an Err, the batch is lost.
@@ -46,6 +48,10 @@ type batch struct {
 	body []byte
 	// lines holds the line of each value in the body, unless that is a piece of the file as it stands.
 	lines []int
+	// rows holds how many rows each of those values stands for.
+	rows []int
+	// weight is the size of the body, or more if its values stand for very many rows.
+	weight int
 	// reasons holds, by index, why values stand in for input that could not be read.
 	reasons map[int]string
 }
@@ -53,8 +59,18 @@ type batch struct {
 // maxBatch is how many values of a body the service tells apart even if it rejects them all.
 const maxBatch = 10_000
 
+// rowWeight is the bytes that each row counts for at least, since a short range may stand for very many.
+const rowWeight = 20
+
+func (b *batch) add(value []byte, rows, line int) {
+	b.body = append(append(b.body, value...), '\n')
+	b.lines = append(b.lines, line)
+	b.rows = append(b.rows, rows)
+	b.weight += max(len(value)+1, rows*rowWeight)
+}
+
 func (b *batch) takes(value []byte, from Origin, maxBody int) bool {
-	return b.File == from.File && b.Time.Equal(from.Time) && len(b.lines) < maxBatch && len(b.body)+len(value) < maxBody
+	return b.File == from.File && b.Time.Equal(from.Time) && len(b.lines) < maxBatch && b.weight+len(value) < maxBody
 }
 
 // sent completes the service's receipt.
@@ -65,16 +81,24 @@ func (b *batch) sent(receipt Receipt) Delivery {
 		}
 		return Delivery{Origin: b.Origin, Receipt: receipt}
 	}
-	rejected := b.rejections(receipt.Rejected)
-	return Delivery{Origin: b.Origin, Receipt: Receipt{len(b.lines) - len(rejected), rejected}}
+	d := b.rejecting(receipt.Rejected)
+	d.Accepted = -len(d.Rejected) - d.AlsoRejected
+	for _, rows := range b.rows {
+		d.Accepted += rows
+	}
+	return d
 }
 
 // unsent reports the rejects that are known without the service.
 func (b *batch) unsent(err error, spooled bool) Delivery {
-	return Delivery{Origin: b.Origin, Receipt: Receipt{Rejected: b.rejections(nil)}, Err: err, Spooled: spooled}
+	d := b.rejecting(nil)
+	d.Err, d.Spooled = err, spooled
+	return d
 }
 
-func (b *batch) rejections(byService []Rejection) (all []Rejection) {
+// rejecting returns a delivery with the service's rejections and the batch's own.
+func (b *batch) rejecting(byService []Rejection) Delivery {
+	d := Delivery{Origin: b.Origin}
 	byIndex := map[int]Rejection{}
 	for _, r := range byService {
 		byIndex[r.Index] = r
@@ -86,8 +110,9 @@ func (b *batch) rejections(byService []Rejection) (all []Rejection) {
 		r := byIndex[i]
 		if i >= 0 && i < len(b.lines) {
 			r.Line = b.lines[i]
+			d.AlsoRejected += b.rows[i] - 1
 		}
-		all = append(all, r)
+		d.Rejected = append(d.Rejected, r)
 	}
-	return all
+	return d
 }

@@ -3,11 +3,13 @@ package etlog
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"runtime"
 	"sync"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // BatchOptions configure a Batcher.
@@ -31,11 +33,13 @@ type Batcher struct {
 	slots   chan struct{}
 	buffers sync.Pool
 
-	adding  sync.Mutex
-	filling *batch
-	timer   *time.Timer   // cuts the batch that is filling
-	last    chan struct{} // closed once all that was dispatched is reported
-	rejects int
+	adding     sync.Mutex
+	filling    *batch
+	groups     []*rowGroup
+	groupBytes int
+	timer      *time.Timer   // runs while anything waits to be dispatched
+	last       chan struct{} // closed once all that was dispatched is reported
+	rejects    int
 
 	reporting sync.Mutex
 	report    func(Delivery)
@@ -59,12 +63,16 @@ func NewBatcher(ctx context.Context, to Destination, options BatchOptions) *Batc
 
 // Add logs one transaction, a JSON object, and keeps no hold on it.
 func (b *Batcher) Add(transaction []byte, from Origin) error {
-	if len(transaction) >= b.to.MaxBody {
-		return b.Reject(tooLarge(transaction), from)
-	}
 	b.adding.Lock()
 	defer b.adding.Unlock()
-	return b.add(transaction, from)
+	return b.addSized(transaction, 1, from)
+}
+
+func (b *Batcher) addSized(transaction []byte, rows int, from Origin) error {
+	if len(transaction) >= b.to.MaxBody {
+		return b.reject(tooLarge(transaction), rows, from)
+	}
+	return b.add(transaction, rows, from)
 }
 
 // locatedRejects is how many rejects are kept with their line. Later ones with one reason are kept as one.
@@ -74,52 +82,66 @@ const locatedRejects = 1_000
 func (b *Batcher) Reject(reason string, from Origin) error {
 	b.adding.Lock()
 	defer b.adding.Unlock()
+	return b.reject(reason, 1, from)
+}
+
+func (b *Batcher) reject(reason string, rows int, from Origin) error {
 	kept := from
 	b.rejects++
 	if b.rejects > locatedRejects {
 		kept.Line = 0
 	}
-	err := b.add(standIn(kept.locate(fmt.Sprintf("%.1000s", reason))), from)
+	err := b.add(standIn(kept.locate(fmt.Sprintf("%.1000s", reason))), rows, from)
 	b.filling.reasons[len(b.filling.lines)-1] = reason
 	return err
 }
 
 // standIn is a value that the log keeps as a reject with this reason.
 func standIn(reason string) []byte {
-	text, _ := json.Marshal(map[string]string{"unreadable": reason}) // strings always encode
+	text, _ := json.Marshal(map[string]string{"unreadable": reason}, jsontext.AllowInvalidUTF8(true)) // strings always encode
 	return text
 }
 
-func (b *Batcher) add(value []byte, from Origin) (err error) {
+func (b *Batcher) add(value []byte, rows int, from Origin) (err error) {
 	if b.filling != nil && !b.filling.takes(value, from, b.to.MaxBody) {
 		b.cut()
 		err = b.fault()
 	}
 	if b.filling == nil {
 		b.filling = b.buffers.Get().(*batch)
-		*b.filling = batch{from, b.filling.body[:0], b.filling.lines[:0], map[int]string{}}
-		if b.linger > 0 {
-			b.cutAfter(b.linger)
-		}
+		*b.filling = batch{Origin: from, body: b.filling.body[:0], lines: b.filling.lines[:0], rows: b.filling.rows[:0], reasons: map[int]string{}}
+		b.startTimer()
 	}
-	b.filling.body = append(append(b.filling.body, value...), '\n')
-	b.filling.lines = append(b.filling.lines, from.Line)
+	b.filling.add(value, rows, from.Line)
 	return err
 }
 
-func (b *Batcher) cutAfter(wait time.Duration) {
-	b.timer = time.AfterFunc(wait, func() {
+func (b *Batcher) startTimer() {
+	if b.timer != nil || b.linger == 0 {
+		return
+	}
+	b.timer = time.AfterFunc(b.linger, func() {
 		b.adding.Lock()
 		defer b.adding.Unlock()
-		b.cut()
+		b.cutAll()
 	})
+}
+
+// cutAll dispatches all that was added. A fault is kept for the next call that returns one.
+func (b *Batcher) cutAll() {
+	_ = b.closeGroups()
+	b.cut()
+	if b.timer != nil {
+		b.timer.Stop()
+		b.timer = nil
+	}
 }
 
 // AddBody logs a body as it stands, as one batch, and takes it over. The origin is that of its first line.
 func (b *Batcher) AddBody(body []byte, from Origin) error {
 	b.adding.Lock()
 	defer b.adding.Unlock()
-	b.cut()
+	b.cutAll()
 	b.dispatch(&batch{Origin: from, body: body})
 	return b.fault()
 }
@@ -127,7 +149,7 @@ func (b *Batcher) AddBody(body []byte, from Origin) error {
 // Flush returns once all that was added is logged or spooled. Its error means that something is neither.
 func (b *Batcher) Flush() error {
 	b.adding.Lock()
-	b.cut()
+	b.cutAll()
 	last := b.last
 	b.adding.Unlock()
 	<-last
@@ -156,9 +178,6 @@ func (b *Batcher) fault() error {
 }
 
 func (b *Batcher) cut() {
-	if b.timer != nil {
-		b.timer.Stop()
-	}
 	if b.filling != nil {
 		b.dispatch(b.filling)
 		b.filling = nil

@@ -5,7 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
+	"encoding/json" // for json.Number, which callers find in answers
 	"errors"
 	"fmt"
 	"io"
@@ -139,10 +139,12 @@ func (c *Client) attempt(ctx context.Context, method, target string, body []byte
 	}
 
 	problem := &Problem{Status: status}
-	if json.Unmarshal(reply, problem) != nil || problem.Detail == "" { // a gateway's own reply
+	byGateway := json.Unmarshal(reply, problem) != nil || problem.Detail == ""
+	if byGateway {
 		problem = &Problem{Status: status, Detail: fmt.Sprintf("%s answered %s", request.URL.Host, response.Status)}
 	}
-	if status != http.StatusTooManyRequests && status <= http.StatusNotImplemented {
+	throttled := status == http.StatusTooManyRequests || status == http.StatusInternalServerError && byGateway
+	if !throttled && status <= http.StatusNotImplemented {
 		return nil, never, problem
 	}
 	wait, _ = strconv.Atoi(response.Header.Get("Retry-After"))

@@ -42,7 +42,7 @@ func (d Destination) sendLines(ctx context.Context, body []byte, at time.Time) (
 	lines := bytes.SplitAfter(bytes.TrimSuffix(body, []byte("\n")), []byte("\n"))
 	half := len(lines) / 2
 	if half == 0 {
-		return d.Send(ctx, standIn(tooLarge(body)), at)
+		return d.sendHalves(ctx, body, at)
 	}
 	if receipt, err = d.sendLines(ctx, bytes.Join(lines[:half], nil), at); err != nil {
 		return receipt, err
@@ -52,6 +52,19 @@ func (d Destination) sendLines(ctx context.Context, body []byte, at time.Time) (
 	for _, r := range rest.Rejected {
 		r.Index, r.Line = r.Index+half, r.Line+half
 		receipt.Rejected = append(receipt.Rejected, r)
+	}
+	return receipt, err
+}
+
+// sendHalves sends one transaction that was refused for its size, which can be done only if it has several rows.
+func (d Destination) sendHalves(ctx context.Context, transaction []byte, at time.Time) (Receipt, error) {
+	parts := halves(transaction)
+	if parts == nil {
+		return d.Send(ctx, standIn(tooLarge(transaction)), at)
+	}
+	receipt, err := d.sendLines(ctx, bytes.Join(parts, []byte("\n")), at)
+	for i := range receipt.Rejected {
+		receipt.Rejected[i].Index, receipt.Rejected[i].Line = 0, 1
 	}
 	return receipt, err
 }

@@ -57,7 +57,8 @@ func (o *outbox) close() {
 
 // send fails at once while the log is away.
 func (o *outbox) send(b *batch) (Receipt, error) {
-	if why := o.away.Load(); why != nil {
+	why := o.away.Load()
+	if why != nil {
 		return Receipt{}, *why
 	}
 	ctx, cancel := context.WithTimeout(o.ctx, sendTimeout)

@@ -40,6 +40,9 @@ func (e *encoder) open(p *place, record Record) {
 		e.raw("-")
 		e.int(r.Last)
 		e.raw(`"`)
+	case packedLines:
+		e.raw(p.line)
+		e.string(string(r))
 	case Entry:
 		e.need(r != "")
 		e.raw(`,"key":`)

@@ -7,8 +7,10 @@ import (
 	"log/slog"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
@@ -23,6 +25,8 @@ type Job struct {
 	Columns Columns
 	// Action is free text, such as "upsert".
 	Action string
+	// Replace says that the run's rows are all that the target holds, once the run has completed.
+	Replace bool
 
 	// Script is the running program unless it has a URI. $ETLOG_SCRIPT_VERSION replaces a version that is found or missing.
 	Script Script
@@ -34,6 +38,9 @@ type Job struct {
 	Spool string
 	// Logger is told of rejects, outages and losses. It is slog.Default by default.
 	Logger *slog.Logger
+	// HandlesSignals says that the program listens for SIGTERM and then ends its runs, so that they need not.
+	// It can be left out if the signal ends the run's context.
+	HandlesSignals bool
 }
 
 // Run logs what one run of a job writes. Its methods never fail and hardly wait, and are safe for concurrent use.
@@ -41,26 +48,31 @@ type Run struct {
 	// ID is the run's name in `etlog runs`.
 	ID string
 
-	batcher *Batcher
-	tally   *tally
-	stop    func()
-	script  Script
-	form    form
+	batcher     *Batcher
+	reporter    *reporter
+	stopSending func()
+	jobContext  context.Context
+	script      Script
+	parent      jsonObject
+	replaces    bool
+	terminated  atomic.Bool // by SIGTERM
 
 	mu           sync.Mutex
+	form         form
 	encoder      encoder
+	row          row
 	rows         int
 	started, now int64 // in microseconds
 	ended        bool
 }
 
-// farewell is how long a context that has ended leaves for sending. What is unsent by then is spooled.
-const farewell = 3 * time.Second
+// lastTry is how long a context that has ended leaves for sending. What is unsent by then is spooled.
+const lastTry = 3 * time.Second
 
 // Outlast returns a context that ends a few seconds after its parent, so that a job that is stopped can still say so.
 func Outlast(parent context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
-	stop := context.AfterFunc(parent, func() { time.AfterFunc(farewell, cancel) })
+	stop := context.AfterFunc(parent, func() { time.AfterFunc(lastTry, cancel) })
 	return ctx, func() {
 		stop()
 		cancel()
@@ -73,7 +85,7 @@ func Outlast(parent context.Context) (context.Context, context.CancelFunc) {
 //	defer run.End(&err)
 //	run.Row(etlog.Line(5), etlog.Key{"id": 38})
 func Start(ctx context.Context, job Job) *Run {
-	r := &Run{ID: strings.ToLower(cmp.Or(job.ID, uuid.NewString())), script: job.Script}
+	r := &Run{ID: strings.ToLower(cmp.Or(job.ID, uuid.NewString())), script: job.Script, jobContext: ctx, parent: parentFacet(), replaces: job.Replace}
 	r.script.Version = cmp.Or(r.script.Version, os.Getenv("ETLOG_SCRIPT_VERSION"))
 	if r.script.URI == "" {
 		_, file, _, _ := runtime.Caller(1)
@@ -88,11 +100,14 @@ func Start(ctx context.Context, job Job) *Run {
 		job.To = FromEnv().Destination()
 	}
 	root := cmp.Or(job.Spool, DefaultSpool())
-	r.tally = &tally{logger: cmp.Or(job.Logger, slog.Default()).With("run", r.ID), origin: "run " + r.ID, spool: spoolFor(root, job.To.Log)}
-	ctx, r.stop = Outlast(ctx)
-	r.batcher = NewBatcher(ctx, job.To, BatchOptions{Spool: root, Linger: time.Second, Report: r.tally.add})
+	r.reporter = &reporter{logger: cmp.Or(job.Logger, slog.Default()).With("run", r.ID), origin: "run " + r.ID, spool: spoolFor(root, job.To.Log)}
+	ctx, r.stopSending = Outlast(ctx)
+	r.batcher = NewBatcher(ctx, job.To, BatchOptions{Spool: root, Linger: time.Second, Report: r.reporter.add})
 	r.started = r.tick()
-	r.announce("START")
+	r.announce("START", nil)
+	if !job.HandlesSignals {
+		sigterm.add(r)
+	}
 	return r
 }
 
@@ -100,19 +115,6 @@ func Start(ctx context.Context, job Job) *Run {
 func (r *Run) tick() int64 {
 	r.now = max(r.now, time.Now().UnixMicro())
 	return r.now
-}
-
-// announce logs an OpenLineage event. It names no dataset, or it would count as a write of every record.
-func (r *Run) announce(event string) {
-	type object = map[string]any
-	var e encoder
-	e.marshal(object{
-		"eventType": event, "eventTime": time.UnixMicro(r.tick()).UTC(), "run": object{"runId": r.ID},
-		"job": object{"namespace": "", "name": r.script.URI, "facets": object{
-			"sourceCodeLocation": object{"url": r.script.URI, "version": r.script.Version},
-		}},
-	})
-	_ = r.batcher.Add(e.text, Origin{File: r.tally.origin}) // with a spool, adding never fails
 }
 
 // Row logs that a record of the source became one of the target.
@@ -131,25 +133,50 @@ func (r *Run) Log(w Write) { r.log(w.From, w.To, &w) }
 func (r *Run) log(from, to Record, w *Write) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.form.revise()
 	r.rows++
-	e, origin := &r.encoder, Origin{File: r.tally.origin, Line: r.rows}
-	e.text = append(e.text[:0], r.form.head...)
-	e.err = nil
-	e.int(r.tick())
-	e.raw(`,"ordinal":`)
-	e.int(int64(r.rows))
+	r.tick()
+	if many, ok := from.(Many); ok {
+		for _, part := range r.form.divide(many, w) {
+			r.write(part, to, w)
+		}
+	} else if !r.writeRow(from, to, w) {
+		r.write(from, to, w)
+	}
+	if r.ended { // nothing else would send it
+		_ = r.batcher.Flush()
+	}
+}
+
+// write logs one transaction. The parts of a write share a time and an ordinal, so that none replaces another.
+func (r *Run) write(from, to Record, w *Write) {
+	e := r.begin(r.rows)
 	if to == nil {
 		e.raw(`,"started":`)
 		e.int(r.started)
 	}
 	r.form.finish(e, from, to, w)
-	if e.err != nil {
-		_ = r.batcher.Reject(e.err.Error(), origin) // with a spool, adding never fails
+	r.send(r.rows)
+}
+
+// begin starts a transaction in the run's encoder.
+func (r *Run) begin(ordinal int) *encoder {
+	e := &r.encoder
+	e.text, e.err = append(e.text[:0], r.form.head...), nil
+	e.raw(`,"timestamp":`)
+	e.int(r.now)
+	e.raw(`,"ordinal":`)
+	e.int(int64(ordinal))
+	return e
+}
+
+// send hands on the transaction in the run's encoder. With a spool, that never fails.
+func (r *Run) send(ordinal int) {
+	origin := Origin{File: r.reporter.origin, Line: ordinal}
+	if r.encoder.err != nil {
+		_ = r.batcher.Reject(r.encoder.err.Error(), origin)
 	} else {
-		_ = r.batcher.Add(e.text, origin)
-	}
-	if r.ended { // nothing else would send it
-		_ = r.batcher.Flush()
+		_ = r.batcher.Add(r.encoder.text, origin)
 	}
 }
 
@@ -159,32 +186,60 @@ func (r *Run) Flush() error { return r.batcher.Flush() }
 // End records how the run ended, and sends what is left. Defer it with the address of the job's error, or nil.
 // An error or a panic makes the run failed, and a canceled context aborted. Both pass on as they are.
 func (r *Run) End(err *error) {
-	panicked, event := recover(), "COMPLETE"
+	defer sigterm.remove(r)
+	panicked := recover()
 	switch {
 	case panicked != nil:
-		event = "FAIL"
 		defer panic(panicked)
+		r.end("FAIL", &failure{panicked, debug.Stack()})
 	case err == nil || *err == nil:
-	case errors.Is(*err, context.Canceled):
-		event = "ABORT"
+		r.end("COMPLETE", nil)
+	case errors.Is(*err, context.Canceled), r.terminated.Load():
+		r.end("ABORT", nil)
 	default:
-		event = "FAIL"
+		r.end("FAIL", &failure{value: *err})
 	}
+}
+
+func (r *Run) end(event string, cause *failure) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.ended {
 		return
 	}
 	r.ended = true
-	r.announce(event)
-	_ = r.batcher.Close() // the tally has heard of any loss
-	r.stop()
-	r.tally.finish()
+	switch {
+	case event != "COMPLETE":
+	case r.replaces:
+		r.logSnapshot()
+	case r.rows == 0 && len(r.form.columns) > 0:
+		r.reporter.logger.Warn("etlog: the run has Columns but no writes, so it logs no lineage: call Row or Whole")
+	}
+	r.announce(event, cause)
+	_ = r.batcher.Close() // the reporter has heard of any loss
+	r.stopSending()
+	r.reporter.finish()
+}
+
+// logSnapshot says that all other rows are gone, which is true only if the log has every row of a whole run.
+func (r *Run) logSnapshot() {
+	if r.terminated.Load() || r.batcher.Flush() != nil || r.reporter.summary(r.rows).Rejected > 0 {
+		r.reporter.logger.Warn("etlog: the run may have rows that were not logged, so it does not replace earlier ones")
+		return
+	}
+	r.tick()
+	e := r.begin(r.rows + 1)
+	e.raw(`,"started":`)
+	e.int(r.started)
+	e.raw(`,"action":"snapshot","source":[],"target":`)
+	e.open(&r.form.target, nil)
+	e.raw("}}")
+	r.send(0)
 }
 
 // Summary tells what became of the writes so far.
 func (r *Run) Summary() Summary {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.tally.summary(r.rows)
+	return r.reporter.summary(r.rows)
 }

@@ -42,15 +42,16 @@ func thisProgram(file string) Script {
 }
 
 func versionOf(info *debug.BuildInfo, file string) string {
-	stamp := map[string]string{}
+	settings := map[string]string{}
 	for _, s := range info.Settings {
-		stamp[s.Key] = s.Value
+		settings[s.Key] = s.Value
 	}
-	if commit := stamp["vcs.revision"]; commit != "" {
-		return marked(commit, stamp["vcs.modified"] == "true")
+	commit := settings["vcs.revision"]
+	if commit != "" {
+		return marked(commit, settings["vcs.modified"] == "true")
 	}
-	if v := info.Main.Version; v != "" && v != "(devel)" {
-		return v
+	if info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
 	}
 	executable, _ := os.Executable()
 	// `go run` leaves no stamp. Any other binary may be older than the tree that it came from.

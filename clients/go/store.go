@@ -16,7 +16,8 @@ type Store map[string]any
 // String returns the store as JSON, which may stand wherever a dataset's name does.
 func (s Store) String() string {
 	var e encoder
-	if e.object(s); e.err != nil {
+	e.object(s)
+	if e.err != nil {
 		return `{"dataset":""}` // which the service refuses
 	}
 	return string(e.text)
@@ -32,6 +33,7 @@ func (s Store) text(key string) string {
 
 // A place is a dataset, ready to be written with any record.
 type place struct {
+	local          string // the address at which it may be a local file that needs a revision
 	head           string // an unclosed JSON object
 	line           string // the start of the member that holds a line
 	file, document bool
@@ -50,8 +52,8 @@ func placeOf(name string, without ...string) place {
 		delete(s, key)
 	}
 	for _, key := range [...]string{"dataset", "uri"} {
-		if text := s.text(key); isPath(text) {
-			s[key] = absolute(text)
+		if isPath(s.text(key)) {
+			s[key] = absolute(s.text(key))
 		}
 	}
 	address, kind := cmp.Or(s.text("dataset"), s.text("uri")), s.text("type")
@@ -62,6 +64,12 @@ func placeOf(name string, without ...string) place {
 		head: strings.TrimSuffix(string(head.text), "}"), err: head.err, line: `,"line":`,
 		file:     family == naming.Files && s["table"] == nil && kind == "",
 		document: family == naming.Mongo || kind == "document" || kind == "mongodb" || s["collection"] != nil,
+	}
+	if s["revision"] == nil && s["table"] == nil {
+		p.local = address
+		if name := s.text("name"); name != "" && filepath.Base(address) != name {
+			p.local += "/" + name
+		}
 	}
 	// A table has no lines. As a row, the service says so.
 	if kind == "spreadsheet" || s["sheet"] != nil || workbook.MatchString(address) || family == naming.SQL {
@@ -77,7 +85,8 @@ var (
 
 // isPath tells a relative path from names such as warehouse.users and example.com/users.csv.
 func isPath(name string) bool {
-	if first, _, _ := strings.Cut(name, "/"); first == "" || strings.Contains(first, ":") {
+	first, _, _ := strings.Cut(name, "/")
+	if first == "" || strings.Contains(first, ":") {
 		return false
 	}
 	if rooted.MatchString(name) || dataFile.MatchString(name) {

@@ -25,8 +25,8 @@ type Summary struct {
 // shownRejects is how many rejects a run logs and keeps.
 const shownRejects = 10
 
-// A tally hears of a run's batches, and tells its logger of whatever went wrong.
-type tally struct {
+// A reporter hears of a run's batches, and tells its logger of whatever went wrong.
+type reporter struct {
 	logger *slog.Logger
 	origin string
 	spool  spool
@@ -36,53 +36,54 @@ type tally struct {
 	away bool
 }
 
-func (t *tally) add(d Delivery) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
+func (rep *reporter) add(d Delivery) {
+	rep.mu.Lock()
+	defer rep.mu.Unlock()
+	rep.Rejected += d.AlsoRejected
 	for _, r := range d.Rejected {
 		if d.Recovered {
 			r.Line = 0
-			if strings.Contains(r.Message, t.origin) {
+			if strings.Contains(r.Message, rep.origin) {
 				continue // it was counted before it was spooled
 			}
 		}
-		t.Rejected++
-		if t.Rejected <= shownRejects {
-			t.Rejects = append(t.Rejects, r)
-			t.logger.Warn("etlog: a row was rejected", "row", r.Line, "field", r.Field, "reason", r.Message)
+		rep.Rejected++
+		if len(rep.Rejects) < shownRejects {
+			rep.Rejects = append(rep.Rejects, r)
+			rep.logger.Warn("etlog: a row was rejected", "row", r.Line, "field", r.Field, "reason", r.Message)
 		}
 	}
 	switch {
 	case d.Err == nil:
-		t.away = t.away && d.Spooled
+		rep.away = rep.away && d.Spooled
 	case d.Recovered:
-		t.logger.Warn("etlog: a file of the spool cannot be sent, and stays until you delete it", "error", d.Err)
-	case d.Spooled && !t.away:
-		t.away = true
-		t.logger.Warn("etlog: cannot log for now, so lineage goes to the spool", "error", d.Err)
-	case !d.Spooled && t.Lost == nil:
-		t.Lost = d.Err
-		t.logger.Error("etlog: lineage is being lost", "error", d.Err)
+		rep.logger.Warn("etlog: a file of the spool cannot be sent, and stays until you delete it", "error", d.Err)
+	case d.Spooled && !rep.away:
+		rep.away = true
+		rep.logger.Warn("etlog: cannot log for now, so lineage goes to the spool", "error", d.Err)
+	case !d.Spooled && rep.Lost == nil:
+		rep.Lost = d.Err
+		rep.logger.Error("etlog: lineage is being lost", "error", d.Err)
 	}
 }
 
-func (t *tally) summary(rows int) Summary {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	s := t.Summary
+func (rep *reporter) summary(rows int) Summary {
+	rep.mu.Lock()
+	defer rep.mu.Unlock()
+	s := rep.Summary
 	s.Rows, s.Rejects = rows, slices.Clone(s.Rejects)
-	if t.spool.list() != nil {
-		s.Spool = string(t.spool)
+	if rep.spool.list() != nil {
+		s.Spool = string(rep.spool)
 	}
 	return s
 }
 
-func (t *tally) finish() {
-	s := t.summary(0)
+func (rep *reporter) finish() {
+	s := rep.summary(0)
 	if s.Rejected > 0 {
-		t.logger.Warn("etlog: rows were rejected: see `etlog rejects`", "count", s.Rejected)
+		rep.logger.Warn("etlog: rows were rejected: see `etlog rejects`", "count", s.Rejected)
 	}
 	if s.Spool != "" {
-		t.logger.Warn("etlog: lineage waits for the next run to this log, or for `etlog ingest` of its folder", "folder", s.Spool)
+		rep.logger.Warn("etlog: lineage waits for the next run to this log, or for `etlog ingest` of its folder", "folder", s.Spool)
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"database/sql/driver"
 	"encoding"
 	"encoding/hex"
-	"encoding/json"
+	"encoding/json" // a job's values are spelled as the standard library spells them
 	"fmt"
 	"math"
 	"reflect"
@@ -37,14 +37,16 @@ func (e *encoder) fail(format string, args ...any) {
 
 // comma separates an element from the one before it, if there is one.
 func (e *encoder) comma() {
-	if last := e.text[len(e.text)-1]; last != '[' && last != '{' {
+	last := e.text[len(e.text)-1]
+	if last != '[' && last != '{' {
 		e.raw(",")
 	}
 }
 
 func (e *encoder) string(text string) {
 	for i := range len(text) {
-		if c := text[i]; c < ' ' || c > '~' || c == '"' || c == '\\' {
+		c := text[i]
+		if c < ' ' || c > '~' || c == '"' || c == '\\' {
 			// Replacing such bytes, as json.Marshal does, would make one key of several.
 			if !utf8.ValidString(text) {
 				e.fail("a string is not valid UTF-8: decode it, or give a key as []byte")
@@ -57,7 +59,8 @@ func (e *encoder) string(text string) {
 }
 
 func (e *encoder) float(f float64, bits int) {
-	switch size := math.Abs(f); {
+	size := math.Abs(f)
+	switch {
 	case math.IsNaN(f) || math.IsInf(f, 0):
 		e.raw("null")
 	case size == 0:
@@ -128,7 +131,8 @@ func (e *encoder) other(value any) {
 		e.fail("a value holds itself, or is nested too deeply")
 	}
 	v := reflect.ValueOf(value)
-	switch kind := v.Kind(); {
+	kind := v.Kind()
+	switch {
 	case e.err != nil:
 	case (kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Map) && v.IsNil():
 		e.raw("null")

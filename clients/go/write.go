@@ -63,12 +63,13 @@ func (c Columns) spread(ends []int) Columns {
 
 // A form holds what the transactions of a run share, as JSON.
 type form struct {
-	head    string // up to the timestamp's value
+	head    string // an unclosed object with the script and the run
 	action  string
 	sources []place
 	target  place
 	columns Columns
 	mapping encoder // the columns as a member
+	stamps  []stamp // of the sources, until the first write
 }
 
 func formOf(job Job, script Script, run string) form {
@@ -77,7 +78,6 @@ func formOf(job Job, script Script, run string) form {
 	head.marshal(script)
 	head.raw(`,"run":`)
 	head.string(run)
-	head.raw(`,"timestamp":`)
 	f := form{head: string(head.text), action: job.Action, target: placeOf(job.Target), columns: job.Columns}
 	if job.Source != "" {
 		f.sources = append(f.sources, placeOf(job.Source))
@@ -86,6 +86,7 @@ func formOf(job Job, script Script, run string) form {
 		f.sources = append(f.sources, placeOf(source))
 	}
 	f.mapping.columns(job.Columns)
+	f.stampSources()
 	return f
 }
 
@@ -140,10 +141,7 @@ func (f *form) finish(e *encoder, from, to Record, w *Write) {
 	}
 	e.raw("}")
 
-	columns := f.columns
-	if w.Inputs != nil {
-		columns = Columns{fmt.Sprint(w.Column): w.Inputs}
-	}
+	columns := f.columnsOf(w)
 	switch {
 	case w.Inputs != nil && w.Column == nil:
 		e.fail("a write with Inputs needs a Column")
@@ -159,10 +157,18 @@ func (f *form) finish(e *encoder, from, to Record, w *Write) {
 	e.raw("}")
 }
 
+func (f *form) columnsOf(w *Write) Columns {
+	if w.Inputs != nil {
+		return Columns{fmt.Sprint(w.Column): w.Inputs}
+	}
+	return f.columns
+}
+
 // appendSources returns where the stores of each source begin and end, unless each has just one.
 func (f *form) appendSources(e *encoder, from Record) (ends []int) {
 	each, listed := from.(Many)
-	switch n := len(f.sources); {
+	n := len(f.sources)
+	switch {
 	case from == nil:
 		each = make(Many, n)
 	case n == 1:

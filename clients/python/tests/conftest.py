@@ -15,7 +15,7 @@ PACKAGE = Path(__file__).parents[1]
 
 @pytest.fixture(autouse=True)
 def log(tmp_path, monkeypatch):
-    for name in [name for name in os.environ if name.startswith(("ETLOG_", "GIT_"))]:
+    for name in [name for name in os.environ if name.startswith(("ETLOG_", "GIT_", "AIRFLOW", "OPENLINEAGE"))]:
         monkeypatch.delenv(name)
     monkeypatch.chdir(tmp_path)
     command = [PACKAGE / "../../bin/etlog", "serve", "--addr", "127.0.0.1:0"]

@@ -68,9 +68,9 @@ def test_only_a_receipt_counts_as_logged(other, reply):
 
 
 def test_a_busy_service_is_tried_again(other):
-    url, paths = other((503, ""), (429, ""), (200, '{"rejected": []}'))
+    url, paths = other((503, ""), (429, ""), (500, '{"message": "Internal Server Error"}'), (200, '{"rejected": []}'))
     assert load(url=url) == etlog.Summary(rows=1)
-    assert paths[0] in paths[2:]
+    assert paths[0] in paths[3:]
 
 
 @pytest.mark.parametrize("options", [{"key": "hunter2\nx"}, {"url": "http://u:hunter2@127.0.0.1"}, {"url": "hunter2"}])

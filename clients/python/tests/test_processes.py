@@ -1,9 +1,11 @@
 import subprocess
 import time
+from datetime import datetime
 from pathlib import Path
 
 import pytest
 from conftest import PACKAGE
+from openlineage.client.uuid import generate_static_uuid
 
 import etlog
 
@@ -109,3 +111,57 @@ def test_a_forked_child_does_not_end_its_parents_run(log, job):
             assert not list(etlog.Client().runs(status="failed"))
     """)
     assert (ids(log), endings(log)) == ([1, 2, 3], ["complete"])
+
+
+STOPPED = f"""
+    import os, signal, sys, threading, time
+    def load():
+        with {START} as run:
+            for id in range(3_000):
+                run.row(line=id + 1, key={{"id": id}})
+            os.kill(os.getpid(), signal.SIGTERM)
+            time.sleep(PAUSE)
+"""
+
+
+@pytest.mark.parametrize(
+    ("main", "exits", "status"),
+    [
+        ("PAUSE = 60; load()", -15, "aborted"),
+        ("PAUSE = 60; threading.Thread(target=load).start(); time.sleep(60)", -15, "aborted"),
+        ("PAUSE = 60; signal.signal(15, lambda *_: sys.exit()); load()", 0, "aborted"),
+        ("PAUSE = 60; signal.signal(15, lambda *_: os._exit(7)); load()", 7, "running"),
+        ("PAUSE = 0; signal.signal(15, lambda *_: None); load()", 0, "complete"),
+        ("PAUSE = 0; signal.signal(15, signal.SIG_IGN); load()", 0, "complete"),
+    ],
+)
+def test_sigterm_loses_no_row_and_does_what_it_would(log, job, main, exits, status):
+    job(f"{STOPPED}\n    {main}", exits=exits)
+    assert (ids(log), endings(log)) == (list(range(3_000)), [status])
+
+
+def test_sigterm_amid_a_busy_loop_leaves_no_gap(log, job):
+    done = job(
+        f"""
+        import itertools, os, threading
+        with {START} as run:
+            threading.Timer(0.05, os.kill, [os.getpid(), 15]).start()
+            for id in itertools.count():
+                run.row(line=id + 1, key={{"id": id}}, value=None if id % 7 else 1)
+                os.write(1, b".")
+        """,
+        exits=-15,
+    )
+    logged = ids(log)
+    assert logged == list(range(len(logged)))
+    assert len(logged) >= len(done.stdout)
+    assert endings(log) == ["aborted"]
+
+
+def test_the_parent_is_the_run_that_airflow_reports(log, monkeypatch):
+    date = "2024-03-05T03:00:00.250000+01:00"
+    for name, value in {"DAG_ID": "dw", "TASK_ID": "load", "TRY_NUMBER": "2", "EXECUTION_DATE": date}.items():
+        monkeypatch.setenv(f"AIRFLOW_CTX_{name}", value)
+    etlog.run(None, TABLE).close()
+    task = generate_static_uuid(datetime.fromisoformat(date), b"default.dw.load.2.-1")
+    assert [run.get("parent") for run in log.runs()] == [str(task)]

@@ -3,12 +3,17 @@
 import threading
 import time
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from etlog._outbox import RETRY_INTERVAL, Outbox
 from etlog._spool import Batch, Draft
 from etlog._summary import logger
 
+if TYPE_CHECKING:
+    from etlog import _burst
+
 _MAX_LINES = 10_000  # as many as the service tells apart, even if it rejects them all
+_ROW_WEIGHT = 20  # the bytes that each row counts for at least, since a short range may stand for very many
 _SENDERS = 2
 _LINGER = 1.0
 _PATIENCE = 0.25  # how many seconds a job waits for a slow log before it spools a batch
@@ -19,7 +24,11 @@ class Batcher:
 
     def __init__(self, outbox: Outbox, drafts: bool) -> None:
         self.outbox, self._drafts = outbox, drafts
-        self._lock = threading.RLock()  # a signal's handler may flush
+        self.lock = threading.RLock()  # a signal's handler may flush
+        self.burst: _burst.Burst | None = None
+        """The rows that follow all lines so far. It may grow while `lock` is held."""
+        self.is_lingering = not drafts
+        """A row may wait in memory."""
         self._lines: list[str] = []
         self._room = outbox.to.max_body
         self._draft: Draft | None = None
@@ -30,17 +39,42 @@ class Batcher:
         _spawn(self._keep_cutting)
         _spawn(self._keep_draining)
 
-    def add(self, line: str) -> None:
-        with self._lock:
-            if len(line) >= self._room or len(self._lines) == _MAX_LINES:
-                self._cut()
-                if len(line) >= self._room:
-                    line = self.outbox.reject_for_size(line)
-            self._lines.append(line)
-            self._room -= len(line) + 1
+    def add(self, line: str, rows: int = 1) -> None:
+        with self.lock:
+            self.end_burst()
+            line = self._append(line, rows)
             exposed = self._drafts and not self._keep(line)
         if exposed or self._closed:  # nothing else is sure to send it
             self.flush()
+
+    def end_burst(self) -> None:
+        """Turns the burst into lines. The caller holds `lock`."""
+        if self.burst:
+            for line, rows in self.burst.transactions(self.outbox):
+                self._append(line, rows)
+            self.burst = None
+
+    def _append(self, line: str, rows: int) -> str:
+        size = max(len(line), rows * _ROW_WEIGHT)
+        if size >= self._room or len(self._lines) == _MAX_LINES:
+            self._cut()
+            if len(line) >= self._room:
+                line, size = self.outbox.reject_for_size(line), 0
+        self._lines.append(line)
+        self._room -= max(size, len(line)) + 1
+        return line
+
+    def rescue(self, more: list[str]) -> Outbox:
+        """Spools a copy of all that is unsent, without a lock. A row moves from the burst to the lines and on to a
+        batch, and is in the next place before it leaves the last, so reading them in that order misses none."""
+        burst = self.burst
+        lines = [line for line, _ in burst.transactions(self.outbox)] if burst else []
+        lines = self._lines + lines + more
+        batches = [*self._under_way.copy().values()]
+        for batch in [*batches, Batch(lines, time.time_ns())]:
+            if batch.lines and (error := self.outbox.shelve(batch)):
+                self.outbox.reporter.lose(f"the job was stopped, and the spool cannot be written: {error}")
+        return self.outbox
 
     def _keep(self, line: str) -> bool:
         try:
@@ -55,7 +89,8 @@ class Batcher:
 
     def flush(self) -> None:
         """Returns once all that was added is logged, spooled or reported as lost."""
-        with self._lock:
+        with self.lock:
+            self.end_burst()
             self._cut()
             under_way = self._under_way.copy()
         try:
@@ -68,7 +103,7 @@ class Batcher:
 
     def close(self) -> None:
         """Flushes, and then sends the spool. A log that was away gets one more try."""
-        self._closed = True
+        self._closed, self.is_lingering = True, False
         self._closing.set()
         self.outbox.retry()
         self.flush()
@@ -96,7 +131,8 @@ class Batcher:
 
     def _keep_cutting(self) -> None:
         while not self._closing.wait(_LINGER):
-            with self._lock:
+            with self.lock:
+                self.end_burst()
                 self._cut()
 
     def _keep_draining(self) -> None:

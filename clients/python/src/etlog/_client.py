@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
 
 from etlog._errors import Error, Expired, Truncated
 from etlog._http import Service
-from etlog._stores import Place, keys_of
+from etlog._stores import Dataset, keys_of
 from etlog._values import encode
 
 if TYPE_CHECKING:
@@ -166,6 +166,6 @@ def _query(dataset: Store | None, selection: Mapping[str, object], **options: ob
         column = given.pop("column", None)
         replaced = (_RECORDS if record is not None else ()) + (_FIELDS if column is not None else ())
         keys = {name: value for name, value in keys.items() if name not in replaced}
-        place = Place(keys | {name: given.pop(name) for name in ("bytes", "sheet", "chars", "path") if name in given})
-        given["store"] = place.store(record, "" if column is None else place.field(record, column))
+        named = Dataset(keys | {name: given.pop(name) for name in ("bytes", "sheet", "chars", "path") if name in given})
+        given["store"] = named.store(record, "" if column is None else named.field(record, column))
     return {name: str(json.loads(encode(value))) for name, value in given.items()}

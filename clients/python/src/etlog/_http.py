@@ -54,7 +54,8 @@ class Service:
                 error = Problem(
                     reply.get("detail") or f"{host} answered {status}", status, reply.get("suggestions") or ()
                 )
-                if status != 429 and status <= 501:
+                # A 500 that is no problem document is a gateway's, whose call of the service was throttled.
+                if not (status == 429 or status > 501 or (status == 500 and "detail" not in reply)):
                     break
                 pause = min(wait, 30) or pause
             if attempt == _TRIES - 1 or time.monotonic() + pause > deadline:

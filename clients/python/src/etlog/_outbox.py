@@ -1,21 +1,19 @@
 """Stands between a job and a log that may be away."""
 
-import re
 import time
 import zlib
 from collections.abc import Callable
 from pathlib import Path
 
 from etlog._destinations import TOO_LARGE, Destination
-from etlog._errors import Problem
+from etlog._each import Transaction
+from etlog._errors import Error, Problem
 from etlog._spool import Batch, Spool
-from etlog._summary import Reject, Tally, logger
+from etlog._summary import Reject, Reporter, logger
 from etlog._values import encode
 
 RETRY_INTERVAL = 30
 """How many seconds a log that is away is left alone."""
-
-_ORDINAL = re.compile(r'"ordinal":(\d+)')
 
 
 class Outbox:
@@ -23,17 +21,22 @@ class Outbox:
     is sent. So processes may share a spool. No method raises."""
 
     def __init__(self, to: Destination, spool: Spool) -> None:
-        self.to, self.spool, self.tally = to, spool, Tally()
+        self.to, self.spool, self.reporter = to, spool, Reporter()
         self._fault, self._retry_at = "", 0.0
         self._damaged: set[str] = set()
 
     def reject(self, reason: str, row: int | None = None) -> str:
         """Reports what gave no transaction, and returns a line that the log keeps as its reject."""
-        self.tally.reject(Reject(row, "", reason))
+        self.reporter.reject(Reject(row, "", reason))
         return encode({"unreadable": f"a Python job: {reason}"})
 
+    def reject_for_error(self, error: Exception, row: int | None) -> str:
+        """The error may be whatever a value's own methods raise, whose text may quote data."""
+        reason = str(error) if isinstance(error, Error) else f"encoding a value raised {type(error).__name__}"
+        return self.reject(reason, row)
+
     def reject_for_size(self, line: str) -> str:
-        return self.reject(f"a transaction of {len(line)} bytes is more than the log takes", _row_of(line))
+        return self.reject(f"a transaction of {len(line)} bytes is more than the log takes", Transaction(line).ordinal)
 
     def retry(self) -> None:
         self._retry_at = 0.0
@@ -41,7 +44,7 @@ class Outbox:
     def deliver(self, batch: Batch) -> None:
         """Sends a batch, or else spools it."""
         if not self._try(batch) and (error := self.shelve(batch)):
-            self.tally.lose(f"{self._fault}, and the spool cannot be written: {error}")
+            self.reporter.lose(f"{self._fault}, and the spool cannot be written: {error}")
         elif batch.draft:
             batch.draft.discard()
 
@@ -55,6 +58,12 @@ class Outbox:
     def drain(self) -> None:
         """Sends the spool, oldest batch first, while the log takes it."""
         self._empty(self.spool.waiting(), self._try)
+
+    def send_spool(self) -> None:
+        """Gives drafts and batches one more try, even if the log was away."""
+        self.retry()
+        self.collect()
+        self.drain()
 
     def collect(self) -> None:
         """Sends the drafts of workers, or else spools them as batches, which any client can send."""
@@ -100,18 +109,17 @@ class Outbox:
             if half := len(lines) // 2:
                 self._send(Batch(lines[:half], batch.nanos))
                 self._send(Batch(lines[half:], batch.nanos))
+            elif (refused := Transaction(lines[0])).rows > 1:
+                for part in refused.halves():
+                    self._send(Batch([part], batch.nanos))
             else:
                 self.to.send(Batch([self.reject_for_size(lines[0])], batch.nanos).compress(), batch.nanos)
             return
         for rejection in rejections:
             if rejection["field"] != "unreadable":  # which was reported when it was made
-                self.tally.reject(Reject(_row_of(lines[rejection["index"]]), rejection["field"], rejection["message"]))
+                refused = Transaction(lines[rejection["index"]])
+                self.reporter.reject(Reject(refused.ordinal, rejection["field"], rejection["message"]), refused.rows)
 
 
 class _Away(Exception):
     pass
-
-
-def _row_of(line: str) -> int | None:
-    found = _ORDINAL.search(line)
-    return int(found[1]) if found else None

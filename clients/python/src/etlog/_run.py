@@ -1,29 +1,20 @@
-"""One run of a job."""
+"""One run of a job that logs its own writes."""
 
-import atexit
-import copy
-import itertools
 import os
 import sys
-import threading
-import uuid
-import weakref
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from time import time_ns
-from types import TracebackType
 from typing import Any, Literal
 
-from etlog import _destinations, _script
+from etlog import _burst, _destinations, _each
 from etlog._batcher import Batcher
 from etlog._errors import Error
-from etlog._form import DELETE, Columns, Form, Inputs, Records
-from etlog._outbox import Outbox
-from etlog._spool import Spool
-from etlog._stores import Record, Store
-from etlog._summary import Summary
-from etlog._values import encode
+from etlog._form import DELETE, Columns, Form, Inputs, Records, Rows
+from etlog._session import Session, Status, describe
+from etlog._stores import Dataset, Record, Store
+from etlog._summary import logger
 
-_EVENTS = {"complete": "COMPLETE", "failed": "FAIL", "aborted": "ABORT"}
+_IMMUTABLE = frozenset((int, str))
 
 
 def run(
@@ -32,6 +23,7 @@ def run(
     columns: Columns | None = None,
     *,
     action: str | None = None,
+    mode: Literal["append", "replace"] = "append",
     script: str | None = None,
     version: str | None = None,
     code: str | None = None,
@@ -48,6 +40,7 @@ def run(
         target: What it writes.
         columns: The source fields that made each target field, or the names of fields that keep theirs.
         action: Free text, such as "upsert".
+        mode: "replace" says that the run's rows are all that the target holds, once the run has completed.
         script: The script's URI. By default that of the calling file or notebook.
         version: Its version. By default $ETLOG_SCRIPT_VERSION, or else the calling file's commit or digest.
         code: The statement that does the work, such as SQL.
@@ -57,17 +50,15 @@ def run(
         queue: The URL of an SQS queue to use instead. By default $ETLOG_QUEUE.
         spool: Where lineage waits while the log is away. By default $ETLOG_SPOOL, or ~/.local/state/etlog/spool.
     """
-    version = version or os.environ.get("ETLOG_SCRIPT_VERSION")
-    if not script:
-        script, found = _script.find(sys._getframe(1).f_globals)
-        version = version or found
-    to = _destinations.choose(url, key, queue)
-    described = {name: text for name, text in {"uri": script, "version": version, "code": code}.items() if text}
-    name = str(id or uuid.uuid4()).lower()
-    return Run(name, described, Form(source, target, columns, action), to, Spool(spool, to.log))
+    if mode not in ("append", "replace"):
+        raise ValueError(f'mode is "append" or "replace", not {mode!r}')
+    described = describe(sys._getframe(1).f_globals, script, version) | ({"code": code} if code else {})
+    sources: Sequence[Any] = source if isinstance(source, list | tuple) else [] if source is None else [source]
+    form = Form([Dataset(store) for store in sources], Dataset(target), columns, action)
+    return Run(id, described, form, mode == "replace", _destinations.choose(url, key, queue), spool)
 
 
-class Run:
+class Run(Session):
     """Logs what a job writes. Its methods hardly wait, and report faults to the logger `etlog` instead of raising.
 
     Threads may share a run, and other processes may inherit it or be sent it. Only the first process ends it.
@@ -77,16 +68,18 @@ class Run:
     """
 
     def __init__(
-        self, id: str, script: dict[str, str], form: Form, to: _destinations.Destination, spool: Spool
+        self,
+        id: str | None,
+        script: dict[str, str],
+        form: Form,
+        is_snapshot: bool,
+        to: _destinations.Destination,
+        spool: str | os.PathLike[str] | None,
     ) -> None:
-        self.id = id
-        self._script, self._form, self._to, self._spool = script, form, to, spool
-        self._head = f'{{"script":{encode(script)},"run":{encode(id)},"timestamp":'
-        self._started = time_ns() // 1000
-        self._enter_process()
-        self._batcher: Batcher | None = Batcher(Outbox(to, spool), drafts=False)
-        _open[self] = None
-        self._announce("START", self._started)
+        self._form, self._is_snapshot = form, is_snapshot
+        # The target is not finished, so it has no revision, even if it is a source too.
+        self._stamps = [None if source.address == form.target.address else source.stamp() for source in form.sources]
+        super().__init__(id, script, to, spool)
 
     def row(
         self,
@@ -100,6 +93,22 @@ class Run:
     ) -> None:
         """Logs that a record of the source became one of the target."""
         self._log(line, key, source, target, () if value is None and action is None else (action, value))
+
+    def rows(self, *, line: Any = None, key: Any = None, source: Any = None, target: Any = None) -> None:
+        """Logs many rows at once. It takes a column of values wherever `row` takes one.
+
+        A column is a list, a range, or an array or series of NumPy, pandas, Polars or Arrow. Key columns are a
+        mapping of those, a data frame or a table.
+        """
+        form = self._revised()
+        try:
+            source, target = self._sides(line, key, source, target)
+            sources, target = [_each.side_of(side) for side in form.per_source(source)], _each.side_of(target)
+            count = _each.length([*sources, target])
+        except Exception as error:
+            self._write(1, [Rows(0, 1, [], error)])
+        else:
+            self._write(count, form.each(sources, target), is_whole=target is None)
 
     def cell(
         self,
@@ -127,107 +136,81 @@ class Run:
     def _log(self, line: Record, key: Record, source: Records, target: Record, more: tuple[Any, ...]) -> None:
         """`more` holds the further arguments of Form.write."""
         batcher = self._batcher or self._borrow()
-        self._rows = ordinal = next(self._ordinals)
+        form = self._revised() if self._stamps else self._form
         try:
-            if self._form.is_export and (source is None or key is None):
-                line, key = key, line
-            if (line is not None and source is not None) or (key is not None and target is not None):
-                raise Error("a side has two records: give `source` and `target` alone")
-            source, target = source if line is None else line, target if key is None else key
-            members = self._form.write(source, target, *more) if more else self._form.row(source, target)
-            if target is None:
-                members += f',"started":{self._started}'
-            text = f'{self._head}{time_ns() // 1000},"ordinal":{ordinal},{members}}}'
-        except Exception as error:  # whatever a value's own methods raise, whose text may quote data
-            reason = str(error) if isinstance(error, Error) else f"encoding a value raised {type(error).__name__}"
-            text = batcher.outbox.reject(reason, ordinal)
-        batcher.add(text)
+            source, target = self._sides(line, key, source, target)
+            if not more and batcher.is_lingering and self._join_burst(batcher, source, target):
+                return
+            write = Rows(0, 1, form.write(source, target, *more) if more else form.row(source, target))
+        except Exception as error:
+            write = Rows(0, 1, [], error)
+        self._write(1, [write], is_whole=target is None)
 
-    def flush(self) -> bool:
-        """Waits until all writes so far are logged or spooled, and returns False if some are neither."""
-        batcher = self._batcher or self._borrow()
-        batcher.flush()
-        return not batcher.outbox.tally.summary.lost
+    def _write(self, count: int, writes: Iterable[Rows], is_whole: bool = False) -> None:
+        """A write of the whole target has lasted since the run began."""
+        head = f'{{"started":{self._started},{self._head[1:]}' if is_whole else self._head
+        self._send(self._transactions(count, writes, head))
 
-    def close(self, status: Literal["complete", "failed", "aborted"] = "complete") -> None:
-        """Records how the run ended, and sends what is left."""
-        event = _EVENTS[status]
-        if self._batcher is None or _open.pop(self, True):  # it has ended, or is another process's
-            self.flush()
-            return
-        self._announce(event, max(time_ns() // 1000, self._started))
-        self._batcher.close()
-        self._batcher.outbox.tally.finish(self._spool.folder if self._spool.waiting() else None)
+    def _sides(self, line: Any, key: Any, source: Any, target: Any) -> tuple[Any, Any]:
+        if self._form.is_export and (source is None or key is None):
+            line, key = key, line
+        if (line is not None and source is not None) or (key is not None and target is not None):
+            raise Error("a side has two records: give `source` and `target` alone")
+        return source if line is None else line, target if key is None else key
 
-    @property
-    def summary(self) -> Summary:
-        """What became of the writes so far."""
-        summary = copy.deepcopy((self._batcher or self._borrow()).outbox.tally.summary)
-        summary.rows = self._rows
-        return summary
-
-    def __enter__(self) -> "Run":
-        return self
-
-    def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
-    ) -> None:
-        if error is None or (isinstance(error, SystemExit) and not error.code):
-            self.close()
+    def _join_burst(self, batcher: Batcher, source: Any, target: Any) -> bool:
+        """Adds a row to those just before it, unless its records are more than a line or plain key columns."""
+        shapes: tuple[_burst.Shape, _burst.Shape]
+        micros = time_ns() // 1000
+        if type(target) is dict and type(source) is int:
+            shapes, values = (int, tuple(target)), (micros, source, *target.values())
+        elif type(target) is dict and type(source) is dict:
+            shapes, values = (tuple(source), tuple(target)), (micros, *source.values(), *target.values())
+        elif type(target) is int and type(source) is dict:
+            shapes, values = (tuple(source), int), (micros, *source.values(), target)
+        elif type(target) is int and type(source) is int:
+            shapes, values = (int, int), (micros, source, target)
         else:
-            self.close("failed" if isinstance(error, Exception | SystemExit) else "aborted")
+            return False
+        if () in shapes or len(self._form.sources) != 1 or not _IMMUTABLE.issuperset(map(type, values)):
+            return False
+        with batcher.lock:
+            burst = batcher.burst
+            if not burst or burst.shapes != shapes or len(burst.rows) == _burst.MAX_ROWS:
+                batcher.end_burst()
+                burst = batcher.burst = _burst.Burst(self._head, self._form, shapes, self._rows + 1)
+            burst.rows.append(values)
+            self._rows += 1
+        if not batcher.is_lingering:  # another thread has just ended the run
+            batcher.flush()
+        return True
 
-    def _announce(self, event: str, micros: int) -> None:
-        """Logs an OpenLineage event. It names no dataset, or it would count as a write of every record."""
-        uri = self._script["uri"]
-        facets = {"sourceCodeLocation": {"url": uri, "version": self._script.get("version", "")}}
-        job = {"namespace": "", "name": uri, "facets": facets}
-        text = encode({"eventType": event, "eventTime": micros, "run": {"runId": self.id}, "job": job})
-        (self._batcher or self._borrow()).add(text)
+    def _revised(self) -> Form:
+        """Gives local sources their revisions. That waits for the first write, since a job may fetch them first."""
+        stamps, form = self._stamps, self._form
+        if any(stamps):
+            sources = [
+                source.at(stamp and stamp.revision()) for source, stamp in zip(form.sources, stamps, strict=True)
+            ]
+            self._form = Form(sources, form.target, form.columns, form.action)
+        self._stamps = []
+        return self._form
 
-    def _enter_process(self) -> None:
-        self._batcher, self._ordinals, self._rows = None, itertools.count(1), 0
-        _known.add(self)
+    def _finish(self, status: Status) -> None:
+        if status != "complete":
+            return
+        if self._is_snapshot:
+            self._log_snapshot()
+        elif self._form.columns and not self._rows and not self._shared:
+            logger.warning("etlog: the run has `columns` but no writes, so it logs no lineage: call row() or whole()")
 
-    def _borrow(self) -> Batcher:
-        """Returns this process's batcher for the runs of others. A pool kills its workers, so it keeps drafts."""
-        with _borrowing:
-            if self._spool.folder not in _borrowed:
-                _borrowed[self._spool.folder] = Batcher(Outbox(self._to, self._spool), drafts=True)
-            self._batcher = _borrowed[self._spool.folder]
-            return self._batcher
+    def _log_snapshot(self) -> None:
+        """Says that all other rows are gone, which is true only if the log has every row of a whole run."""
+        if self._terminated or not self.flush() or self.summary.rejected:
+            logger.warning("etlog: the run may have rows that were not logged, so it does not replace earlier ones")
+            return
+        self._write(0, [Rows(0, 1, [self._form.snapshot()])], is_whole=True)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("_batcher", "_ordinals")}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self._enter_process()
-
-
-_open: dict[Run, None] = {}  # the runs that this process must end
-_known: "weakref.WeakSet[Run]" = weakref.WeakSet()
-_borrowed: dict[object, Batcher] = {}
-_borrowing = threading.Lock()
-
-
-def _after_fork() -> None:
-    """The parent's threads are gone, and its batches are for it to send."""
-    global _borrowing
-    _borrowing = threading.Lock()
-    _open.clear()
-    _borrowed.clear()
-    for known in list(_known):
-        known._enter_process()
-
-
-@atexit.register
-def _at_exit() -> None:
-    for unclosed in list(_open):
-        unclosed.close("aborted")
-    for batcher in list(_borrowed.values()):
-        batcher.close()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_after_fork)
+        self._revised()
+        return super().__getstate__()

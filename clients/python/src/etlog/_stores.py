@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
+from etlog import _each, _revision
 from etlog._errors import Error
 from etlog._values import encode, members
 
@@ -48,14 +49,15 @@ def keys_of(store: Store) -> dict[str, Any]:
     return dict(store) if isinstance(store, Mapping) and store else {"dataset": store}
 
 
-class Place:
+class Dataset:
     """A dataset, ready to be written with any record."""
 
     def __init__(self, store: Store) -> None:
         keys = keys_of(store)
         keys.update({name: _absolute(keys[name]) for name in ("dataset", "uri") if name in keys})
         address, kind = str(keys.get("dataset") or keys.get("uri")), keys.get("type")
-        self._head = encode(keys)[:-1]
+        self.address = address
+        self._keys, self._head = keys, encode(keys)[:-1]
         self._untyped_file = bool(_FILES.match(address)) and not kind and "table" not in keys
         self._document = address.startswith("mongodb") or kind in ("document", "mongodb") or "collection" in keys
         self.has_lines = self._untyped_file or kind in ("text", "delimited", "spreadsheet")
@@ -67,6 +69,7 @@ class Place:
             scalar = "row"  # a table has no lines, and as a row the service says so
         else:
             scalar = "line"
+        self._scalar, self.is_numbered = scalar, scalar != "key"
         self.before_scalar = f'{self._head},"{scalar}":'
         self.before_key = f'{self._head},"row":{{'
 
@@ -84,6 +87,28 @@ class Place:
         if text in ("null", '""', "{}", "[]"):  # the service would take it for the whole dataset
             raise Error("a line or key is empty")
         return f'{self._head},"row":{text}{more}}}' if text[0] == "{" else f"{self.before_scalar}{text}{more}}}"
+
+    def each(self, records: _each.Side) -> str:
+        """Returns this store's part of `each`, or nothing if some record must be sent alone."""
+        if records is None:
+            return "{}"
+        if not isinstance(records, Mapping):
+            text = _each.lines(records) if self.is_numbered else _each.keys(records) if all(records) else None
+            return f'{{"{self._scalar}":{text}}}' if text else ""
+        columns = {encode(f"{name}"): _each.key_column(column) for name, column in records.items()}
+        if None in columns.values():
+            return ""
+        return f'{{"row":{{{",".join(f"{name}:{text}" for name, text in columns.items())}}}}}'
+
+    def stamp(self) -> _revision.Stamp | None:
+        """Notes how a local file stands, unless its store gives a revision."""
+        if "revision" in self._keys or "table" in self._keys:
+            return None
+        whole = _revision.stamp(self.address)
+        return whole or (_revision.stamp(f"{self.address}/{self._keys['name']}") if "name" in self._keys else None)
+
+    def at(self, revision: str | None) -> "Dataset":
+        return Dataset(self._keys | {"revision": revision}) if revision else self
 
     def field(self, record: object, name: object) -> str:
         """Returns the member that narrows the store of a record to a field."""

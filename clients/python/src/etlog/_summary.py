@@ -32,17 +32,17 @@ class Summary:
     """Why some lineage was neither sent nor spooled."""
 
 
-class Tally:
+class Reporter:
     """Hears of whatever goes wrong, and tells the logger `etlog`."""
 
     def __init__(self) -> None:
         self.summary = Summary()
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()  # a signal's handler may report
 
-    def reject(self, reject: Reject) -> None:
+    def reject(self, reject: Reject, rows: int = 1) -> None:
         with self._lock:
-            self.summary.rejected += 1
-            if self.summary.rejected > _SHOWN:
+            self.summary.rejected += rows
+            if len(self.summary.rejects) == _SHOWN:
                 return
             self.summary.rejects.append(reject)
         what = f"row {reject.row}" if reject.row else "a value"

@@ -52,4 +52,4 @@ class SqsTransport(Transport):
         if timeout:
             self._outbox.retry()
             self._outbox.drain()
-        return not self._outbox.spool.waiting() and not self._outbox.tally.summary.lost
+        return not self._outbox.spool.waiting() and not self._outbox.reporter.summary.lost
