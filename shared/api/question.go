@@ -21,8 +21,8 @@ type historyInput struct {
 }
 
 func (s *server) routeQuestions() {
-	route(s, question("sources", "List the distinct stores that fed a selection"), listing(s, query.Sources))
-	route(s, question("targets", "List the distinct stores that a selection fed"), listing(s, query.Targets))
+	routeWithLookups(s, question("sources", "List the distinct stores that fed a selection"), listing(s, query.Sources))
+	routeWithLookups(s, question("targets", "List the distinct stores that a selection fed"), listing(s, query.Targets))
 	route(s, question("records", "List the logged records of a selection, each with its sources"), listing(s, query.Records))
 	route(s, question("history", "List the transactions that wrote a selection, by time"),
 		func(ctx context.Context, in *historyInput) (list query.List[query.Transaction], err error) {

@@ -12,12 +12,21 @@ import (
 type field struct {
 	name string // as the system compares it, with a slash at its end, which makes it a prefix of the paths below it
 	span        // zero if unknown
+	// spelling is the name as it was logged, or else the positions.
+	spelling string
 }
+
+func (f field) named() bool { return f.name != "" }
+
+func (f field) placed() bool { return !f.named() || f.lo > 0 }
 
 // A fieldSet holds the fields of a place. Its zero value stands for all.
 type fieldSet struct {
 	fields []field
 	index  *fieldIndex
+	// wildcard says that the one field is the Wildcard, which stands for all but those in except.
+	wildcard bool
+	except   *fieldIndex
 
 	fieldsJSON    string // a JSON member behind a comma
 	fieldsID      string // equal for the same names and positions
@@ -32,6 +41,8 @@ func (p *Place) setFields(v raw) error {
 		err       error
 	)
 	switch {
+	case p.setExcept(v):
+		return nil
 	case p.grammar.field == wChars:
 		positions, err = spansOf(v, 0)
 	case p.grammar.layout.has(wHeader):
@@ -50,6 +61,7 @@ func (p *Place) setFields(v raw) error {
 	names = slices.Compact(names)
 	p.fields = p.resolve(positions, names)
 	p.index = indexOf(p.fields)
+	p.wildcard = len(positions) == 0 && slices.Equal(names, []string{Wildcard})
 	p.fieldsJSON = `,"` + p.grammar.field.String() + `":` + p.renderFields(positions, names)
 	p.fieldsID = p.identify(positions, names, naming.Fold)
 	p.fieldsContent = p.identify(positions, names, naming.FoldInID)
@@ -130,10 +142,11 @@ func NamesOneColumn(text string) bool {
 // resolve gives columns both their position and their name, where the header tells.
 func (p *Place) resolve(positions spans, names []string) (fields []field) {
 	add := func(name string, s span) {
-		if name != "" {
-			name = naming.Fold(p.Dataset, name) + "/"
+		if name == "" {
+			fields = append(fields, field{span: s, spelling: spans{s}.String()})
+		} else {
+			fields = append(fields, field{naming.Fold(p.Dataset, name) + "/", s, name})
 		}
-		fields = append(fields, field{name, s})
 	}
 	for _, s := range positions {
 		for ; s.lo <= s.hi && s.lo >= 1 && s.lo <= uint64(len(p.header.names)); s.lo++ {
@@ -187,3 +200,48 @@ func (p *Place) FieldNames() (names []string) {
 	}
 	return names
 }
+
+// AllFields returns the place without its fields.
+func (p *Place) AllFields() *Place {
+	q := *p
+	q.fieldSet = fieldSet{}
+	return &q
+}
+
+// EachField returns a place for each column or path. A place with none, or with ranges of characters, stays one.
+func (p *Place) EachField() []*Place {
+	if len(p.fields) < 2 || p.grammar.field == wChars {
+		return []*Place{p}
+	}
+	var places []*Place
+	seen := map[string]bool{}
+	for _, f := range p.fields {
+		if !seen[f.spelling] {
+			seen[f.spelling] = true
+			places = append(places, p.narrow(raw(quoteAll([]string{f.spelling}))))
+		}
+	}
+	return places
+}
+
+// ColumnName returns the name that the header gives a column which was logged by its position.
+func (p *Place) ColumnName() string {
+	if len(p.fields) != 1 || !p.fields[0].named() || !strings.HasSuffix(p.fieldsJSON, ":"+spans{p.fields[0].span}.String()) {
+		return ""
+	}
+	return p.fields[0].spelling
+}
+
+// FieldSpellings lists the place's named fields as they were logged or asked for, each once.
+func (p *Place) FieldSpellings() (names []string) {
+	for _, f := range p.fields {
+		if f.named() && !p.wildcard {
+			names = append(names, f.spelling)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// WithFields returns the place with some named fields, if it can have those.
+func (p *Place) WithFields(names []string) *Place { return p.narrow(raw(quoteAll(names))) }

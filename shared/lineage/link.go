@@ -1,5 +1,7 @@
 package lineage
 
+import "slices"
+
 // Link says that each of some source stores fed each of some target stores.
 type Link struct {
 	// Ends holds the stores of each Side.
@@ -27,29 +29,38 @@ func (t *Transaction) At(e End) Store {
 }
 
 // Links says what fed what. A transaction with `columns` links as one transaction per field would.
+// Region.Across reads the links that stand for several fields.
 func (f *Form) Links() []Link {
 	f.linksOnce.Do(func() {
-		fed := make([]bool, len(f.Places))
 		for _, c := range f.columns {
-			for _, link := range f.linksOf(c) {
-				f.links = append(f.links, link)
-				for _, ends := range link.Ends {
-					for _, e := range ends {
-						fed[e.Index] = true
-					}
-				}
+			if c.name == quotedWildcard {
+				f.links = append(f.links, f.linksOfAll(c)...)
+			} else {
+				f.links = append(f.links, f.linksTo(f.targetsOf(raw(c.name)), c.inputs)...)
 			}
 		}
-		sources, unmappedSources := f.ends(Source, fed)
-		targets, unmappedTargets := f.ends(Target, fed)
-		if len(unmappedTargets) > 0 {
-			f.links = append(f.links, Link{Ends: [2][]End{sources, unmappedTargets}})
-		}
-		if len(unmappedSources) > 0 && len(unmappedTargets) < len(targets) {
-			f.links = append(f.links, Link{Ends: [2][]End{unmappedSources, targets}, Loose: true})
-		}
+		f.links = append(f.links, f.unmappedLinks()...)
 	})
 	return f.links
+}
+
+// unmappedLinks links the stores that no link so far has.
+func (f *Form) unmappedLinks() (links []Link) {
+	mapped := make([]bool, len(f.Places))
+	for _, link := range f.links {
+		for _, e := range slices.Concat(link.Ends[:]...) {
+			mapped[e.Index] = true
+		}
+	}
+	sources, unmappedSources := f.ends(Source, mapped)
+	targets, unmappedTargets := f.ends(Target, mapped)
+	if len(unmappedTargets) > 0 {
+		links = append(links, Link{Ends: [2][]End{sources, unmappedTargets}})
+	}
+	if len(unmappedSources) > 0 && len(unmappedTargets) < len(targets) {
+		links = append(links, Link{Ends: [2][]End{unmappedSources, targets}, Loose: true})
+	}
+	return links
 }
 
 func (f *Form) ends(side Side, mapped []bool) (all, unmapped []End) {
@@ -62,23 +73,29 @@ func (f *Form) ends(side Side, mapped []bool) (all, unmapped []End) {
 	return all, unmapped
 }
 
-// linksOf returns a column's direct link, and its indirect one if it has such inputs.
-func (f *Form) linksOf(c column) []Link {
-	var link Link
+// targetsOf returns the targets that have some fields, narrowed to those.
+func (f *Form) targetsOf(fields raw) (ends []End) {
 	for i, to := f.Bounds(Target); i < to; i++ {
 		logged := f.Places[i]
-		switch narrowed := logged.narrow(raw(c.name)); {
-		case narrowed == logged || narrowed.holdsFields(logged):
-			link.Ends[Target] = append(link.Ends[Target], End{i, logged})
+		narrowed := logged.narrow(fields)
+		switch {
+		case narrowed == logged || logged.HasFields() && narrowed.HoldsFields(logged):
+			ends = append(ends, End{i, logged})
 		case logged.MatchFields(narrowed) != Apart:
-			link.Ends[Target] = append(link.Ends[Target], End{i, narrowed})
+			ends = append(ends, End{i, narrowed})
 		}
 	}
-	if len(link.Ends[Target]) == 0 {
+	return ends
+}
+
+// linksTo returns the direct link from some inputs to some targets, and an indirect one if there are such inputs.
+func (f *Form) linksTo(targets []End, inputs []input) []Link {
+	if len(targets) == 0 {
 		return nil
 	}
-	steering := Link{Ends: link.Ends, Indirect: true}
-	for _, in := range c.inputs {
+	direct := Link{Ends: [2][]End{Target: targets}}
+	steering := Link{Ends: direct.Ends, Indirect: true}
+	for _, in := range inputs {
 		i := max(in.source, 0)
 		narrowed := f.Places[i].narrow(raw(in.field))
 		if narrowed.fieldsContent == f.Places[i].fieldsContent {
@@ -87,11 +104,45 @@ func (f *Form) linksOf(c column) []Link {
 		if in.indirect {
 			steering.Ends[Source] = append(steering.Ends[Source], End{i, narrowed})
 		} else {
-			link.Ends[Source] = append(link.Ends[Source], End{i, narrowed})
+			direct.Ends[Source] = append(direct.Ends[Source], End{i, narrowed})
 		}
 	}
 	if steering.Ends[Source] == nil {
-		return []Link{link}
+		return []Link{direct}
 	}
-	return []Link{link, steering}
+	return []Link{direct, steering}
+}
+
+// linksOfAll returns the links of the entry "*". A direct "*" in it links the fields of one name that
+// have no entry of their own. Its other inputs feed all written fields, by one link however many those are.
+func (f *Form) linksOfAll(c column) (links []Link) {
+	var byName, toAll []input
+	for _, in := range c.inputs {
+		if in.linksByName() {
+			byName = append(byName, in)
+		} else {
+			toAll = append(toAll, in)
+		}
+	}
+	if byName != nil {
+		links = f.linksTo(f.targetsOf(allExcept(f.namedColumns())), byName)
+	}
+	for _, link := range f.linksTo(f.targetsOf(f.writtenColumns()), toAll) {
+		if link.Ends[Source] != nil {
+			links = append(links, link)
+		}
+	}
+	return links
+}
+
+// Written returns the target at an index of Places, narrowed to the fields that `columns` maps.
+func (f *Form) Written(i int) *Place {
+	logged := f.Places[i]
+	if f.columns == nil || logged.HasFields() {
+		return logged
+	}
+	if narrowed := logged.narrow(f.writtenColumns()); !narrowed.wildcard {
+		return narrowed
+	}
+	return logged
 }

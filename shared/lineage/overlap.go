@@ -16,12 +16,12 @@ type fieldIndex struct {
 func indexOf(fields []field) *fieldIndex {
 	x := new(fieldIndex)
 	for _, f := range fields {
-		if f.name == "" {
-			x.unnamed = append(x.unnamed, f.span)
-		} else {
+		if f.named() {
 			x.names = append(x.names, f.name)
+		} else {
+			x.unnamed = append(x.unnamed, f.span)
 		}
-		if f.name == "" || f.lo > 0 {
+		if f.placed() {
 			x.positions = append(x.positions, f.span)
 		}
 	}
@@ -35,41 +35,89 @@ func indexOf(fields []field) *fieldIndex {
 	return x
 }
 
+// nesting says how the name of a field shows that it lies inside another.
+type nesting uint8
+
+const (
+	flat    nesting = iota
+	dotted          // address.city, in a table
+	slashed         // address/city, in a document
+)
+
+func nestingOf(p, q *Place) nesting {
+	switch {
+	case p.grammar.field == wPath || q.grammar.field == wPath:
+		return slashed
+	case p.Type == Relational || q.Type == Relational:
+		return dotted
+	}
+	return flat
+}
+
 // match tells how a field lies to the indexed ones. Names decide where both sides have them.
-func (x *fieldIndex) match(f field, paths bool) Match {
-	if f.name == "" {
+func (x *fieldIndex) match(f field, how nesting) Match {
+	if !f.named() {
 		return x.positions.match(f.span)
 	}
 	if _, found := slices.BinarySearch(x.names, f.name); found {
 		return Inside
 	}
-	if paths {
-		i, _ := slices.BinarySearch(x.roots, f.name)
-		if i > 0 && strings.HasPrefix(f.name, x.roots[i-1]) {
-			return Inside
-		}
-		if i < len(x.roots) && strings.HasPrefix(x.roots[i], f.name) {
-			return Overlaps
-		}
+	m := Apart
+	if how == slashed {
+		m = x.matchPath(f.name)
 	}
-	if f.lo == 0 {
-		return Apart
+	if how != flat { // column lineage spells a document's paths with dots too
+		m = max(m, x.matchDotted(f.name))
+	}
+	if m != Apart || !f.placed() {
+		return m
 	}
 	return x.unnamed.match(f.span)
 }
 
-// MatchFields tells how the fields of a logged place lie to this one's.
+func (x *fieldIndex) matchPath(name string) Match {
+	i, _ := slices.BinarySearch(x.roots, name)
+	switch {
+	case i > 0 && strings.HasPrefix(name, x.roots[i-1]):
+		return Inside
+	case i < len(x.roots) && strings.HasPrefix(x.roots[i], name):
+		return Overlaps
+	}
+	return Apart
+}
+
+func (x *fieldIndex) matchDotted(name string) Match {
+	name = strings.TrimSuffix(name, "/")
+	for outer := name; strings.Contains(outer, "."); {
+		outer = outer[:strings.LastIndexByte(outer, '.')]
+		if _, found := slices.BinarySearch(x.names, outer+"/"); found {
+			return Inside
+		}
+	}
+	inner := name + "."
+	i, _ := slices.BinarySearch(x.names, inner)
+	if i < len(x.names) && strings.HasPrefix(x.names[i], inner) {
+		return Overlaps
+	}
+	return Apart
+}
+
+// MatchFields tells how the fields of a logged place lie to this one's. A logged Wildcard stands for the fields that are asked.
 func (p *Place) MatchFields(logged *Place) Match {
 	switch {
-	case p.fields == nil:
+	case p.fields == nil, p.wildcard && logged.fields != nil:
 		return Inside
 	case logged.fields == nil, (p.grammar.field == wChars) != (logged.grammar.field == wChars):
 		return Overlaps // characters may lie in any column
+	case logged.wildcard && slices.ContainsFunc(p.fields, logged.admits):
+		return Inside
+	case logged.wildcard:
+		return Apart
 	}
-	paths := p.grammar.field == wPath || logged.grammar.field == wPath
-	var sum tally
+	how := nestingOf(p, logged)
+	var sum matchSum
 	for _, f := range logged.fields {
-		sum.add(p.index.match(f, paths))
+		sum.add(p.index.match(f, how))
 		if sum.match() == Overlaps {
 			break
 		}
@@ -77,8 +125,36 @@ func (p *Place) MatchFields(logged *Place) Match {
 	return sum.match()
 }
 
-// holdsFields reports whether a place of the same type has no other fields. It stops at the first that it has.
-func (p *Place) holdsFields(q *Place) bool {
-	outside := func(f field) bool { return p.index.match(f, p.grammar.field == wPath) != Inside }
-	return p.fields == nil || q.fields != nil && !slices.ContainsFunc(q.fields, outside)
+// MayShareFields reports whether one place names a file's columns and the other numbers them, with no header to compare them by.
+func (p *Place) MayShareFields(q *Place) bool {
+	if !p.HasFields() || !q.HasFields() || !p.grammar.layout.has(wHeader) && !q.grammar.layout.has(wHeader) {
+		return false
+	}
+	numbered := func(p *Place) bool { return len(p.index.unnamed) > 0 }
+	onlyNamed := func(p *Place) bool { return len(p.index.positions) == 0 }
+	return numbered(p) && onlyNamed(q) || numbered(q) && onlyNamed(p)
+}
+
+// HoldsFields reports whether another place has no fields but this one's.
+func (p *Place) HoldsFields(q *Place) bool {
+	switch {
+	case p.fields == nil:
+		return true
+	case q.fields == nil, q.wildcard && !p.wildcard, (p.grammar.field == wChars) != (q.grammar.field == wChars):
+		return false
+	}
+	how := nestingOf(p, q)
+	held := func(f field) bool {
+		if p.wildcard {
+			return p.admits(f)
+		}
+		return p.index.match(f, how) == Inside
+	}
+	for _, f := range q.fields {
+		// A question's "4" is a name or a position, and either reading will do.
+		if !held(f) && !slices.ContainsFunc(q.fields, func(g field) bool { return g.spelling == f.spelling && held(g) }) {
+			return false
+		}
+	}
+	return true
 }

@@ -16,15 +16,15 @@ const (
 	Inside
 )
 
-// tally sums up the matches of a store's parts.
-type tally struct{ some, notAll bool }
+// matchSum sums up the matches of a store's parts.
+type matchSum struct{ some, notAll bool }
 
-func (t *tally) add(m Match) {
+func (t *matchSum) add(m Match) {
 	t.some = t.some || m != Apart
 	t.notAll = t.notAll || m != Inside
 }
 
-func (t *tally) match() Match {
+func (t *matchSum) match() Match {
 	switch {
 	case !t.some:
 		return Apart
@@ -75,7 +75,7 @@ func ParseRegion(text []byte) (*Region, error) {
 			return nil, at(w.String(), errors.New("does not go with the other keys, which describe a "+string(store.Type)+" store"))
 		}
 	}
-	if v := a[wColumn]; v != nil && store.HasFields() && store.header.names == nil {
+	if v := a[wColumn]; v != nil && store.HasFields() && !store.wildcard && store.header.names == nil {
 		// Without a type, "4" may be a name or a position, and "a,b" one name or two.
 		place := *store.Place
 		place.fields = nil
@@ -102,6 +102,8 @@ func (r *Region) Match(logged Store) Match {
 func (r *Region) MatchRecords(logged Store) Match {
 	best := Inside
 	switch {
+	case !r.SharesRevision(logged.Place):
+		return Apart
 	case r.sheet == "":
 	case logged.sheet == "":
 		best = Overlaps
@@ -115,7 +117,7 @@ func (r *Region) MatchRecords(logged Store) Match {
 		return Overlaps // nothing says which bytes a line has
 	}
 
-	var sum tally
+	var sum matchSum
 	switch r.Address {
 	case Row:
 		if r.keyID != logged.keyID {

@@ -1,32 +1,29 @@
 package query
 
 import (
-	"context"
-	"encoding/json"
-
-	"etlog/shared/lineage"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
-// lastChange is lastWrite, but for the activation of a table version that the selection already had. Singer taps
-// repeat one in each incremental run, and it retires only the rows of other versions.
-func (s *scope) lastChange(ctx context.Context, allowed func(*lineage.Transaction) bool) (*lineage.Transaction, error) {
-	const activation = "activate_version"
-	last, err := s.lastWrite(ctx, allowed)
-	if err != nil || last == nil || last.Action != activation || tableVersion(last) == "" {
-		return last, err
+// activates reports whether the write is a Singer tap's activation of a table version, which is a snapshot of that version's rows.
+func (w *write) activates() bool { return w.is("activate_version") }
+
+// spares reports whether an activation keeps an earlier write. Taps repeat one in each incremental run.
+func (w *write) spares(earlier origination) bool {
+	if !w.activates() {
+		return false
 	}
-	version := tableVersion(last)
-	before, err := s.lastWrite(ctx, func(t *lineage.Transaction) bool {
-		return allowed(t) && (t.Action != activation || tableVersion(t) != version)
-	})
-	if before != nil && tableVersion(before) == version {
-		return before, err
-	}
-	return last, err
+	version := tableVersion(w.Rest)
+	return version == "" || version == tableVersion(earlier.rest)
 }
 
-func tableVersion(t *lineage.Transaction) json.Number {
-	var rest struct{ Singer struct{ Version json.Number } }
-	_ = json.Unmarshal([]byte(`{"":0`+t.Rest+"}"), &rest) // whatever else it holds is no version
-	return rest.Singer.Version
+// tableVersion reads the version from a transaction's unknown keys.
+func tableVersion(rest string) string {
+	var members struct {
+		Singer struct {
+			Version jsontext.Value `json:"version"`
+		} `json:"singer"`
+	}
+	_ = json.Unmarshal([]byte(`{"":0`+rest+"}"), &members) // whatever else it holds is no version
+	return string(members.Singer.Version)
 }

@@ -103,7 +103,7 @@ func (h *history) read(ctx context.Context, s *scope) error {
 		matched := false
 		for i := range txs {
 			t := &txs[i]
-			if s.concerns(t) && s.touches(t, lineage.Target) {
+			if s.concerns(t) && s.touches(t) {
 				if matched = true; s.Window.Has(t.Time) {
 					h.add(t)
 				}
@@ -128,4 +128,13 @@ func (h *history) add(t *lineage.Transaction) {
 		}
 		return len(*shown)
 	})
+}
+
+func (s *scope) touches(t *lineage.Transaction) bool {
+	for i := t.Sources; i < len(t.Places); i++ {
+		if s.match(t.Store(i)) != lineage.Apart {
+			return true
+		}
+	}
+	return false
 }

@@ -31,13 +31,14 @@ func neighbors(ctx context.Context, db table.DB, sel Selection, p Paging, side l
 	}
 	found := &storeSet{page: page}
 	return ask(ctx, db, sel, func(s *scope) (List[Store], error) {
-		if sel.Region.HasRecords() {
+		if !s.inFlows() {
 			err = s.recordNeighbors(ctx, side, found)
 		} else {
 			err = s.flowNeighbors(ctx, side, found)
 		}
 		list := finish(page, neighbor.withExact)
-		if list.Truncated = s.late; sel.Region.HasRecords() {
+		list.Truncated = s.late
+		if sel.Region.HasRecords() {
 			list.Expiry = s.expiry(s.Region.Dataset)
 		}
 		return list, err
@@ -51,12 +52,19 @@ type neighbor struct {
 	precedence string
 	exact      bool
 	direct     bool // some link to it does more than steer
+	Derivation
 }
 
 func (n neighbor) withExact() Store {
 	text := strconv.AppendBool(append(n.json[:len(n.json)-1], `,"exact":`...), n.exact)
 	if !n.direct {
 		text = append(text, `,"indirect":true`...)
+	}
+	if n.Derived {
+		text = append(text, `,"derived":true`...)
+	}
+	if n.LookedUp {
+		text = append(text, `,"looked_up":true`...)
 	}
 	return append(text, '}')
 }
@@ -75,12 +83,17 @@ func (s *storeSet) rankOf(store lineage.Store) []byte {
 // add enters a store. If it comes from a transaction, the latest one's spelling and value are shown.
 func (s *storeSet) add(c claim, t *lineage.Transaction) {
 	s.update(s.rankOf(c.store), func(n *neighbor, fresh bool) int {
-		if s.first = appendStanding(s.first[:0], c, t); fresh || string(s.first) <= n.precedence {
-			if offer := neighborOf(c, t); fresh || offer.precedence < n.precedence {
+		s.first = appendStanding(s.first[:0], c, t)
+		if fresh || string(s.first) <= n.precedence {
+			offer := neighborOf(c, t)
+			if fresh || offer.precedence < n.precedence {
 				n.json, n.precedence = offer.json, offer.precedence
 			}
 		}
-		n.exact, n.direct = n.exact || c.match == lineage.Inside, n.direct || !c.indirect
+		n.exact = n.exact || c.match == lineage.Inside
+		n.direct = n.direct || !c.indirect
+		n.Derived = c.Derived && (fresh || n.Derived)
+		n.LookedUp = c.LookedUp && (fresh || n.LookedUp)
 		return len(n.json)
 	})
 }
@@ -97,8 +110,10 @@ func (s *storeSet) lacks(c claim) bool {
 }
 
 func neighborOf(c claim, t *lineage.Transaction) neighbor {
-	c.store.Rest = lineage.WithoutMember(lineage.WithoutMember(c.store.Rest, "exact"), "indirect")
-	n := neighbor{json: c.store.AppendJSON(nil), exact: c.match == lineage.Inside, direct: !c.indirect}
+	for _, mark := range []string{"exact", "indirect", "derived", "looked_up"} {
+		c.store.Rest = lineage.WithoutMember(c.store.Rest, mark)
+	}
+	n := neighbor{json: storeJSON(c.store), exact: c.match == lineage.Inside, direct: !c.indirect}
 	n.precedence = string(append(appendStanding(nil, c, t), n.json...))
 	return n
 }

@@ -28,6 +28,7 @@ type List[T any] struct {
 	// Truncated is set only where time ran out and no cursor could resume the work.
 	Truncated bool `json:"truncated,omitempty" doc:"Time ran out, so items may be missing. Narrow the selection or its window."`
 	Expiry
+	Remarks
 }
 
 // A cursor is the rank of the last item that was returned, sealed with the name of its list.

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"etlog/shared/lineage"
@@ -38,8 +40,19 @@ type view struct {
 	exactVersion bool
 	since        lineage.Time // the start of the selection's window
 
+	// dataset is the main name of the one that is asked about, if any.
+	dataset string
+	// otherKey says that its rows are asked for by other columns than they were logged by.
+	otherKey bool
+	lookups  *lookups
+
 	deadline func() (time.Time, bool)
 	began    time.Time
+
+	// The goroutines of a question share the rest.
+	findings
+	statuses  sync.Map // from runKey to catalog.Status
+	runsAsked atomic.Int64
 }
 
 // pressed reports whether the question must stop reading in order to reply before its deadline.
@@ -65,7 +78,19 @@ func open[T any](ctx context.Context, db table.DB, sel Selection, answer func(*v
 		if version == "" && sel.Version != "" {
 			return unknownVersion(ctx, r, sel.Version)
 		}
-		result, err = answer(&view{r, resolver, version == sel.Version, sel.Window.Since, ctx.Deadline, time.Now()})
+		v := &view{
+			r: r, resolver: resolver, exactVersion: version == sel.Version, since: sel.Window.Since,
+			dataset: resolver.Aliases.Main(name), lookups: lookupsOf(ctx), deadline: ctx.Deadline, began: time.Now(),
+		}
+		if sel.Region != nil {
+			if err := v.scope(sel).admitKey(ctx); err != nil {
+				return err
+			}
+		}
+		result, err = answer(v)
+		if reply, ok := any(&result).(remarked); ok && err == nil {
+			err = v.remark(ctx, sel, reply.remarks())
+		}
 		return err
 	})
 	return result, err
@@ -73,18 +98,15 @@ func open[T any](ctx context.Context, db table.DB, sel Selection, answer func(*v
 
 // ask runs a question about a selection that has a region.
 func ask[T any](ctx context.Context, db table.DB, sel Selection, answer func(*scope) (T, error)) (T, error) {
-	return open(ctx, db, sel, func(v *view) (result T, err error) {
-		s := v.scope(sel)
-		if err := s.checkAddressing(); err != nil {
-			return result, err
-		}
-		return answer(s)
-	})
+	return open(ctx, db, sel, func(v *view) (T, error) { return answer(v.scope(sel)) })
 }
 
 // Resolve returns the logged datasets that lie inside a selection, and its region under the dataset's main name.
 func Resolve(ctx context.Context, db table.DB, region *lineage.Region) (names []string, main *lineage.Region, err error) {
 	names, err = ask(ctx, db, Selection{Region: region}, func(s *scope) ([]string, error) {
+		if err := s.checkAddressing(); err != nil {
+			return nil, err
+		}
 		main = s.Region
 		inside, _ := s.resolver.Overlapping(region.Dataset)
 		return inside, nil

@@ -22,34 +22,36 @@ const (
 // Schema describes a dataset. Its columns are the declared ones, and the columns or paths that the
 // flows in the selection's window link. Those have no type.
 func Schema(ctx context.Context, db table.DB, sel Selection) (Dataset, error) {
-	return ask(ctx, db, sel, func(s *scope) (Dataset, error) {
-		d := merged(s.resolver, s.resolver.Aliases.Names(s.Region.Dataset))
-		d.Records = s.addressings()
-		columns := map[string]lineage.ColumnType{}
-		add := func(c lineage.ColumnType) {
-			key := naming.Fold(d.Name, c.Name)
-			if _, known := columns[key]; known {
-				return
-			}
-			if len(columns) == maxSchemaColumns || len(c.Name) > maxColumnName {
-				d.MoreColumns = true
-				return
-			}
-			columns[key] = c
+	return ask(ctx, db, sel, func(s *scope) (Dataset, error) { return s.schema(ctx) })
+}
+
+func (s *scope) schema(ctx context.Context) (Dataset, error) {
+	d := merged(s.resolver, s.resolver.Aliases.Names(s.Region.Dataset))
+	d.Records = s.addressings()
+	columns := map[string]lineage.ColumnType{}
+	add := func(c lineage.ColumnType) {
+		key := naming.Fold(d.Name, c.Name)
+		if _, known := columns[key]; known {
+			return
 		}
-		for _, c := range d.Columns {
-			add(c)
+		if len(columns) == maxSchemaColumns || len(c.Name) > maxColumnName {
+			d.MoreColumns = true
+			return
 		}
-		for _, side := range []lineage.Side{lineage.Target, lineage.Source} {
-			whole, err := s.linkedFields(ctx, side, func(name string) { add(lineage.ColumnType{Name: name}) })
-			if err != nil {
-				return d, err
-			}
-			d.MoreColumns = d.MoreColumns || !whole
+		columns[key] = c
+	}
+	for _, c := range d.Columns {
+		add(c)
+	}
+	for _, side := range []lineage.Side{lineage.Target, lineage.Source} {
+		whole, err := s.linkedFields(ctx, side, func(name string) { add(lineage.ColumnType{Name: name}) })
+		if err != nil {
+			return d, err
 		}
-		d.Columns = slices.SortedFunc(maps.Values(columns), func(a, b lineage.ColumnType) int { return cmp.Compare(a.Name, b.Name) })
-		return d, nil
-	})
+		d.MoreColumns = d.MoreColumns || !whole
+	}
+	d.Columns = slices.SortedFunc(maps.Values(columns), func(a, b lineage.ColumnType) int { return cmp.Compare(a.Name, b.Name) })
+	return d, nil
 }
 
 // linkedFields visits the names of the scope's fields in the flows on one side, and reports whether that was all of them.
@@ -57,7 +59,8 @@ func (s *scope) linkedFields(ctx context.Context, side lineage.Side, visit func(
 	var parser lineage.Parser
 	whole, flows, seen := true, 0, map[string]bool{}
 	err = s.journal.Flows(ctx, side, s.names, "", func(f *journal.Flow) (bool, error) {
-		if flows++; flows > maxSchemaFlows || s.outOfTime() {
+		flows++
+		if flows > maxSchemaFlows || s.outOfTime() {
 			whole = false
 			return false, nil
 		}
@@ -74,6 +77,10 @@ func (s *scope) linkedFields(ctx context.Context, side lineage.Side, visit func(
 			place, err := parser.Place([]byte(edge[side]))
 			if err != nil {
 				return false, err
+			}
+			if place.IsWildcard() { // columns pass that nobody has named
+				whole = false
+				continue
 			}
 			for _, name := range place.In(s.Region.Dataset).FieldNames() {
 				visit(name)

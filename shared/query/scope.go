@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"etlog/shared/lineage"
-	"etlog/shared/storage/catalog"
 	"etlog/shared/storage/journal"
 )
 
@@ -17,23 +16,48 @@ type scope struct {
 	// datasets holds the best match that each logged name allows: a directory is not inside its file.
 	datasets map[string]lineage.Match
 	names    []string
-	renamed  map[*lineage.Place]*lineage.Place
 	late     bool // reading was given up
+	// trail says to go on, coarser, where the log cannot be compared with the selection at its grain.
+	trail bool
+	// asked says that the dataset is the question's own.
+	asked bool
+
+	// What was worked out for one form or place serves the next transactions.
+	renamed map[*lineage.Place]*lineage.Place
+	written map[formTarget]*lineage.Place
+	derived map[derivedKey]derivedRows
+	linked  struct {
+		form    *lineage.Form
+		byIndex [][]linkFrom
+	}
 }
+
+// mostCached bounds each of a scope's caches.
+const mostCached = 1 << 12
 
 func (v *view) scope(sel Selection) *scope {
 	s := &scope{view: v, Selection: sel, journal: journal.NewReader(v.r), datasets: map[string]lineage.Match{}}
 	inside, holding := v.resolver.Overlapping(sel.Region.Dataset)
 	s.names = slices.Concat(inside, holding)
-	for i, name := range s.names {
-		if s.datasets[name] = lineage.Inside; i >= len(inside) {
-			s.datasets[name] = lineage.Overlaps
-		}
+	for _, name := range holding {
+		s.datasets[name] = lineage.Overlaps
+	}
+	for _, name := range inside {
+		s.datasets[name] = lineage.Inside
 	}
 	if main := s.main(sel.Region.Store); main.Place != sel.Region.Place {
 		s.Region = main.Region()
 	}
+	s.asked = s.Region.Dataset == v.dataset
+	s.trail = s.asked && v.otherKey
 	return s
+}
+
+// about returns a scope for other records or fields of the same dataset, in the same goroutine.
+func (s *scope) about(store lineage.Store) *scope {
+	other := *s
+	other.Region = store.Region()
+	return &other
 }
 
 // main returns a store under its dataset's main name. That name's system then decides if case matters.
@@ -43,7 +67,7 @@ func (s *scope) main(store lineage.Store) lineage.Store {
 	}
 	place := s.renamed[store.Place]
 	if place == nil {
-		if s.renamed == nil || len(s.renamed) > 1<<12 {
+		if s.renamed == nil || len(s.renamed) > mostCached {
 			s.renamed = map[*lineage.Place]*lineage.Place{}
 		}
 		place = store.In(s.resolver.Aliases.Main(store.Dataset))
@@ -57,55 +81,31 @@ func (s *scope) outOfTime() bool {
 	return s.late
 }
 
-// addressings lists the ways in which the scope's records were logged.
-func (s *scope) addressings() (logged []string) {
-	for _, name := range s.names {
-		if entry := s.resolver.Entry(name); entry != nil {
-			logged = append(logged, entry.Records...)
-		}
-	}
-	slices.Sort(logged)
-	return slices.Compact(logged)
-}
-
-func kindOf(addressing string) string {
-	kind, _, _ := strings.Cut(addressing, "(")
-	return kind
-}
-
-// indexed reports whether the record index finds every store that overlaps a region.
-func (s *scope) indexed(region *lineage.Region) bool {
-	asked := kindOf(region.Addressing())
-	return asked != "" && !slices.ContainsFunc(s.addressings(), func(logged string) bool { return kindOf(logged) != asked })
-}
-
-// checkAddressing refuses a row that is asked for by other key columns than were logged.
-func (s *scope) checkAddressing() error {
-	asked, logged := s.Region.Addressing(), s.addressings()
-	var keys []string
-	for _, addressing := range logged {
-		if columns, ok := strings.CutPrefix(addressing, "row("); ok {
-			keys = append(keys, strings.TrimSuffix(columns, ")"))
-		}
-	}
-	known := func(addressing string) bool {
-		return addressing == asked || addressing == catalog.Varied || !s.resolver.Aliases.Empty() && strings.EqualFold(addressing, asked)
-	}
-	if asked == "" || keys == nil || slices.ContainsFunc(logged, known) || kindOf(asked) != "row" && len(keys) < len(logged) {
-		return nil
-	}
-	return invalidf("the rows of %s were logged by %s: ask for a row by the same key columns", s.Region.Dataset, strings.Join(keys, " or by "))
-}
-
 // search returns the search for the selection's transactions on one side.
 func (s *scope) search(side lineage.Side) journal.Search {
 	search := journal.Search{Side: side, Datasets: s.names, Window: s.Window}
 	search.Enough = func(lineage.Position) bool { return s.outOfTime() }
-	if s.indexed(s.Region) {
-		search.Extents = s.Region.AppendExtents(nil)
+	if s.indexed(s.Region) && !s.trail {
+		search.Extents = s.appendExtents(nil, s.Region.Store)
 	}
 	return search
 }
+
+// appendExtents appends the keys under which the record index may hold a store of the scope's dataset.
+func (s *scope) appendExtents(dst []lineage.Extent, store lineage.Store) []lineage.Extent {
+	dst = store.AppendExtents(dst)
+	mayHaveDecimals := func(name string) bool {
+		entry := s.resolver.Entry(name)
+		return entry != nil && entry.Records != nil && !entry.WholeKeys
+	}
+	if slices.ContainsFunc(s.names, mayHaveDecimals) {
+		dst = store.AppendDecimalExtents(dst)
+	}
+	return dst
+}
+
+// inFlows reports whether flows and the links of segments tell all about the selection. They know no records or revisions.
+func (s *scope) inFlows() bool { return !s.Region.HasRecords() && s.Region.Revision == "" }
 
 func (s *scope) ranBy(script *lineage.Script) bool {
 	return (s.Script == "" || script.URI == s.Script) &&
@@ -117,88 +117,54 @@ func (s *scope) admits(t *lineage.Transaction) bool {
 	return s.Window.Has(t.Time) && s.concerns(t)
 }
 
-// concerns is admits at any time. An outline would match every record, and knows of none.
+// concerns is admits at any time. A summary of expired transactions would match every record, and knows of none.
 func (s *scope) concerns(t *lineage.Transaction) bool {
 	return s.ranBy(&t.Script) && (!t.IsSummary() || !s.Region.HasRecords())
 }
 
+// match tells how a logged store lies to the selection.
 func (s *scope) match(logged lineage.Store) lineage.Match {
-	if best := s.datasets[logged.Dataset]; best != lineage.Apart {
-		return min(best, s.Region.Match(s.main(logged)))
+	records, _ := s.meetRecords(logged)
+	if records == lineage.Apart {
+		return lineage.Apart
 	}
-	return lineage.Apart
+	return min(records, s.meetFields(s.main(logged).Place))
 }
 
-// touches reports whether any store on one side of a transaction matches.
-func (s *scope) touches(t *lineage.Transaction, side lineage.Side) bool {
-	for i, to := t.Bounds(side); i < to; i++ {
-		if s.match(t.Store(i)) != lineage.Apart {
-			return true
-		}
-	}
-	return false
-}
+// A keyGrain says how far a logged store's records can be compared with the selection's.
+type keyGrain uint8
 
-// A claim is a store that is linked to the selection, under its main name.
-type claim struct {
-	store lineage.Store
-	// match is that of the best store on the selection's side of the link.
-	match    lineage.Match
-	indirect bool // the source only steered the work
-}
+const (
+	sameKeys keyGrain = iota
+	someSharedKeys
+	noSharedKeys
+)
 
-// across visits the stores that a transaction links to the selection, which is on the given side,
-// as fine as the selection is. It reports whether any link matched, even one without such stores.
-func (s *scope) across(t *lineage.Transaction, side lineage.Side, visit func(claim)) (matched bool) {
-	// Narrowing may replace a store's fields, so only its records can rule it out early.
-	if !s.admits(t) || t.Mapping() != "" && !s.reaches(t, side) {
-		return false
-	}
-	if !s.Region.HasRecords() && !s.Region.HasFields() {
-		return s.acrossDatasets(t, side, visit)
-	}
-	for _, link := range t.Links() {
-		if link.Loose && s.Region.HasFields() {
-			continue
-		}
-		best := lineage.Apart
-		for _, e := range link.Ends[side] {
-			best = max(best, s.match(t.At(e)))
-		}
-		if best == lineage.Apart {
-			continue
-		}
-		matched = true
-		for _, e := range link.Ends[side.Other()] {
-			store := s.main(t.At(e))
-			if !s.Region.HasRecords() {
-				store = lineage.Store{Place: store.Columns()}
-			}
-			visit(claim{store, best, link.Indirect})
-		}
-	}
-	return matched
-}
-
-func (s *scope) acrossDatasets(t *lineage.Transaction, side lineage.Side, visit func(claim)) (matched bool) {
-	best := lineage.Apart
-	for _, p := range t.On(side) {
-		best = max(best, s.datasets[p.Dataset])
-	}
+// meetRecords is match for the dataset and its records alone.
+func (s *scope) meetRecords(logged lineage.Store) (lineage.Match, keyGrain) {
+	best := s.datasets[logged.Dataset]
 	if best == lineage.Apart {
-		return false
+		return lineage.Apart, sameKeys
 	}
-	for _, p := range t.On(side.Other()) {
-		visit(claim{store: lineage.Store{Place: s.main(lineage.Store{Place: p}).Bare()}, match: best})
+	logged = s.main(logged)
+	if s.trail && s.Region.Address != lineage.Whole && logged.Address != lineage.Whole && !s.Region.AddressedAlike(logged.Place) {
+		m, known := s.Region.MatchSharedKeys(logged)
+		if known {
+			return m, someSharedKeys
+		}
+		return m, noSharedKeys
 	}
-	return true
+	m := min(best, s.Region.MatchRecords(logged))
+	s.noteMet(m != lineage.Apart && logged.HasRecords(), false)
+	return m, sameKeys
 }
 
-func (s *scope) reaches(t *lineage.Transaction, side lineage.Side) bool {
-	for i, to := t.Bounds(side); i < to; i++ {
-		if s.datasets[t.Places[i].Dataset] != lineage.Apart && s.Region.MatchRecords(s.main(t.Store(i))) != lineage.Apart {
-			return true
-		}
+// meetFields is match for the fields alone, of a place under its main name.
+func (s *scope) meetFields(logged *lineage.Place) lineage.Match {
+	m := s.Region.MatchFields(logged)
+	if m == lineage.Apart && s.trail && s.Region.MayShareFields(logged) {
+		m = lineage.Overlaps
 	}
-	return false
+	s.noteMet(false, m != lineage.Apart && logged.HasFields())
+	return m
 }

@@ -148,12 +148,12 @@ func (e *explainer) solve(ctx context.Context, riddles []riddle, filter Selectio
 
 func (e *explainer) answer(ctx context.Context, r riddle, s *scope) (answer, error) {
 	found := &node{Store: r.store, hops: map[hopKey]*hop{}}
-	t, err := s.lastChange(ctx, r.allows)
+	t, err := s.lastWrite(ctx, r.allows)
 	a := answer{riddle: r, sources: found.hops, late: s.late}
 	switch {
 	case err != nil || s.late:
 	case t != nil:
-		a.write, a.writer = s.writeOf(t), readerOf(t)
+		a.write, a.writer = s.describeWrite(t), readerOf(t)
 		s.across(t, lineage.Target, func(c claim) { found.link(c, t.Script, t.Hop, spanOf(t)) })
 	default: // nothing wrote it in time, but a view or a declaration holds whenever it was logged
 		s.Window = lineage.Always
@@ -256,7 +256,7 @@ func later(a, b *lineage.Transaction) bool {
 	return bytes.Compare(a.AppendJSON(nil), b.AppendJSON(nil)) < 0
 }
 
-func (s *scope) writeOf(t *lineage.Transaction) *Write {
+func (s *scope) describeWrite(t *lineage.Transaction) *Write {
 	const excerpt = 4000
 	w := &Write{ID: t.ID().String(), Timestamp: t.Time.UTC(), Action: t.Action, Run: t.Run, Hop: t.Hop, Script: t.Script}
 	w.Script.Code = table.ClipTo(w.Script.Code, excerpt)

@@ -1,0 +1,125 @@
+package query
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+
+	"etlog/shared/lineage"
+)
+
+// A writeSet holds the writes that touch a selection, and finds the one that replaced another.
+type writeSet struct {
+	// whole holds only the writes that replace a dataset.
+	whole, ranges writeList
+	byKey         map[lineage.Key]*writeList
+}
+
+// A writeList is sorted by time when it is searched.
+type writeList struct {
+	writes []*write
+	sorted bool
+}
+
+func (l *writeList) add(w *write) { l.writes, l.sorted = append(l.writes, w), false }
+
+func (ws *writeSet) add(w *write) {
+	if !w.store.HasRecords() {
+		if w.replacesDataset {
+			ws.whole.add(w)
+		}
+		return
+	}
+	extents := w.store.AppendExtents(nil)
+	if slices.ContainsFunc(extents, func(e lineage.Extent) bool { return e.Last > e.N || e.Group == lineage.NoRecord }) {
+		ws.ranges.add(w)
+		return
+	}
+	if ws.byKey == nil {
+		ws.byKey = map[lineage.Key]*writeList{}
+	}
+	for _, e := range extents {
+		if ws.byKey[e.Key] == nil {
+			ws.byKey[e.Key] = new(writeList)
+		}
+		ws.byKey[e.Key].add(w)
+	}
+}
+
+// replacer returns the write that took the last of a part from an earlier one, or nil if some of it may still be there.
+func (ws *writeSet) replacer(earlier origination, p part) (last *write) {
+	const mostLines = 64 // that are followed one by one
+	for _, records := range p.records.SplitRecords(mostLines) {
+		for _, fields := range p.fields.EachField() {
+			next := ws.firstReplacer(earlier, part{records, fields})
+			if next == nil {
+				return nil
+			}
+			if last == nil || compareWrites(next, last) > 0 {
+				last = next
+			}
+		}
+	}
+	return last
+}
+
+func (ws *writeSet) firstReplacer(earlier origination, p part) (first *write) {
+	lists := []*writeList{&ws.whole}
+	if p.records.HasRecords() {
+		lists = append(lists, &ws.ranges, ws.byKey[p.records.Key()])
+	}
+	for _, list := range lists {
+		next := list.firstReplacer(earlier, p)
+		if next != nil && (first == nil || compareWrites(next, first) < 0) {
+			first = next
+		}
+	}
+	return first
+}
+
+func (l *writeList) firstReplacer(earlier origination, p part) *write {
+	// Giving up leaves the earlier write standing, which only widens an answer.
+	const mostTried = 1000
+	if l == nil {
+		return nil
+	}
+	if !l.sorted {
+		slices.SortStableFunc(l.writes, compareWrites)
+		l.sorted = true
+	}
+	// The many writes that a script makes at one time are passed over by their ordinals.
+	from := sort.Search(len(l.writes), func(i int) bool {
+		w := l.writes[i]
+		return w.Time > earlier.time || w.Time == earlier.time && w.Ordinal > earlier.by.ordinal
+	})
+	for _, w := range l.writes[from:min(len(l.writes), from+mostTried)] {
+		if w.replaces(earlier, p) {
+			return w
+		}
+	}
+	return nil
+}
+
+func compareWrites(a, b *write) int {
+	return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Ordinal, b.Ordinal))
+}
+
+// lifetime returns how long the selection held what a write put into one end of a link.
+func (s *scope) lifetime(ws *writeSet, w *write, end lineage.Store) Lifetime {
+	return Lifetime{workOf(w.Transaction), w.lifetimeStart(), ws.replacer(w.origination(), s.shared(w, end))}
+}
+
+// shared returns the part that a written store and the selection have in common, or else the selection's.
+func (s *scope) shared(w *write, end lineage.Store) part {
+	p := part{s.Region.Store, s.Region.Place}
+	if !end.HasFields() {
+		end.Place = w.fields
+	}
+	if end.HasFields() && !end.IsWildcard() && s.Region.MatchFields(end.Place) == lineage.Inside {
+		p.fields = end.Place
+	}
+	if s.datasets[w.Places[w.index].Dataset] == lineage.Inside && s.Region.MatchRecords(w.store) == lineage.Inside {
+		p.records = w.store
+	}
+	return p
+}
