@@ -1,6 +1,8 @@
 package query
 
 import (
+	"slices"
+
 	"etlog/shared/lineage"
 	"etlog/shared/storage/journal"
 )
@@ -98,18 +100,17 @@ type linkFrom struct {
 
 // linksFrom returns the links that have a store of a form at one end.
 func (s *scope) linksFrom(form *lineage.Form, index int) []linkFrom {
-	if s.linked.form != form {
-		s.linked.form, s.linked.byIndex = form, make([][]linkFrom, len(form.Places))
+	x := s.indexOf(form)
+	if x.links == nil {
+		x.links = make([][]linkFrom, len(form.Places))
 		links := form.Links()
 		for i := range links {
-			for _, ends := range links[i].Ends {
-				for _, e := range ends {
-					s.linked.byIndex[e.Index] = append(s.linked.byIndex[e.Index], linkFrom{&links[i], e})
-				}
+			for _, e := range slices.Concat(links[i].Ends[:]...) {
+				x.links[e.Index] = append(x.links[e.Index], linkFrom{&links[i], e})
 			}
 		}
 	}
-	return s.linked.byIndex[index]
+	return x.links[index]
 }
 
 // fieldClaims narrows the far end of a link to the fields that the selection's lead to.

@@ -49,7 +49,8 @@ func readingOf(t *lineage.Transaction) reading { return reading{workOf(t), t.Sta
 
 // Lifetime is the time in which a record or cell holds what a write put there.
 type Lifetime struct {
-	by   work
+	// of is the write, or nil if the log does not have it.
+	of   *write
 	from lineage.Time
 	// next is the write that certainly replaced it, or nil.
 	next *write
@@ -68,10 +69,16 @@ func (l Lifetime) SeenBy(reader *lineage.Transaction, slack time.Duration) bool 
 }
 
 func (l Lifetime) seenBy(r reading, slack time.Duration) bool {
-	if l.by.sharesClock(r.by) {
-		slack = 0
+	if l.of != nil {
+		writer := workOf(l.of.Transaction)
+		if writer.sharesClock(r.by) {
+			slack = 0
+		}
+		if l.of.Time == r.end && l.of.followsOrIs(r.by) {
+			return false
+		}
 	}
-	if l.from > r.end.Add(slack) || l.from == r.end && r.by.precedes(l.by) {
+	if l.from > r.end.Add(slack) {
 		return false
 	}
 	if l.next == nil {
@@ -80,9 +87,13 @@ func (l Lifetime) seenBy(r reading, slack time.Duration) bool {
 	if l.next.Time != r.start {
 		return l.next.Time > r.start
 	}
-	// At equal times a writer comes before its reader, unless ordinals say otherwise or it is that reader.
-	next := workOf(l.next.Transaction)
-	return r.by.precedes(next) || r.by == next && l.next.inPlace()
+	return l.next.followsOrIs(r.by)
+}
+
+// followsOrIs is for a write and a read at one time. The write comes first, unless ordinals say otherwise or it is that read.
+func (w *write) followsOrIs(reader work) bool {
+	writer := workOf(w.Transaction)
+	return reader.precedes(writer) || reader == writer && w.inPlace()
 }
 
 // A part is a piece of a dataset that is replaced as one: some records, and some fields of those.

@@ -24,12 +24,26 @@ type scope struct {
 
 	// What was worked out for one form or place serves the next transactions.
 	renamed map[*lineage.Place]*lineage.Place
-	written map[formTarget]*lineage.Place
 	derived map[derivedKey]derivedRows
-	linked  struct {
-		form    *lineage.Form
-		byIndex [][]linkFrom
+	forms   map[*lineage.Form]*formIndex
+}
+
+// A formIndex holds what a form says of each of its places.
+type formIndex struct {
+	links   [][]linkFrom
+	written []*lineage.Place
+}
+
+func (s *scope) indexOf(form *lineage.Form) *formIndex {
+	if s.forms[form] == nil {
+		if s.forms == nil {
+			s.forms = map[*lineage.Form]*formIndex{}
+		} else if len(s.forms) > mostCached {
+			clear(s.forms)
+		}
+		s.forms[form] = new(formIndex)
 	}
+	return s.forms[form]
 }
 
 // mostCached bounds each of a scope's caches.
@@ -55,6 +69,9 @@ func (v *view) scope(sel Selection) *scope {
 
 // about returns a scope for other records or fields of the same dataset, in the same goroutine.
 func (s *scope) about(store lineage.Store) *scope {
+	if s.forms == nil {
+		s.forms = map[*lineage.Form]*formIndex{}
+	}
 	other := *s
 	other.Region = store.Region()
 	return &other

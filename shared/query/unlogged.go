@@ -61,7 +61,7 @@ func (s *scope) unloggedColumns(ctx context.Context) (unknown []Unlogged, err er
 			return nil, nil
 		}
 		if lineage.NamesOneColumn(name) && !isKnown(name) {
-			column := Unlogged{Kind: "column", Name: name, Near: nearestColumns(name, logged)}
+			column := Unlogged{Kind: "column", Name: name, Near: Nearest(name, logged)}
 			if len(column.Near) == 0 {
 				column.Logged = logged[:min(len(logged), mostListed)]
 			}
@@ -71,8 +71,8 @@ func (s *scope) unloggedColumns(ctx context.Context) (unknown []Unlogged, err er
 	return unknown, nil
 }
 
-// nearestColumns returns the names that take the fewest slips to reach, if those are few. Case is no slip.
-func nearestColumns(asked string, names []string) []string {
+// Nearest returns the names that take the fewest slips to reach, if those are few. Case is no slip.
+func Nearest(asked string, names []string) []string {
 	near, fewest := []string{}, min(1+len(asked)/4, 3, len(asked)-1)
 	for _, name := range names {
 		slips := levenshtein.ComputeDistance(strings.ToLower(asked), strings.ToLower(name))

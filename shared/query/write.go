@@ -31,20 +31,15 @@ func (s *scope) writeOf(t *lineage.Transaction, index int) *write {
 	return w
 }
 
-type formTarget struct {
-	form  *lineage.Form
-	index int
-}
-
 func (s *scope) writtenFields(form *lineage.Form, index int) *lineage.Place {
-	key := formTarget{form, index}
-	if s.written[key] == nil {
-		if s.written == nil || len(s.written) > mostCached {
-			s.written = map[formTarget]*lineage.Place{}
-		}
-		s.written[key] = s.main(lineage.Store{Place: form.Written(index)}).Place
+	x := s.indexOf(form)
+	if x.written == nil {
+		x.written = make([]*lineage.Place, len(form.Places))
 	}
-	return s.written[key]
+	if x.written[index] == nil {
+		x.written[index] = s.main(lineage.Store{Place: form.Written(index)}).Place
+	}
+	return x.written[index]
 }
 
 // records returns the written records, in whichever revision of their file.
@@ -84,7 +79,15 @@ type origination struct {
 }
 
 func (w *write) origination() origination {
-	return origination{workOf(w.Transaction), w.Time, w.store.Dataset, w.store.HasRecords(), w.fields.HasFields(), w.Rest}
+	return origination{workOf(w.Transaction), w.end(), w.store.Dataset, w.store.HasRecords(), w.fields.HasFields(), w.Rest}
+}
+
+// end is the last time at which the write may change anything.
+func (w *write) end() lineage.Time {
+	if w.Hop == lineage.Running && !w.abandoned {
+		return lineage.Forever
+	}
+	return w.Time
 }
 
 // lifetimeStart is when a write's data can first be read. Work on a whole dataset shows as it goes on.

@@ -13,6 +13,7 @@ type writeSet struct {
 	// whole holds only the writes that replace a dataset.
 	whole, ranges writeList
 	byKey         map[lineage.Key]*writeList
+	eachField     map[*lineage.Place][]*lineage.Place
 }
 
 // A writeList is sorted by time when it is searched.
@@ -50,7 +51,7 @@ func (ws *writeSet) add(w *write) {
 func (ws *writeSet) replacer(earlier origination, p part) (last *write) {
 	const mostLines = 64 // that are followed one by one
 	for _, records := range p.records.SplitRecords(mostLines) {
-		for _, fields := range p.fields.EachField() {
+		for _, fields := range ws.split(p.fields) {
 			next := ws.firstReplacer(earlier, part{records, fields})
 			if next == nil {
 				return nil
@@ -61,6 +62,20 @@ func (ws *writeSet) replacer(earlier origination, p part) (last *write) {
 		}
 	}
 	return last
+}
+
+func (ws *writeSet) split(fields *lineage.Place) []*lineage.Place {
+	each, known := ws.eachField[fields]
+	if !known {
+		each = fields.EachField()
+	}
+	if !known && len(each) > 1 {
+		if ws.eachField == nil {
+			ws.eachField = map[*lineage.Place][]*lineage.Place{}
+		}
+		ws.eachField[fields] = each
+	}
+	return each
 }
 
 func (ws *writeSet) firstReplacer(earlier origination, p part) (first *write) {
@@ -106,7 +121,7 @@ func compareWrites(a, b *write) int {
 
 // lifetime returns how long the selection held what a write put into one end of a link.
 func (s *scope) lifetime(ws *writeSet, w *write, end lineage.Store) Lifetime {
-	return Lifetime{workOf(w.Transaction), w.lifetimeStart(), ws.replacer(w.origination(), s.shared(w, end))}
+	return Lifetime{w, w.lifetimeStart(), ws.replacer(w.origination(), s.shared(w, end))}
 }
 
 // shared returns the part that a written store and the selection have in common, or else the selection's.
@@ -118,8 +133,14 @@ func (s *scope) shared(w *write, end lineage.Store) part {
 	if end.HasFields() && !end.IsWildcard() && s.Region.MatchFields(end.Place) == lineage.Inside {
 		p.fields = end.Place
 	}
-	if s.datasets[w.Places[w.index].Dataset] == lineage.Inside && s.Region.MatchRecords(w.store) == lineage.Inside {
+	m, grain := s.meetRecords(w.Store(w.index))
+	switch {
+	case m == lineage.Inside:
 		p.records = w.store
+	case grain != sameKeys: // it is gone once its own record is written again
+		p.records = w.store
+	case s.datasets[w.Places[w.index].Dataset] == lineage.Inside && w.store.Dataset != s.Region.Dataset:
+		p.records.Place = p.records.In(w.store.Dataset) // the same records of one file in the directory
 	}
 	return p
 }

@@ -35,6 +35,11 @@ func (a *app) suggest(ctx context.Context, s *selection) { a.suggestScripts(ctx,
 
 const mostSuggestions = 5
 
+// nearest returns the names that a slip in one may have meant, or nil.
+func nearest(asked string, names []string) []string {
+	return append([]string(nil), query.Nearest(asked, names)...)
+}
+
 // suggestScripts helps those who type a script as tables and trees shorten it. The answer stands without it, so faults are dropped.
 func (a *app) suggestScripts(ctx context.Context, s *selection) {
 	asked := *s.parameters["script"]
