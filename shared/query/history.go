@@ -1,6 +1,7 @@
 package query
 
 import (
+	"bytes"
 	"context"
 	"slices"
 
@@ -21,7 +22,7 @@ func History(ctx context.Context, db table.DB, sel Selection, descending bool, p
 	if descending {
 		list += " descending"
 	}
-	page, err := newPage[Transaction](list, p)
+	page, err := newPage[historyItem](list, p)
 	if err == nil && page.after != "" && len(page.after) < lineage.PositionSize {
 		err = errCursor
 	}
@@ -31,19 +32,35 @@ func History(ctx context.Context, db table.DB, sel Selection, descending bool, p
 	h := &history{page: page, descending: descending}
 	return ask(ctx, db, sel, func(s *scope) (List[Transaction], error) {
 		err := h.read(ctx, s)
-		same := func(t Transaction) Transaction { return t }
-		list := finish(page, same)
+		if err == nil {
+			err = s.markFailed(ctx, h.writes())
+		}
+		list := finish(page, historyItem.marked)
 		if h.unread != nil {
-			list = endAt(page, h.unread, same)
+			list = endAt(page, h.unread, historyItem.marked)
 		}
 		list.Expiry = s.expiry(s.Region.Dataset)
 		return list, err
 	})
 }
 
+type historyItem struct {
+	text  []byte
+	write *write
+}
+
+// marked adds `run_failed` behind the id if only the catalog knows of the failure. The parser drops it again.
+func (item historyItem) marked() Transaction {
+	if !item.write.failed || item.write.Hop == lineage.Failed {
+		return item.text
+	}
+	afterID := bytes.IndexByte(item.text, ',')
+	return slices.Concat(item.text[:afterID], []byte(`,"run_failed":true`), item.text[afterID:])
+}
+
 // history ranks transactions by position, then id.
 type history struct {
-	*page[Transaction]
+	*page[historyItem]
 	descending bool
 	rank, text []byte
 	unread     []byte // where reading stopped, if time ran out
@@ -85,17 +102,15 @@ func (h *history) read(ctx context.Context, s *scope) error {
 		return h.unread != nil
 	}
 	if h.after != "" {
-		if at := lineage.PositionFrom(h.orient([]byte(h.after))).Time; h.descending {
+		at := lineage.PositionFrom(h.orient([]byte(h.after))).Time
+		if h.descending {
 			search.Window.Until = min(search.Window.Until, at.Add(1))
 		} else {
 			search.Window.Since = max(search.Window.Since, at)
 		}
 	}
-	// Without records in the selection, a segment's shape decides whether anything in it can match.
-	barren := map[uint64]bool{}
-	search.Skip = func(p journal.Pointer) bool {
-		return barren[p.LinkHash] || h.passed(p.First) && h.passed(p.Last)
-	}
+	noMatch := noMatches{}
+	search.Skip = func(p journal.Pointer) bool { return noMatch.has(p) || h.passed(p.First) && h.passed(p.Last) }
 	return s.journal.Search(ctx, search, func(p journal.Pointer, txs []lineage.Transaction) {
 		if h.descending {
 			slices.Reverse(txs)
@@ -103,16 +118,31 @@ func (h *history) read(ctx context.Context, s *scope) error {
 		matched := false
 		for i := range txs {
 			t := &txs[i]
-			if s.concerns(t) && s.touches(t) {
-				if matched = true; s.Window.Has(t.Time) {
-					h.add(t)
-				}
+			overlaps, wrote := s.writtenBy(t)
+			matched = matched || overlaps
+			if wrote && s.Window.Has(t.Time) {
+				h.add(t)
 			}
 		}
-		if !matched && !s.Region.HasRecords() {
-			barren[p.LinkHash] = true
+		if !matched && s.inFlows() {
+			noMatch.add(p)
 		}
 	})
+}
+
+// writtenBy reports whether a target of a transaction overlaps the selection, and whether it also changed the selected fields.
+func (s *scope) writtenBy(t *lineage.Transaction) (overlaps, wrote bool) {
+	for i := t.Sources; i < len(t.Places) && s.concerns(t); i++ {
+		if s.match(t.Store(i)) == lineage.Apart {
+			continue
+		}
+		overlaps = true
+		w := write{Transaction: t}
+		if !s.Region.HasFields() || s.meetFields(s.writtenFields(t.Form, i)) != lineage.Apart || w.deletes() || w.is("overwrite") || w.is(replacingActions...) {
+			return true, true
+		}
+	}
+	return overlaps, false
 }
 
 func (h *history) add(t *lineage.Transaction) {
@@ -121,20 +151,19 @@ func (h *history) add(t *lineage.Transaction) {
 		return
 	}
 	id := t.ID()
-	h.update(append(h.rankOf(position), h.orient(id[:])...), func(shown *Transaction, fresh bool) int {
+	h.update(append(h.rankOf(position), h.orient(id[:])...), func(shown *historyItem, fresh bool) int {
 		// Spellings of one transaction share an id. Showing the least keeps the answer stable.
-		if h.text = t.AppendJSON(h.text[:0]); fresh || string(h.text) < string(*shown) {
-			*shown = slices.Clone(h.text)
+		h.text = t.AppendJSON(h.text[:0])
+		if fresh || bytes.Compare(h.text, shown.text) < 0 {
+			*shown = historyItem{slices.Clone(h.text), &write{Transaction: new(*t)}}
 		}
-		return len(*shown)
+		return len(shown.text)
 	})
 }
 
-func (s *scope) touches(t *lineage.Transaction) bool {
-	for i := t.Sources; i < len(t.Places); i++ {
-		if s.match(t.Store(i)) != lineage.Apart {
-			return true
-		}
+func (h *history) writes() (writes []*write) {
+	for _, e := range h.entries {
+		writes = append(writes, e.item.write)
 	}
-	return false
+	return writes
 }

@@ -82,5 +82,5 @@ func (rs *readings) read(r reading) bool { return rs.add(r, r.start, r.end) }
 
 // see reports whether any of the readings sees a write.
 func (rs *readings) see(l Lifetime, slack time.Duration) bool {
-	return rs.any(l.from.Add(-slack), l.until(), func(r reading) bool { return l.seenBy(r, slack) })
+	return rs.any(l.from.Add(-slack), l.Until(), func(r reading) bool { return l.seenBy(r, slack) })
 }

@@ -56,7 +56,7 @@ func (s *scope) lifetimeOf(ws *writeSet, t *lineage.Transaction) Lifetime {
 		}
 		w := s.writeOf(t, i)
 		l := s.lifetime(ws, w, w.store)
-		if !found || l.until() > longest.until() {
+		if !found || l.Until() > longest.Until() {
 			longest, found = l, true
 		}
 	}

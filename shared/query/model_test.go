@@ -289,7 +289,13 @@ func (s store) eachRecord() (all []store) {
 // history returns the writes of a selection, oldest first.
 func (m model) history(q selection) (writes []*transaction) {
 	for _, t := range m {
-		if q.admits(t) && slices.ContainsFunc(t.targets, func(s store) bool { return q.match(s) != apart }) {
+		wrote := func(s store) bool {
+			if t.columns != nil && s.fields == nil {
+				s = s.with(slices.Collect(maps.Keys(t.columns))...)
+			}
+			return q.match(s) != apart
+		}
+		if q.admits(t) && slices.ContainsFunc(t.targets, wrote) {
 			writes = append(writes, t)
 		}
 	}

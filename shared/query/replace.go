@@ -56,7 +56,8 @@ type Lifetime struct {
 	next *write
 }
 
-func (l Lifetime) until() lineage.Time {
+// Until returns the time at which the write was certainly replaced, or Forever.
+func (l Lifetime) Until() lineage.Time {
 	if l.next == nil {
 		return lineage.Forever
 	}
@@ -133,6 +134,9 @@ func (w *write) holds(earlier origination) bool {
 // snapshot is the action that says that the rows which its run logged are all there are.
 const snapshot = "snapshot"
 
+// replacingActions leave nothing of any dataset. An overwrite may leave some partitions.
+var replacingActions = []string{"replace", "truncate", "create", "drop", snapshot}
+
 func (w *write) is(actions ...string) bool {
 	return slices.ContainsFunc(actions, func(action string) bool { return strings.EqualFold(action, w.Action) })
 }
@@ -144,7 +148,7 @@ func (s *scope) replacesAll(w *write) bool {
 	switch {
 	case w.store.HasRecords() || w.store.HasFields() || w.IsSummary() || strings.ContainsAny(w.store.Dataset, "*?["):
 		return false
-	case w.Hop == lineage.View || w.is("replace", "truncate", "create", "drop", snapshot) || w.activates():
+	case w.Hop == lineage.View || w.is(replacingActions...) || w.activates():
 		return true
 	}
 	file, partitioned := s.layoutOf(w.store.Dataset)

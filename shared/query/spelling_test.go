@@ -25,12 +25,16 @@ func (g *generator) marshal(o object) json.RawMessage {
 	return json.RawMessage("{" + strings.Join(members, ",") + "}")
 }
 
-// spellKey writes what looks like a number with or without quotes.
+// spellKey writes what looks like a number with or without quotes. The number 3.0 is the key 3, and the text "3.0" is not.
 func (g *generator) spellKey(key string) any {
-	if _, err := strconv.ParseFloat(key, 64); err == nil && json.Valid([]byte(key)) && g.oneIn(2) {
-		return json.RawMessage(key)
+	_, err := strconv.ParseFloat(key, 64)
+	switch {
+	case err != nil || !json.Valid([]byte(key)) || strings.HasSuffix(key, ".0") || g.oneIn(2):
+		return key
+	case key != "-0" && g.oneIn(8):
+		return json.RawMessage(key + ".0")
 	}
-	return key
+	return json.RawMessage(key)
 }
 
 func (g *generator) spellList(texts []string) any {
