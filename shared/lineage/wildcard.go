@@ -64,7 +64,7 @@ func (p *Place) setExcept(v raw) bool {
 	}
 	p.except = indexOf(p.resolve(nil, names))
 	p.fieldsJSON = `,"` + p.grammar.field.String() + `":` + string(allExcept(names))
-	p.fieldsID += p.identify(nil, names)
+	p.fieldsID += p.identify(nil, names, naming.Fold)
 	p.fieldsContent = p.fieldsID
 	return true
 }

@@ -146,7 +146,7 @@ func (w *write) deletes() bool { return w.is("delete") }
 // replacesAll reports whether a write of a whole dataset leaves nothing of what was there.
 func (s *scope) replacesAll(w *write) bool {
 	switch {
-	case w.store.HasRecords() || w.store.HasFields() || w.IsSummary() || strings.ContainsAny(w.store.Dataset, "*?["):
+	case w.store.HasRecords() || w.store.HasFields() || w.IsSummary() || naming.IsPattern(w.store.Dataset):
 		return false
 	case w.Hop == lineage.View || w.is(replacingActions...) || w.activates():
 		return true
