@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"etlog/shared/testing/must"
 )
 
 var (
@@ -20,7 +22,7 @@ func TestEndToEnd(t *testing.T) {
 	t.Chdir("..")
 	if *outputsFlag != "" {
 		if *endpointFlag != "" {
-			check(t, Isolate(*endpointFlag))
+			must.Succeed(t, Isolate(*endpointFlag))
 		}
 		connect(t, *outputsFlag, *endpointFlag).testProduct(t)
 		return
@@ -31,25 +33,26 @@ func TestEndToEnd(t *testing.T) {
 
 	port := freePort(t)
 	front := startFront(t, port)
-	check(t, Isolate(front.URL))
+	must.Succeed(t, Isolate(front.URL))
 	mini, err := StartMiniStack(t.Context(), port, "AUTH=true")
-	check(t, err)
+	must.Succeed(t, err)
 	t.Cleanup(func() {
 		mini.Stop()
 		if t.Failed() {
 			t.Log("MiniStack's log is", mini.Log)
 			return
 		}
-		check(t, os.Remove(mini.Log))
+		must.Succeed(t, os.Remove(mini.Log))
 	})
-	check(t, Bootstrap(t.Context()))
+	must.Succeed(t, Bootstrap(t.Context()))
 
 	for _, gateway := range []string{"http", "rest"} {
 		t.Run(gateway, func(t *testing.T) {
 			outputs := filepath.Join(t.TempDir(), "outputs.json")
-			check(t, Deploy(t.Context(), outputs, "prefix=e2e-"+gateway, "gateway="+gateway))
+			must.Succeed(t, Deploy(t.Context(), outputs, "prefix=e2e-"+gateway, "gateway="+gateway))
 			d := connect(t, outputs, front.URL)
 			d.testProduct(t)
+			t.Run("OpenLineage", func(t *testing.T) { d.testOpenLineage(t, gateway == "http") })
 			t.Run("the explorer", d.testExplorer)
 			if gateway == "http" { // no gateway takes part in these
 				t.Run("a long file continues", func(t *testing.T) { d.testContinuation(t, front) })
@@ -63,14 +66,7 @@ func TestEndToEnd(t *testing.T) {
 
 func freePort(t *testing.T) int {
 	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
-	check(t, err)
+	must.Succeed(t, err)
 	defer listener.Close()
 	return listener.Addr().(*net.TCPAddr).Port
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
