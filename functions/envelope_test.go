@@ -2,15 +2,16 @@ package functions_test
 
 import (
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
-	"etlog/shared/testing/must"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	it "etlog/shared/ingest/ingesttest"
+	"etlog/shared/testing/must"
 )
 
 func TestEveryEnvelopeIsOpenedAndNoneKeepsASecret(t *testing.T) {
@@ -48,7 +49,7 @@ func TestEveryEnvelopeIsOpenedAndNoneKeepsASecret(t *testing.T) {
 	consumer.deliverAll(t, batchOf(bodies...))
 	it.Expect(t, s.db, it.Upto(len(envelopes))...)
 
-	history := it.Ask[json.RawMessage](t, s.db, "history", map[string][]string{"dataset": {"postgres://db/app.users"}})
+	history := it.Ask[jsontext.Value](t, s.db, "history", map[string][]string{"dataset": {"postgres://db/app.users"}})
 	kept := []string{consumer.log(t), fmt.Sprintf("%s", history)}
 	for _, r := range it.Rejects(t, s.db) {
 		decoded, _ := base64.RawStdEncoding.DecodeString(strings.Trim(r.Text, `"`)) // as far as it is base64

@@ -1,7 +1,6 @@
 package functions_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -13,15 +12,16 @@ import (
 	"strings"
 	"testing"
 
-	"etlog/shared/testing/must"
-
 	"github.com/aws/aws-lambda-go/events"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"etlog/shared/ingest"
 	it "etlog/shared/ingest/ingesttest"
 	"etlog/shared/ingest/queue"
 	"etlog/shared/storage/journal"
 	"etlog/shared/testing/emulator"
+	"etlog/shared/testing/must"
 )
 
 type (
@@ -58,7 +58,8 @@ func TestSpecificationsExample(t *testing.T) {
 	event.Records = append(event.Records, batchOf(example, it.Packed(example), example).Records...)
 	consumer.deliverAll(t, event)
 	consumer.deliverAll(t, event)
-	if log := consumer.log(t); !strings.Contains(log, `"Accepted":7,"FailedMessages":0`) || !strings.Contains(log, `"Rejected":1`) {
+	log := consumer.log(t)
+	if !strings.Contains(log, `"Accepted":7,"FailedMessages":0`) || !strings.Contains(log, `"Rejected":1`) {
 		t.Errorf("the metrics are not those of the event:\n%s", log)
 	}
 
@@ -77,13 +78,14 @@ func TestSpecificationsExample(t *testing.T) {
 			got := invoke[reply](t, api, event)
 			var page struct{ Items []any }
 			missing := func(part string) bool { return !strings.Contains(got.Body, part) }
-			if json.Unmarshal([]byte(got.Body), &page) != nil || len(page.Items) != 1 || slices.ContainsFunc(test.want, missing) {
+			if json.Unmarshal([]byte(got.Body), &page, json.MatchCaseInsensitiveNames(true)) != nil || len(page.Items) != 1 || slices.ContainsFunc(test.want, missing) {
 				t.Errorf("%s in %T: got %d %s; want one item with %v", test.path, event, got.StatusCode, got.Body, test.want)
 			}
 		}
 	}
 	for _, event := range questions(t, "etlog_unknown", "/v1/datasets", nil) {
-		if got := invoke[reply](t, api, event); got.StatusCode != http.StatusUnauthorized {
+		got := invoke[reply](t, api, event)
+		if got.StatusCode != http.StatusUnauthorized {
 			t.Errorf("with an unknown key: got %+v", got)
 		}
 	}
@@ -95,7 +97,8 @@ func TestFirstSendTimeOutranksSQS(t *testing.T) {
 	event.Records[1].MessageAttributes = map[string]events.SQSMessageAttribute{queue.SentAttribute: {StringValue: new("1709517600000")}}
 	event.Records[2].MessageAttributes = map[string]events.SQSMessageAttribute{queue.SentAttribute: {StringValue: new("1709517600000000")}}
 	s.start(t, "ingest").deliverAll(t, event)
-	if got := it.History(t, s.db); len(got) != 1 || got[0].Timestamp != "2024-03-04T02:00:00Z" {
+	got := it.History(t, s.db)
+	if len(got) != 1 || got[0].Timestamp != "2024-03-04T02:00:00Z" {
 		t.Errorf("got %v; want one write, at the first send time", got)
 	}
 }
@@ -111,7 +114,8 @@ func TestMaintain(t *testing.T) {
 		consumer.deliverAll(t, batchOf(it.Lines(scattered...)))
 	}
 	maintain := s.start(t, "maintain")
-	if done := invoke[journal.Compaction](t, maintain, sample[any](t, "schedule.json")); done.Split == 0 || !strings.Contains(maintain.log(t), "CompactionLag") {
+	done := invoke[journal.Compaction](t, maintain, sample[any](t, "schedule.json"))
+	if done.Split == 0 || !strings.Contains(maintain.log(t), "CompactionLag") {
 		t.Errorf("got %+v and the log %s; want a split and its metric", done, maintain.log(t))
 	}
 	it.Expect(t, s.db, slices.Sorted(slices.Values(ids))...)
@@ -125,7 +129,8 @@ func front(t *testing.T, pass func(w http.ResponseWriter, r *http.Request, body 
 	proxy.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		if r.Body = io.NopCloser(strings.NewReader(string(body))); pass(w, r, string(body)) {
+		r.Body = io.NopCloser(strings.NewReader(string(body)))
+		if pass(w, r, string(body)) {
 			proxy.ServeHTTP(w, r)
 		}
 	}))
@@ -144,13 +149,15 @@ func TestStorageFaultAndItsLogs(t *testing.T) {
 	})
 	consumer, api := s.start(t, "ingest", refusing), s.start(t, "api", refusing)
 	order := strings.Replace(it.Lines(987654321), "public.users", "public.orders", 1)
-	if failed := consumer.deliver(t, batchOf(it.Lines(1), order, "{"+rowKey, it.Lines(2))); !slices.Equal(failed, []string{"1"}) {
+	failed := consumer.deliver(t, batchOf(it.Lines(1), order, "{"+rowKey, it.Lines(2)))
+	if !slices.Equal(failed, []string{"1"}) {
 		t.Errorf("messages %v failed; want only the one that was not stored", failed)
 	}
 	it.Expect(t, s.db, 1, 2)
 	query := url.Values{"dataset": {"postgres://db/app.public.orders"}, "row": {`{"id":` + rowKey + `}`}}
 	for _, event := range append(questions(t, s.key, "/v1/sources", query), s.post(order)) {
-		if got := invoke[reply](t, api, event); got.StatusCode != http.StatusInternalServerError {
+		got := invoke[reply](t, api, event)
+		if got.StatusCode != http.StatusInternalServerError {
 			t.Errorf("got %+v; want a failure", got)
 		}
 	}
@@ -160,7 +167,7 @@ func TestStorageFaultAndItsLogs(t *testing.T) {
 			t.Errorf("the log does not tell the fault:\n%s", log)
 		}
 		for line := range strings.Lines(log) {
-			if !json.Valid([]byte(line)) || strings.Contains(line, s.key) || strings.Contains(line, rowKey) || strings.Contains(line, "dataset=") {
+			if !jsontext.Value(line).IsValid() || strings.Contains(line, s.key) || strings.Contains(line, rowKey) || strings.Contains(line, "dataset=") {
 				t.Errorf("a line is no JSON, or holds a key, a row key or a query: %s", line)
 			}
 		}
@@ -171,7 +178,8 @@ func TestRepliesComeBeforeTheDeadline(t *testing.T) {
 	s := newStack(t)
 	silent := front(t, func(_ http.ResponseWriter, r *http.Request, _ string) bool { <-r.Context().Done(); return false })
 	const short = "AWS_LAMBDA_FUNCTION_TIMEOUT=4"
-	if failed := s.start(t, "ingest", silent, short).deliver(t, batchOf(it.Lines(1), "{broken")); len(failed) != 2 {
+	failed := s.start(t, "ingest", silent, short).deliver(t, batchOf(it.Lines(1), "{broken"))
+	if len(failed) != 2 {
 		t.Errorf("messages %v failed; want both", failed)
 	}
 	got := invoke[reply](t, s.start(t, "api", silent, short), s.post(it.Lines(1)))
@@ -204,7 +212,8 @@ func TestRefusalsNameTheLimitInLittleMemory(t *testing.T) {
 		if !strings.Contains(reasons, test.queueLimit) {
 			t.Errorf("no reject names %s:\n%s", test.queueLimit, reasons)
 		}
-		if got := invoke[reply](t, api, s.post(test.body)); got.StatusCode != test.status || !strings.Contains(got.Body, test.httpLimit) {
+		got := invoke[reply](t, api, s.post(test.body))
+		if got.StatusCode != test.status || !strings.Contains(got.Body, test.httpLimit) {
 			t.Errorf("got %d %.300s; want %d, naming %s", got.StatusCode, got.Body, test.status, test.httpLimit)
 		}
 	}
@@ -221,7 +230,8 @@ func TestMemoryIsFlat(t *testing.T) {
 	bodies := slices.Repeat([]string{it.Packed(wide)}, 150)
 	bodies = append(bodies, it.Packed(strings.Repeat(wide, 2*ingest.MaxBody/len(wide))), bucket.Put(t, "wide.gz", strings.Repeat(it.Gzip(wide), 150)))
 	consumer.deliverAll(t, batchOf(bodies...))
-	if want := fmt.Sprintf(`"Accepted":%d,`, 10*(300+2*ingest.MaxBody/len(wide))); !strings.Contains(consumer.log(t), want) {
+	want := fmt.Sprintf(`"Accepted":%d,`, 10*(300+2*ingest.MaxBody/len(wide)))
+	if !strings.Contains(consumer.log(t), want) {
 		t.Errorf("want %s in the log:\n%s", want, consumer.log(t))
 	}
 	consumer.expectSmall(t)

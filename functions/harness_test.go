@@ -1,7 +1,6 @@
 package functions_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -10,15 +9,15 @@ import (
 	"strconv"
 	"testing"
 
-	"etlog/shared/testing/must"
-
 	"github.com/aws/aws-lambda-go/events"
+	"github.com/go-json-experiment/json"
 
 	"etlog/shared/storage/catalog"
 	"etlog/shared/storage/table"
 	"etlog/shared/storage/table/dynamo"
 	"etlog/shared/storage/table/tabletest"
 	"etlog/shared/testing/emulator"
+	"etlog/shared/testing/must"
 )
 
 var binaries string
@@ -77,13 +76,14 @@ func (f function) expectSmall(t *testing.T) {
 	t.Helper()
 	pid := read(t, f.dir, "pid")
 	peak, err := strconv.Atoi(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindStringSubmatch(read(t, "/proc", pid[:len(pid)-1], "status"))[1])
-	if t.Logf("peak memory: %d MB", peak>>10); err != nil || peak > 256<<10 {
+	t.Logf("peak memory: %d MB", peak>>10)
+	if err != nil || peak > 256<<10 {
 		t.Errorf("the function took more than 256 MB: %v", err)
 	}
 }
 
 func sample[T any](t *testing.T, name string) (event T) {
-	must.Succeed(t, json.Unmarshal([]byte(read(t, "../events/lambda", name)), &event))
+	must.Succeed(t, json.Unmarshal([]byte(read(t, "../events/lambda", name)), &event, json.MatchCaseInsensitiveNames(true)))
 	return event
 }
 
@@ -94,7 +94,7 @@ func invoke[Reply any](t *testing.T, f function, event any) (reply Reply) {
 	if text, err = f.Invoke(text); err != nil {
 		t.Fatalf("%v\n%s", err, f.log(t))
 	}
-	must.Succeed(t, json.Unmarshal(text, &reply))
+	must.Succeed(t, json.Unmarshal(text, &reply, json.MatchCaseInsensitiveNames(true)))
 	return reply
 }
 
@@ -119,7 +119,8 @@ func (f function) deliver(t *testing.T, event events.SQSEvent) (failed []string)
 
 func (f function) deliverAll(t *testing.T, event events.SQSEvent) {
 	t.Helper()
-	if failed := f.deliver(t, event); failed != nil {
+	failed := f.deliver(t, event)
+	if failed != nil {
 		t.Fatalf("messages %v failed:\n%s", failed, f.log(t))
 	}
 }

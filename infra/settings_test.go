@@ -25,7 +25,8 @@ func TestArgumentsOverrideTheFile(t *testing.T) {
 	if err != nil || s.Prefix != "argument" || s.Concurrency != 50 {
 		t.Errorf("got prefix %q, concurrency %d, error %v", s.Prefix, s.Concurrency, err)
 	}
-	if got := text(s.SignIn.Groups); got != `{"data":{"scope":"read","datasets":["s3://lake/"]}}` {
+	got := text(s.SignIn.Groups)
+	if got != `{"data":{"scope":"read","datasets":["s3://lake/"]}}` {
 		t.Errorf("the groups are %s", got)
 	}
 }

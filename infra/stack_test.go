@@ -8,12 +8,11 @@ import (
 	"strings"
 	"testing"
 
-	"etlog/shared/testing/must"
-
 	"github.com/aws/aws-cdk-go/awscdk/v2/assertions"
 	"github.com/go-json-experiment/json"
 
 	"etlog/shared/storage/table"
+	"etlog/shared/testing/must"
 )
 
 func TestTablesFollowTheSchema(t *testing.T) {

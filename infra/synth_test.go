@@ -6,13 +6,12 @@ import (
 	"sync"
 	"testing"
 
-	"etlog/shared/testing/must"
-
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/assertions"
 	"github.com/aws/jsii-runtime-go"
 
 	"etlog/infra/etlogcdk"
+	"etlog/shared/testing/must"
 )
 
 // scratch holds stand-ins for the functions, and the synthesized templates.
@@ -69,7 +68,8 @@ func (s synthesized) has(t *testing.T, count float64, resourceType string, prope
 	t.Helper()
 	defer func() {
 		t.Helper()
-		if mismatch := recover(); mismatch != nil {
+		mismatch := recover()
+		if mismatch != nil {
 			t.Error(mismatch)
 		}
 	}()

@@ -7,7 +7,6 @@ import (
 	"compress/gzip"
 	"context"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -21,7 +20,10 @@ import (
 	lambdatypes "github.com/aws/aws-sdk-go-v2/service/lambda/types"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/go-json-experiment/json"
 	"github.com/google/go-cmp/cmp"
+
+	"etlog/shared/testing/must"
 )
 
 // patience covers a quiet queue on AWS, which may hold a message for 20 seconds, and a cold start.
@@ -38,9 +40,9 @@ type deployment struct {
 
 func connect(t *testing.T, outputs, endpoint string) *deployment {
 	stack, err := ReadStack(outputs, endpoint)
-	check(t, err)
+	must.Succeed(t, err)
 	cfg, err := config.LoadDefaultConfig(t.Context())
-	check(t, err)
+	must.Succeed(t, err)
 	d := &deployment{
 		Stack:  stack,
 		sqs:    sqs.NewFromConfig(cfg),
@@ -53,10 +55,10 @@ func connect(t *testing.T, outputs, endpoint string) *deployment {
 
 func (d *deployment) newKey(t *testing.T, scope string) string {
 	key, err := d.Etlog(t.Context(), "keys", "create", "--scope", scope, "--name", "e2e")
-	check(t, err)
+	must.Succeed(t, err)
 	t.Cleanup(func() {
 		_, err := d.Etlog(context.Background(), "keys", "revoke", key)
-		check(t, err)
+		must.Succeed(t, err)
 	})
 	return key
 }
@@ -64,13 +66,13 @@ func (d *deployment) newKey(t *testing.T, scope string) string {
 func (d *deployment) enqueue(t *testing.T, body string) {
 	t.Helper()
 	_, err := d.sqs.SendMessage(t.Context(), &sqs.SendMessageInput{QueueUrl: &d.QueueURL, MessageBody: &body})
-	check(t, err)
+	must.Succeed(t, err)
 }
 
 func (d *deployment) drop(t *testing.T, name string, content []byte) {
 	t.Helper()
 	_, err := d.s3.PutObject(t.Context(), &s3.PutObjectInput{Bucket: &d.Bucket, Key: &name, Body: bytes.NewReader(content)})
-	check(t, err)
+	must.Succeed(t, err)
 }
 
 // maintain runs the function as its schedule would. It returns its result and the end of its log.
@@ -81,9 +83,9 @@ func (d *deployment) maintain(t *testing.T) (result, log []byte) {
 		Payload:      []byte(`{"source": "aws.events", "detail-type": "Scheduled Event", "detail": {}}`),
 		LogType:      lambdatypes.LogTypeTail,
 	})
-	check(t, err)
+	must.Succeed(t, err)
 	log, err = base64.StdEncoding.DecodeString(aws.ToString(out.LogResult))
-	check(t, err)
+	must.Succeed(t, err)
 	return out.Payload, log
 }
 
@@ -102,7 +104,7 @@ func (d *deployment) call(t *testing.T, key, path string, body []byte) reply {
 		method = http.MethodPost
 	}
 	req, err := http.NewRequestWithContext(t.Context(), method, d.URL+path, bytes.NewReader(body))
-	check(t, err)
+	must.Succeed(t, err)
 	if key != "" {
 		req.Header.Set("Authorization", "Bearer "+key)
 	}
@@ -115,10 +117,10 @@ func (d *deployment) call(t *testing.T, key, path string, body []byte) reply {
 		req.Header.Set("Content-Type", "application/json")
 	}
 	resp, err := http.DefaultClient.Do(req)
-	check(t, err)
+	must.Succeed(t, err)
 	defer resp.Body.Close()
 	answer, err := io.ReadAll(resp.Body)
-	check(t, err)
+	must.Succeed(t, err)
 	return reply{resp.StatusCode, answer}
 }
 
@@ -132,10 +134,11 @@ func list[T any](t *testing.T, d *deployment, route string, query url.Values) ([
 			Items []T
 			Next  *string
 		}
-		if err := json.Unmarshal(r.body, &page); err != nil || r.status != http.StatusOK {
+		if err := json.Unmarshal(r.body, &page, json.MatchCaseInsensitiveNames(true)); err != nil || r.status != http.StatusOK {
 			return nil, fmt.Errorf("%s?%s: got %v; want a list", route, query.Encode(), r)
 		}
-		if items = append(items, page.Items...); page.Next == nil {
+		items = append(items, page.Items...)
+		if page.Next == nil {
 			return items, nil
 		}
 		cursor = "&cursor=" + url.QueryEscape(*page.Next)

@@ -26,7 +26,8 @@ func Variables(endpoint string) []string {
 // It drops the user's own AWS variables and profiles, any of which could override the endpoint.
 func Isolate(endpoint string) error {
 	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
+		name, _, _ := strings.Cut(variable, "=")
+		if strings.HasPrefix(name, "AWS_") {
 			if err := os.Unsetenv(name); err != nil {
 				return err
 			}

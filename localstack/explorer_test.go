@@ -7,13 +7,15 @@ import (
 	"os"
 	"os/exec"
 	"testing"
+
+	"etlog/shared/testing/must"
 )
 
 // testExplorer does the explorer's jobs in a browser, through the gateway and with a key.
 // It logs the sample pipeline, so it is not for a stack in use.
 func (d *deployment) testExplorer(t *testing.T) {
 	pipeline, err := os.ReadFile("events/pipeline.jsonl")
-	check(t, err)
+	must.Succeed(t, err)
 	d.post(t, pipeline, bytes.Count(pipeline, []byte("\n")))
 
 	jobs := exec.CommandContext(t.Context(), "npm", "--prefix", "shared/api/web", "test", "--", "jobs")

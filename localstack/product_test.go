@@ -5,7 +5,6 @@ package localstack
 import (
 	"bytes"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -15,6 +14,10 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"etlog/shared/testing/must"
 )
 
 // testProduct uses the stack only as a user could, so it runs on any endpoint.
@@ -44,7 +47,8 @@ func (d *deployment) testKeys(t *testing.T) {
 		{"reader reads", reader, "/v1/datasets", nil, http.StatusOK},
 		{"writer writes", writer, "/v1/transactions", j.lines(3), http.StatusOK},
 	} {
-		if r := d.call(t, c.key, c.path, c.body); r.status != c.want {
+		r := d.call(t, c.key, c.path, c.body)
+		if r.status != c.want {
 			t.Errorf("%s: got %v; want %d", c.name, r, c.want)
 		}
 	}
@@ -59,7 +63,8 @@ func (d *deployment) testHTTP(t *testing.T) {
 	j.expectStored(t, d, 1, 2, 3, 4)
 	d.expectReject(t, j.name)
 
-	if r := d.call(t, d.key, "/v1/sources?"+newJob().cell(1).Encode(), nil); r.status != http.StatusNotFound {
+	r := d.call(t, d.key, "/v1/sources?"+newJob().cell(1).Encode(), nil)
+	if r.status != http.StatusNotFound {
 		t.Errorf("unknown dataset: got %v; want 404", r)
 	}
 }
@@ -112,7 +117,7 @@ func (d *deployment) testCompaction(t *testing.T) {
 	// Replaced blocks wait out a grace, so they show even if a scheduled run came first.
 	result, log := d.maintain(t)
 	var compaction struct{ Waiting int }
-	if err := json.Unmarshal(result, &compaction); err != nil || compaction.Waiting == 0 {
+	if err := json.Unmarshal(result, &compaction, json.MatchCaseInsensitiveNames(true)); err != nil || compaction.Waiting == 0 {
 		t.Errorf("maintain replaced no blocks: %s", result)
 	}
 	if !bytes.Contains(log, []byte(`"CompactionLag"`)) {
@@ -126,7 +131,7 @@ func (d *deployment) testDrained(t *testing.T) {
 		for _, queue := range []string{d.QueueURL, d.DeadLetterQueueURL} {
 			counts := []types.QueueAttributeName{"ApproximateNumberOfMessages", "ApproximateNumberOfMessagesNotVisible"}
 			out, err := d.sqs.GetQueueAttributes(t.Context(), &sqs.GetQueueAttributesInput{QueueUrl: &queue, AttributeNames: counts})
-			check(t, err)
+			must.Succeed(t, err)
 			if out.Attributes[string(counts[0])] != "0" || out.Attributes[string(counts[1])] != "0" {
 				return fmt.Errorf("%s is not empty: %v", queue, out.Attributes)
 			}
@@ -143,7 +148,7 @@ func (d *deployment) post(t *testing.T, body []byte, accepted int, rejected ...i
 		Accepted int
 		Rejected []struct{ Index int }
 	}
-	err := json.Unmarshal(r.body, &got)
+	err := json.Unmarshal(r.body, &got, json.MatchCaseInsensitiveNames(true))
 	var indexes []int
 	for _, reject := range got.Rejected {
 		indexes = append(indexes, reject.Index)
@@ -161,8 +166,8 @@ func (d *deployment) post(t *testing.T, body []byte, accepted int, rejected ...i
 func (d *deployment) expectReject(t *testing.T, text string) {
 	t.Helper()
 	eventually(t, func() error {
-		rejects, err := list[json.RawMessage](t, d, "/v1/rejects", url.Values{"limit": {"1000"}})
-		if err == nil && !slices.ContainsFunc(rejects, func(r json.RawMessage) bool { return bytes.Contains(r, []byte(text)) }) {
+		rejects, err := list[jsontext.Value](t, d, "/v1/rejects", url.Values{"limit": {"1000"}})
+		if err == nil && !slices.ContainsFunc(rejects, func(r jsontext.Value) bool { return bytes.Contains(r, []byte(text)) }) {
 			err = fmt.Errorf("none of %d rejects mentions %s", len(rejects), text)
 		}
 		return err

@@ -9,6 +9,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
 	"github.com/aws/aws-sdk-go-v2/service/lambda/types"
+
+	"etlog/shared/testing/must"
 )
 
 // testContinuation makes ingest run short of time in a file, which is the only way that it sends to its queue.
@@ -42,7 +44,8 @@ func (d *deployment) testRoles(t *testing.T, f *front) {
 	})
 	d.maintain(t)
 	restore()
-	if refusals := strings.Join(f.takeRefusals(), "\n"); !strings.Contains(refusals, "maintainRole") {
+	refusals := strings.Join(f.takeRefusals(), "\n")
+	if !strings.Contains(refusals, "maintainRole") {
 		t.Errorf("maintain was not refused another deployment's tables; refusals: %q", refusals)
 	}
 }
@@ -50,15 +53,15 @@ func (d *deployment) testRoles(t *testing.T, f *front) {
 // reconfigure changes a function's environment or timeout until restore is called.
 func (d *deployment) reconfigure(t *testing.T, change *lambda.UpdateFunctionConfigurationInput) (restore func()) {
 	was, err := d.lambda.GetFunctionConfiguration(t.Context(), &lambda.GetFunctionConfigurationInput{FunctionName: change.FunctionName})
-	check(t, err)
+	must.Succeed(t, err)
 	_, err = d.lambda.UpdateFunctionConfiguration(t.Context(), change)
-	check(t, err)
+	must.Succeed(t, err)
 	return func() {
 		_, err := d.lambda.UpdateFunctionConfiguration(t.Context(), &lambda.UpdateFunctionConfigurationInput{
 			FunctionName: change.FunctionName,
 			Timeout:      was.Timeout,
 			Environment:  &types.Environment{Variables: was.Environment.Variables},
 		})
-		check(t, err)
+		must.Succeed(t, err)
 	}
 }

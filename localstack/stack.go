@@ -2,7 +2,6 @@ package localstack
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"net/url"
@@ -10,6 +9,8 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json"
 )
 
 // Stack is a deployed stack, as its outputs describe it.
@@ -30,7 +31,7 @@ func ReadStack(outputs, endpoint string) (Stack, error) {
 		return Stack{}, err
 	}
 	var stacks map[string]Stack
-	if err := json.Unmarshal(data, &stacks); err != nil {
+	if err := json.Unmarshal(data, &stacks, json.MatchCaseInsensitiveNames(true)); err != nil {
 		return Stack{}, fmt.Errorf("%s: %w", outputs, err)
 	}
 	if len(stacks) != 1 {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"etlog/shared/storage/table/dynamo"
+	"etlog/shared/testing/must"
 	"etlog/shared/upkeep"
 )
 
@@ -16,7 +17,7 @@ func (d *deployment) testRedrive(t *testing.T) {
 	dead.QueueURL = d.DeadLetterQueueURL
 	dead.enqueue(t, string(j.lines(1, 2)))
 	_, err := d.Etlog(t.Context(), "redrive", "--queue", d.QueueURL)
-	check(t, err)
+	must.Succeed(t, err)
 	j.expectStored(t, d, 1, 2)
 	d.testDrained(t)
 }
@@ -27,8 +28,8 @@ func (d *deployment) testExpiry(t *testing.T) {
 	d.post(t, j.lines(1), 1)
 	j.expectStored(t, d, 1)
 	db, err := dynamo.Open(t.Context(), d.DB)
-	check(t, err)
-	check(t, upkeep.SetRetention(t.Context(), db, time.Hour))
+	must.Succeed(t, err)
+	must.Succeed(t, upkeep.SetRetention(t.Context(), db, time.Hour))
 	d.maintain(t)
 
 	table := url.Values{"dataset": {j.table()}}

@@ -8,16 +8,15 @@ import (
 	"strings"
 	"testing"
 
-	"etlog/shared/access"
-	"etlog/shared/testing/must"
-
 	"github.com/getkin/kin-openapi/openapi3filter"
 
+	"etlog/shared/access"
 	"etlog/shared/api"
 	"etlog/shared/storage/catalog"
 	"etlog/shared/storage/pack"
 	"etlog/shared/storage/table"
 	"etlog/shared/storage/table/tabletest"
+	"etlog/shared/testing/must"
 )
 
 func newKey(t *testing.T, db table.DB, scope access.Scope) string {
@@ -54,7 +53,8 @@ func TestEveryDataRouteNeedsAKeyOfItsScope(t *testing.T) {
 				equal(t, r.Header().Get("WWW-Authenticate"), "Bearer")
 			}
 			for _, scope := range access.Scopes {
-				if r := call("bearer " + newKey(t, s.db, scope)); scope == needs || scope == access.Admin || state && scope == access.Write {
+				r := call("bearer " + newKey(t, s.db, scope))
+				if scope == needs || scope == access.Admin || state && scope == access.Write {
 					r.problem(http.StatusBadRequest, refusal)
 				} else {
 					r.problem(http.StatusForbidden, "needs "+string(needs))

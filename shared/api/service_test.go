@@ -1,7 +1,6 @@
 package api_test
 
 import (
-	"encoding/json"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -11,16 +10,17 @@ import (
 	"sync"
 	"testing"
 
-	"etlog/shared/testing/must"
-
 	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/getkin/kin-openapi/openapi3filter"
 	"github.com/getkin/kin-openapi/routers"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/go-cmp/cmp"
 
 	"etlog/shared/api"
 	"etlog/shared/storage/table"
 	"etlog/shared/storage/table/tabletest"
+	"etlog/shared/testing/must"
 )
 
 const (
@@ -31,7 +31,8 @@ const (
 
 func equal[T any](t *testing.T, got, want T) {
 	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
+	diff := cmp.Diff(want, got)
+	if diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
@@ -104,7 +105,8 @@ func (s service) do(method, target, body string) reply {
 	r.Header = s.header.Clone()
 	w := httptest.NewRecorder()
 	s.handler.ServeHTTP(w, r)
-	if in := described(s.T, r); in != nil {
+	in := described(s.T, r)
+	if in != nil {
 		out := &openapi3filter.ResponseValidationInput{RequestValidationInput: in, Status: w.Code, Header: w.Header(), Options: in.Options}
 		if err := openapi3filter.ValidateResponse(s.Context(), out.SetBodyBytes(w.Body.Bytes())); err != nil {
 			s.Errorf("%s %s: %d does not conform: %v", method, target, w.Code, err)
@@ -144,7 +146,7 @@ func (r reply) ok() reply {
 
 func decode[T any](r reply) (v T) {
 	r.Helper()
-	must.Succeed(r.T, json.Unmarshal(r.Body.Bytes(), &v))
+	must.Succeed(r.T, json.Unmarshal(r.Body.Bytes(), &v, json.MatchCaseInsensitiveNames(true)))
 	return v
 }
 
@@ -159,7 +161,7 @@ func (r reply) problem(status int, words string) api.Problem {
 }
 
 type page struct {
-	Items []map[string]json.RawMessage
+	Items []map[string]jsontext.Value
 	Next  *string
 }
 

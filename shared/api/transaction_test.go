@@ -56,7 +56,8 @@ func TestInvalidValuesAreKeptAsRejects(t *testing.T) {
 	}
 	equal(t, len(s.get("history", "dataset=/out.txt").items()), 2)
 	rejects := s.get("rejects")
-	if equal(t, len(rejects.items()), 3); strings.Contains(rejects.Body.String(), "hunter2") {
+	equal(t, len(rejects.items()), 3)
+	if strings.Contains(rejects.Body.String(), "hunter2") {
 		t.Errorf("a reject holds a password: %s", rejects.Body)
 	}
 }

@@ -9,9 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"etlog/shared/testing/must"
-
 	"etlog/shared/storage/catalog"
+	"etlog/shared/testing/must"
 )
 
 // all returns some members of the items on every page of a list, and expects no page to pass its limit.
@@ -19,7 +18,8 @@ func (s service) all(route string, limit int, members []string, parameters ...st
 	s.Helper()
 	for cursor := new(""); cursor != nil; {
 		r := s.get(route, append(parameters, fmt.Sprint("limit=", limit), "cursor="+*cursor)...)
-		if items, cursor = append(items, r.items(members...)...), decode[page](r).Next; len(r.items()) > limit {
+		items, cursor = append(items, r.items(members...)...), decode[page](r).Next
+		if len(r.items()) > limit {
 			s.Errorf("%s has %d items", r.request, len(r.items()))
 		}
 	}

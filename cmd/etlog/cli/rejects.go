@@ -8,11 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"etlog/cmd/etlog/render"
-
 	"github.com/spf13/cobra"
 
 	etlog "etlog/clients/go"
+	"etlog/cmd/etlog/render"
 	"etlog/shared/storage/catalog"
 )
 
@@ -56,7 +55,8 @@ func (a *app) printReject(ctx context.Context, values url.Values) error {
 	}
 	for _, reject := range page.Items {
 		for line := range strings.Lines(reject.Text) {
-			if line = strings.TrimRight(line, "\r\n"); isTerminal(a.stdout) {
+			line = strings.TrimRight(line, "\r\n")
+			if isTerminal(a.stdout) {
 				line = render.Printable(line)
 			}
 			if _, err := fmt.Fprintln(a.stdout, line); err != nil {

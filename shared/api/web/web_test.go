@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"etlog/shared/api/web"
+	"etlog/shared/testing/must"
 )
 
 func get(t *testing.T, path, header, value string) *httptest.ResponseRecorder {
@@ -22,13 +23,16 @@ func get(t *testing.T, path, header, value string) *httptest.ResponseRecorder {
 
 func TestThePageIsRevalidatedAndUnderAStrictPolicy(t *testing.T) {
 	page := get(t, "/", "Accept", "text/html")
-	if policy := page.Header().Get("Content-Security-Policy"); !strings.HasPrefix(policy, "default-src 'none';") || strings.Contains(policy, "unsafe") {
+	policy := page.Header().Get("Content-Security-Policy")
+	if !strings.HasPrefix(policy, "default-src 'none';") || strings.Contains(policy, "unsafe") {
 		t.Errorf("the policy is %q", policy)
 	}
-	if again := get(t, "/", "If-None-Match", page.Header().Get("ETag")); again.Code != http.StatusNotModified || page.Header().Get("Cache-Control") != "no-cache" {
+	again := get(t, "/", "If-None-Match", page.Header().Get("ETag"))
+	if again.Code != http.StatusNotModified || page.Header().Get("Cache-Control") != "no-cache" {
 		t.Errorf("got %d after %v", again.Code, page.Header())
 	}
-	if licenses := get(t, "/licenses.txt", "Accept", "*/*").Body.String(); !strings.Contains(licenses, "==== preact ") {
+	licenses := get(t, "/licenses.txt", "Accept", "*/*").Body.String()
+	if !strings.Contains(licenses, "==== preact ") {
 		t.Errorf("the licenses are %.200q", licenses)
 	}
 }
@@ -44,16 +48,15 @@ func TestAssetsAreRelativeCompressedAndKept(t *testing.T) {
 			t.Fatalf("%s is not relative", link[1])
 		}
 		packed, plain := get(t, path, "Accept-Encoding", "gzip, br"), get(t, path, "Accept-Encoding", "gzip;q=0")
-		if h := packed.Header(); h.Get("Content-Encoding") != "gzip" || h.Get("Content-Type") == "" || !strings.Contains(h.Get("Cache-Control"), "immutable") {
+		h := packed.Header()
+		if h.Get("Content-Encoding") != "gzip" || h.Get("Content-Type") == "" || !strings.Contains(h.Get("Cache-Control"), "immutable") {
 			t.Errorf("%s has the headers %v", path, h)
 		}
 		if packed.Body.Len() > 120<<10 {
 			t.Errorf("%s has grown to %d bytes", path, packed.Body.Len())
 		}
 		reader, err := gzip.NewReader(packed.Body)
-		if err != nil {
-			t.Fatal(err)
-		}
+		must.Succeed(t, err)
 		if text, err := io.ReadAll(reader); err != nil || string(text) != plain.Body.String() || plain.Header().Get("Content-Encoding") != "" {
 			t.Errorf("%s differs without gzip: %v", path, err)
 		}

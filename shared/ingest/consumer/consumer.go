@@ -93,7 +93,8 @@ func (c *Consumer) Consume(ctx context.Context, messages []queue.Message) Outcom
 	}
 	pass := func(step func(context.Context, *delivery) error, due func(*delivery) bool) {
 		for i := range deliveries {
-			if d := &deliveries[i]; !d.failed && due(d) {
+			d := &deliveries[i]
+			if !d.failed && due(d) {
 				r.attempt(ctx, d, step)
 			}
 		}

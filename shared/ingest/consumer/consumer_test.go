@@ -2,7 +2,6 @@ package consumer_test
 
 import (
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"log/slog"
 	"os"
@@ -14,15 +13,15 @@ import (
 	"testing"
 	"time"
 
-	"etlog/shared/testing/must"
-
 	"github.com/aws/aws-lambda-go/events"
+	"github.com/go-json-experiment/json"
 
 	"etlog/shared/ingest/consumer"
 	"etlog/shared/ingest/envelope"
 	it "etlog/shared/ingest/ingesttest"
 	"etlog/shared/ingest/queue"
 	"etlog/shared/storage/table/tabletest"
+	"etlog/shared/testing/must"
 )
 
 func TestMain(m *testing.M) {
@@ -85,13 +84,14 @@ func TestSamples(t *testing.T) {
 			var event events.SQSEvent
 			text, err := os.ReadFile(path)
 			must.Succeed(t, err)
-			must.Succeed(t, json.Unmarshal(text, &event))
+			must.Succeed(t, json.Unmarshal(text, &event, json.MatchCaseInsensitiveNames(true)))
 			want := []int{38}
 			if strings.HasSuffix(path, "-test.json") {
 				want = nil
 			}
 			c := reading(t, bucket)
-			if outcome := consume(t, c, nil, event.Records[0].Body); outcome.Rejected > 0 {
+			outcome := consume(t, c, nil, event.Records[0].Body)
+			if outcome.Rejected > 0 {
 				t.Error(it.Rejects(t, c.DB))
 			}
 			it.Expect(t, c.DB, want...)
@@ -131,7 +131,8 @@ func TestSpellings(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := reading(t, bucket)
-			if outcome := consume(t, c, nil, body); outcome.Accepted != 1 || outcome.Rejected != 0 {
+			outcome := consume(t, c, nil, body)
+			if outcome.Accepted != 1 || outcome.Rejected != 0 {
 				t.Fatalf("got %+v and rejects %v", outcome, it.Rejects(t, c.DB))
 			}
 			it.Expect(t, c.DB, 1)
@@ -195,7 +196,8 @@ func TestLongMessage(t *testing.T) {
 	consume(t, c, nil, it.Packed(it.Lines(ids[:9000]...)+"{broken\n"+it.Lines(ids[9000:]...)))
 	it.Expect(t, c.DB, ids...)
 	expectReject(t, c, "not valid JSON")
-	if got := it.History(t, c.DB)[0].Timestamp; got != sent.Format(time.RFC3339) {
+	got := it.History(t, c.DB)[0].Timestamp
+	if got != sent.Format(time.RFC3339) {
 		t.Errorf("the timestamp is %s; want the send time", got)
 	}
 }

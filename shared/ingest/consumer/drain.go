@@ -70,7 +70,8 @@ func (c *Consumer) gather(ctx context.Context) ([]queue.Message, error) {
 func (c *Consumer) settle(ctx context.Context, messages []queue.Message, visibility time.Duration) bool {
 	working, cancel := context.WithTimeout(ctx, batchTime)
 	defer cancel()
-	if hidden := batchTime + longPoll; visibility < hidden {
+	hidden := batchTime + longPoll
+	if visibility < hidden {
 		// Slow work must not be delivered again meanwhile.
 		extension := time.AfterFunc(max(visibility/2, time.Second), func() {
 			if err := c.Queue.Hide(working, messages, hidden); err != nil && working.Err() == nil {

@@ -15,7 +15,8 @@ func TestOpenLineageEventsArriveInMessagesAndFiles(t *testing.T) {
 	c := reading(t, bucket)
 	landed := bucket.Put(t, "events.jsonl.gz", it.Gzip(string(events[0])+"\n"+it.Lines(1)))
 	bridged := `{"detail-type":"lineage","source":"airflow","detail":` + string(events[3]) + `}`
-	if outcome := consume(t, c, nil, string(events[2]), it.Packed(string(events[1])), landed, bridged); outcome.Accepted != 5 || outcome.Rejected != 0 {
+	outcome := consume(t, c, nil, string(events[2]), it.Packed(string(events[1])), landed, bridged)
+	if outcome.Accepted != 5 || outcome.Rejected != 0 {
 		t.Errorf("%+v", outcome)
 	}
 	it.Expect(t, c.DB, 1)

@@ -12,8 +12,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"etlog/shared/testing/must"
-
 	etlog "etlog/clients/go"
 	"etlog/shared/ingest/consumer"
 	it "etlog/shared/ingest/ingesttest"
@@ -21,6 +19,7 @@ import (
 	"etlog/shared/storage/journal"
 	"etlog/shared/storage/table"
 	"etlog/shared/storage/table/tabletest"
+	"etlog/shared/testing/must"
 )
 
 // A faultyDB asks before each call whether to fail it. Of a write that fails, it applies what is returned.
@@ -58,7 +57,8 @@ var errReset = errors.New("connection reset")
 func consumeWithFault(ctx context.Context, c consumer.Consumer, batch []queue.Message, call int, kill bool, seed uint64) (again []queue.Message, struck bool) {
 	var calls atomic.Int64
 	c.DB = faultyDB{c.DB, func(items []table.Item) ([]table.Item, error) {
-		switch n := int(calls.Add(1)); {
+		n := int(calls.Add(1))
+		switch {
 		case n == call:
 			random := rand.New(rand.NewPCG(seed, 0))
 			share := random.IntN(4) // none, some, most or all
@@ -70,7 +70,8 @@ func consumeWithFault(ctx context.Context, c consumer.Consumer, batch []queue.Me
 		return nil, nil
 	}}
 	failed := c.Consume(ctx, batch).Failed
-	if struck = int(calls.Load()) >= call; struck && kill {
+	struck = int(calls.Load()) >= call
+	if struck && kill {
 		return batch, true
 	}
 	return slices.DeleteFunc(slices.Clone(batch), func(m queue.Message) bool { return !slices.Contains(failed, m.ID) }), struck
@@ -132,7 +133,8 @@ func expectOnce(t *testing.T, db table.DB, rows []int) {
 			t.Fatalf("%s has rows %v; want each of %v once", question, got, rows)
 		}
 	}
-	if flows := it.Ask[any](t, db, etlog.Sources, url.Values{"dataset": {it.Target}}); len(rows) > 0 && len(flows) != 1 {
+	flows := it.Ask[any](t, db, etlog.Sources, url.Values{"dataset": {it.Target}})
+	if len(rows) > 0 && len(flows) != 1 {
 		t.Fatalf("the table has the sources %v; want one", flows)
 	}
 }
@@ -162,7 +164,8 @@ func TestFaultAtEveryCall(t *testing.T) {
 			t.Run(fmt.Sprintf("seed %d call %d", seed, call), func(t *testing.T) {
 				c, random := reading(t, bucket), rand.New(rand.NewPCG(seed, uint64(call)))
 				var again []queue.Message
-				if again, struck = consumeWithFault(t.Context(), *c, w.messages, call, seed%2 == 1, random.Uint64()); !struck && call < 8 {
+				again, struck = consumeWithFault(t.Context(), *c, w.messages, call, seed%2 == 1, random.Uint64())
+				if !struck && call < 8 {
 					t.Fatal("the writer made too few calls for this test to mean much")
 				}
 				expectOnce(t, c.DB, w.acknowledged(again))
@@ -170,7 +173,8 @@ func TestFaultAtEveryCall(t *testing.T) {
 				again = append(slices.Clone(again), w.messages[random.IntN(len(w.messages))]) // SQS may repeat any
 				random.Shuffle(len(again), func(i, j int) { again[i], again[j] = again[j], again[i] })
 				for batch := range slices.Chunk(again, 1+random.IntN(3)) {
-					if failed := c.Consume(t.Context(), batch).Failed; failed != nil {
+					failed := c.Consume(t.Context(), batch).Failed
+					if failed != nil {
 						t.Fatalf("messages %v failed again", failed)
 					}
 				}
@@ -266,7 +270,8 @@ func TestOutageDoesNotMultiplyCalls(t *testing.T) {
 		for i := range 1000 {
 			bodies = append(bodies, strings.Replace(it.Lines(i+1), "public.users", fmt.Sprint("public.t", i%test.datasets), 1))
 		}
-		if outcome := c.Consume(t.Context(), messages(bodies...)); len(outcome.Failed) != len(bodies) || outcome.Accepted > 0 || calls > test.calls {
+		outcome := c.Consume(t.Context(), messages(bodies...))
+		if len(outcome.Failed) != len(bodies) || outcome.Accepted > 0 || calls > test.calls {
 			t.Errorf("%+v: %d calls, and %d messages failed; want all to fail", test, calls, len(outcome.Failed))
 		}
 	}
@@ -284,7 +289,8 @@ func TestLongMessageOutOfTimeFailsAlone(t *testing.T) {
 		return nil, nil
 	}}}
 	long := it.Packed(it.Lines(it.Upto(20_000)...))
-	if got := c.Consume(ctx, messages(long, it.Lines(1), long, it.Lines(2))).Failed; !slices.Equal(got, []string{"0", "2"}) {
+	got := c.Consume(ctx, messages(long, it.Lines(1), long, it.Lines(2))).Failed
+	if !slices.Equal(got, []string{"0", "2"}) {
 		t.Errorf("messages %v failed; want the long ones", got)
 	}
 	it.Expect(t, db, 1, 2)

@@ -10,9 +10,6 @@ import (
 	"testing/iotest"
 	"time"
 
-	"etlog/shared/lineage/jsonstream"
-	"etlog/shared/testing/must"
-
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"golang.org/x/text/encoding/unicode"
 
@@ -20,6 +17,8 @@ import (
 	"etlog/shared/ingest/consumer"
 	it "etlog/shared/ingest/ingesttest"
 	"etlog/shared/ingest/queue"
+	"etlog/shared/lineage/jsonstream"
+	"etlog/shared/testing/must"
 )
 
 // overdue is a context whose time is always as good as up, and that never ends.
@@ -66,12 +65,14 @@ func TestLargeFilesContinue(t *testing.T) {
 			steps, total := 0, 0
 			for next := []string{bucket.Put(t, name, content)}; next != nil; steps++ {
 				var accepted int
-				if next, accepted = step(t, c, next...); accepted == 0 {
+				next, accepted = step(t, c, next...)
+				if accepted == 0 {
 					t.Fatal("a step made no progress")
 				}
 				total += accepted
 			}
-			if rejects := it.Rejects(t, c.DB); steps < 3 || total != len(ids) || len(rejects) > 0 {
+			rejects := it.Rejects(t, c.DB)
+			if steps < 3 || total != len(ids) || len(rejects) > 0 {
 				t.Errorf("%d steps took in %d transactions and rejected %v; want 3 or more, %d and none", steps, total, rejects, len(ids))
 			}
 			it.Expect(t, c.DB, ids...)
@@ -79,7 +80,8 @@ func TestLargeFilesContinue(t *testing.T) {
 			head, err := bucket.S3.HeadObject(t.Context(), &s3.HeadObjectInput{Bucket: &bucket.Name, Key: &name})
 			must.Succeed(t, err)
 			history := it.History(t, c.DB)
-			if want := head.LastModified.Format(time.RFC3339); history[0].Timestamp != want || history[len(ids)-1].Timestamp != want {
+			want := head.LastModified.Format(time.RFC3339)
+			if history[0].Timestamp != want || history[len(ids)-1].Timestamp != want {
 				t.Errorf("the timestamps start at %s; want the file's, %s", history[0].Timestamp, want)
 			}
 		})
@@ -109,7 +111,8 @@ func TestRestThatCannotBeQueuedFailsItsMessage(t *testing.T) {
 	bucket := it.NewBucket(t, "")
 	c := continuing(t, bucket)
 	c.Queue = &queue.Queue{SQS: c.Queue.SQS, URL: c.Queue.URL + "-gone"}
-	if outcome := c.Consume(overdue{t.Context()}, messages(bucket.Put(t, "a", it.Lines(it.Upto(8000)...)))); len(outcome.Failed) != 1 {
+	outcome := c.Consume(overdue{t.Context()}, messages(bucket.Put(t, "a", it.Lines(it.Upto(8000)...))))
+	if len(outcome.Failed) != 1 {
 		t.Errorf("got %+v; want the message to fail", outcome)
 	}
 }
@@ -185,7 +188,8 @@ func TestFaultsOfS3FailOnlyTheirMessage(t *testing.T) {
 			bodies := []string{bucket.Put(t, "a", it.Lines(1)), it.Lines(2), bucket.Put(t, "b", it.Gzip(it.Lines(3)))}
 			c := reading(t, bucket)
 			c.S3 = s3.New(bucket.S3.Options(), func(o *s3.Options) { o.HTTPClient, o.RetryMaxAttempts = tamper, 1 })
-			if outcome := consume(t, c, []string{"0", "2"}, bodies...); outcome.Rejected > 0 {
+			outcome := consume(t, c, []string{"0", "2"}, bodies...)
+			if outcome.Rejected > 0 {
 				t.Error(it.Rejects(t, c.DB))
 			}
 			it.Expect(t, c.DB, 2)

@@ -65,7 +65,8 @@ func (s *store) flush(ctx context.Context) {
 			if err == nil {
 				continue
 			}
-			if at := split(group, err); at > 0 {
+			at := split(group, err)
+			if at > 0 {
 				groups = append(groups, group[:at], group[at:])
 				slog.WarnContext(ctx, "storing failed, and is tried in halves", "parts", len(group), "error", err)
 				continue

@@ -45,9 +45,11 @@ func (s *source) finishLine() error {
 		if err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
-		if end := bytes.IndexAny(ahead, "\r\n"); end >= 0 {
+		end := bytes.IndexAny(ahead, "\r\n")
+		if end >= 0 {
 			skip(end)
-			if next, _ := rest.Peek(2); string(next) == "\r\n" {
+			next, _ := rest.Peek(2)
+			if string(next) == "\r\n" {
 				skip(1)
 			}
 			skip(1)

@@ -2,12 +2,12 @@ package envelope_test
 
 import (
 	"bytes"
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"testing"
 
 	"github.com/aws/aws-lambda-go/events"
+	"github.com/go-json-experiment/json"
 
 	"etlog/shared/ingest"
 	"etlog/shared/ingest/envelope"
@@ -18,7 +18,7 @@ func samples(t testing.TB) (bodies [][]byte) {
 	paths, _ := filepath.Glob("../../../events/lambda/sqs*.json")
 	for _, path := range paths {
 		var event events.SQSEvent
-		if text, err := os.ReadFile(path); err != nil || json.Unmarshal(text, &event) != nil {
+		if text, err := os.ReadFile(path); err != nil || json.Unmarshal(text, &event, json.MatchCaseInsensitiveNames(true)) != nil {
 			t.Fatalf("%s cannot be read: %v", path, err)
 		}
 		bodies = append(bodies, []byte(event.Records[0].Body))

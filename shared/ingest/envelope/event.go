@@ -77,7 +77,8 @@ func startsTransaction(body []byte) bool {
 	dec := jsontext.NewDecoder(bytes.NewBuffer(body), jsontext.AllowDuplicateNames(true))
 	_, err := dec.ReadToken() // the opening brace
 	for err == nil && dec.PeekKind() == '"' {
-		if key, _ := dec.ReadToken(); slices.Contains(transactionKeys, strings.ToLower(key.String())) {
+		key, _ := dec.ReadToken()
+		if slices.Contains(transactionKeys, strings.ToLower(key.String())) {
 			return true
 		}
 		err = dec.SkipValue()
@@ -95,7 +96,8 @@ func peelS3Detail(body []byte, e *event) layer {
 	}
 	// Unlike S3, EventBridge is not known to encode keys, so both readings are tried.
 	file := entity.file()
-	if key := unescape(file.Key); key != file.Key {
+	key := unescape(file.Key)
+	if key != file.Key {
 		file.OtherKey = key
 	}
 	return naming(file)

@@ -12,6 +12,7 @@ import (
 
 	"etlog/shared/formats/gzipped"
 	"etlog/shared/ingest/envelope"
+	"etlog/shared/testing/must"
 )
 
 func TestFilesAndMessagesInEveryEncoding(t *testing.T) {
@@ -20,9 +21,7 @@ func TestFilesAndMessagesInEveryEncoding(t *testing.T) {
 		unicode.UTF8, unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
 	} {
 		saved, err := e.NewEncoder().Bytes([]byte("\r\n" + text + "\r\n"))
-		if err != nil {
-			t.Fatal(err)
-		}
+		must.Succeed(t, err)
 		packed := []byte("\ufeff" + base64.StdEncoding.EncodeToString(gzipped.Compress(saved)) + "\r\n")
 		for _, file := range [][]byte{saved, gzipped.Compress(saved), packed} {
 			var got []byte

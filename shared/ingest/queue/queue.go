@@ -32,7 +32,8 @@ var regionPattern = regexp.MustCompile(`^https?://sqs\.([a-z0-9-]+)\.amazonaws\.
 // Config is the default AWS configuration, in the region of the queue with this URL.
 func Config(ctx context.Context, url string) (aws.Config, error) {
 	cfg, err := config.LoadDefaultConfig(ctx)
-	if match := regionPattern.FindStringSubmatch(url); match != nil {
+	match := regionPattern.FindStringSubmatch(url)
+	if match != nil {
 		cfg.Region = match[1]
 	}
 	if err == nil && cfg.Region == "" {
@@ -55,7 +56,8 @@ func SentTime(attribute *string, timestamp string) time.Time {
 	for _, text := range []string{aws.ToString(attribute), timestamp} {
 		// A time in other units would lie outside these years, which are those of transactions.
 		millis, err := strconv.ParseInt(text, 10, 64)
-		if t := time.UnixMilli(millis); err == nil && t.Year() > 1700 && t.Year() < 2200 {
+		t := time.UnixMilli(millis)
+		if err == nil && t.Year() > 1700 && t.Year() < 2200 {
 			return t
 		}
 	}

@@ -3,7 +3,6 @@ package queue
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/go-json-experiment/json"
 )
 
 // ErrUnpaired means that SQS does not say which queue goes with the given one.
@@ -33,7 +33,7 @@ func (q *Queue) Pair(ctx context.Context) (live, dead *Queue, err error) {
 		return &Queue{q.SQS, reply.QueueUrls[0]}, q, nil
 	}
 	var policy struct{ DeadLetterTargetArn string }
-	err = json.Unmarshal([]byte(settings.redrivePolicy), &policy)
+	err = json.Unmarshal([]byte(settings.redrivePolicy), &policy, json.MatchCaseInsensitiveNames(true))
 	target, arnErr := arn.Parse(policy.DeadLetterTargetArn)
 	if err = cmp.Or(err, arnErr); err != nil {
 		return nil, nil, fmt.Errorf("the redrive policy of %s: %w", q.URL, err)

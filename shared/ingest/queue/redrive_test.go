@@ -10,14 +10,13 @@ import (
 	"testing"
 	"time"
 
-	"etlog/shared/testing/must"
-
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
 	"etlog/shared/ingest/envelope"
 	it "etlog/shared/ingest/ingesttest"
 	"etlog/shared/ingest/queue"
+	"etlog/shared/testing/must"
 )
 
 func receive(t *testing.T, q *queue.Queue) []queue.Message {
@@ -85,7 +84,8 @@ func TestRedriveFitsTheSendTimeIntoFullMessages(t *testing.T) {
 			}
 			reply, err := live.SQS.ReceiveMessage(t.Context(), &sqs.ReceiveMessageInput{QueueUrl: &live.URL, MessageAttributeNames: []string{"All"}})
 			must.Succeed(t, err)
-			if got := reply.Messages[0].MessageAttributes; len(got) != test.attributes || got[queue.SentAttribute].StringValue == nil {
+			got := reply.Messages[0].MessageAttributes
+			if len(got) != test.attributes || got[queue.SentAttribute].StringValue == nil {
 				t.Errorf("the copy has the attributes %v; want %d, with the send time", got, test.attributes)
 			}
 		})
@@ -136,7 +136,8 @@ func TestSendToFIFO(t *testing.T) {
 	must.Succeed(t, err)
 	q.URL = *reply.QueueUrl
 	must.Succeed(t, q.Send(t.Context(), []byte("{}"), time.UnixMilli(1709517600000)))
-	if got := peek(t, q).Sent.UnixMilli(); got != 1709517600000 {
+	got := peek(t, q).Sent.UnixMilli()
+	if got != 1709517600000 {
 		t.Errorf("the message was sent at %d", got)
 	}
 }

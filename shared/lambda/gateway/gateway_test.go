@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -14,9 +13,9 @@ import (
 	"strings"
 	"testing"
 
-	"etlog/shared/testing/must"
-
 	"github.com/aws/aws-lambda-go/events"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"etlog/shared/ingest"
 	it "etlog/shared/ingest/ingesttest"
@@ -26,6 +25,7 @@ import (
 	"etlog/shared/storage/catalog"
 	"etlog/shared/storage/table"
 	"etlog/shared/storage/table/tabletest"
+	"etlog/shared/testing/must"
 )
 
 type service struct {
@@ -51,9 +51,8 @@ func (s service) call(ctx context.Context, t *testing.T, e gateway.Event, encodi
 	reply, err := s.handle(ctx, &e)
 	must.Succeed(t, err)
 	var wire, text bytes.Buffer
-	encoder := json.NewEncoder(&wire)
-	encoder.SetEscapeHTML(false)
-	if must.Succeed(t, encoder.Encode(reply)); wire.Len() > 6<<20 {
+	must.Succeed(t, json.MarshalWrite(&wire, reply, jsontext.EscapeForJS(true))) // as the runtime does
+	if wire.Len() > 6<<20 {
 		t.Fatalf("the reply has %d bytes", wire.Len())
 	}
 	if reply.IsBase64Encoded {
@@ -117,7 +116,8 @@ func TestLongRejectsFitOrAreExplained(t *testing.T) {
 			must.Succeed(t, catalog.KeepRejects(t.Context(), s.db, []catalog.Reject{{Text: test.text}}))
 			byID := gateway.Event{Method: http.MethodGet, Path: "/v1/rejects", Query: url.Values{"id": {it.Rejects(t, s.db)[0].ID}}}
 			reply := s.call(t.Context(), t, byID, test.encodings)
-			if expect(t, reply, test.status, test.says); (reply.Headers["Content-Encoding"] == "gzip") != (name == "compressed") {
+			expect(t, reply, test.status, test.says)
+			if (reply.Headers["Content-Encoding"] == "gzip") != (name == "compressed") {
 				t.Errorf("the headers are %v", reply.Headers)
 			}
 		})
@@ -137,7 +137,8 @@ func TestOutOfTimeAsksToRetry(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 0)
 	defer cancel()
 	reply := s.call(ctx, t, post(it.Lines(1)), "")
-	if expect(t, reply, http.StatusServiceUnavailable, "try again"); reply.Headers["Retry-After"] == "" {
+	expect(t, reply, http.StatusServiceUnavailable, "try again")
+	if reply.Headers["Retry-After"] == "" {
 		t.Errorf("the headers are %v", reply.Headers)
 	}
 }
@@ -157,7 +158,8 @@ func TestTheExplorerPassesThroughBothPayloads(t *testing.T) {
 			t.Fatalf("got %d %s", page.StatusCode, page.Body)
 		}
 		packed, plain := s.call(t.Context(), t, event(script[1]), "gzip"), s.call(t.Context(), t, event(script[1]), "")
-		if expect(t, packed, http.StatusOK, "v1/"); !packed.IsBase64Encoded || packed.Headers["Content-Encoding"] != "gzip" || packed.Body != plain.Body {
+		expect(t, packed, http.StatusOK, "v1/")
+		if !packed.IsBase64Encoded || packed.Headers["Content-Encoding"] != "gzip" || packed.Body != plain.Body {
 			t.Errorf("the script has the headers %v, and %d bytes for %d without gzip", packed.Headers, len(packed.Body), len(plain.Body))
 		}
 	}

@@ -41,7 +41,8 @@ func (w *recorder) replyTo(r *http.Request) events.APIGatewayProxyResponse {
 		return w.reply(base64.StdEncoding.EncodeToString(body), true)
 	}
 	advice := "ask with the etlog command and --db"
-	if packed := gzipped.Compress(body); fitsInBase64(packed) {
+	packed := gzipped.Compress(body)
+	if fitsInBase64(packed) {
 		if web.AcceptsGzip(r) {
 			w.header.Set("Content-Encoding", "gzip")
 			w.header.Del("Content-Length")

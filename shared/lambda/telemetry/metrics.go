@@ -2,11 +2,13 @@
 package telemetry
 
 import (
-	"encoding/json"
 	"io"
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Metrics are filed under Namespace, with the log's table prefix as their one Dimension.
@@ -58,5 +60,5 @@ func (m *Metrics) Emit(values Values) {
 		"Timestamp":         time.Now().UnixMilli(),
 		"CloudWatchMetrics": []object{{"Namespace": Namespace, "Dimensions": [][]string{{Dimension}}, "Metrics": definitions}},
 	}
-	_ = json.NewEncoder(m.out).Encode(line) // there is nowhere left to report it
+	_ = json.MarshalEncode(jsontext.NewEncoder(m.out), line, json.Deterministic(true)) // there is nowhere left to report it
 }
