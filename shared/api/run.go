@@ -9,7 +9,7 @@ import (
 
 type runsInput struct {
 	Run    string `query:"run" doc:"Only this run and its descendants, each with the datasets that it wrote."`
-	Status string `query:"status" minLength:"1" enum:"running,complete,failed,aborted,logged" doc:"Only the runs with this status."`
+	Status string `query:"status" minLength:"1" enum:"running,complete,failed,aborted,abandoned,logged" doc:"Only the runs with this status."`
 	FilterParams
 	PageParams
 }

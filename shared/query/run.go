@@ -40,7 +40,8 @@ func Runs(ctx context.Context, db table.DB, f RunFilter, p Paging) (List[catalog
 	add := func(r catalog.Run, here bool, cursor string) bool {
 		r = r.Before(f.Started.Until)
 		versionSeen = versionSeen || strings.HasPrefix(r.Script.Version, f.Version)
-		size := len(r.Name) + len(r.Job.String()) + len(r.Script.URI) + len(r.Script.Code) + len(strings.Join(r.Targets, `","`))
+		size := len(r.Name) + len(r.Job.String()) + len(r.Script.URI) + len(r.Script.Code) + len(strings.Join(r.Targets, `","`)) +
+			len(strings.Join(r.Inputs, `","`)) + len(r.Error.Message) + len(r.Error.Stack)
 		return page.add(r, here && f.admits(&r), cursor, 2*size) // escaping makes code longer
 	}
 	err = db.View(ctx, func(r table.Reader) error {

@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"etlog/shared/lineage"
+	"etlog/shared/storage/catalog"
 )
 
 // Event is what one event says of lineage. The Run of a job or dataset event has no name.
@@ -70,7 +71,7 @@ func Read(text []byte, received lineage.Time) (Event, *lineage.Error) {
 // checkNames refuses an event in which bytes that are not UTF-8 have spoiled a name. Elsewhere they cost no lineage.
 func (r *reducer) checkNames() {
 	named := *r.Run
-	named.SQL, named.Source = fact[code]{}, fact[code]{}
+	named.SQL, named.Source, named.Error = fact[code]{}, fact[code]{}, fact[catalog.RunError]{}
 	if bytes.ContainsRune(canonical([]any{named, r.datasets}), utf8.RuneError) {
 		r.fail("event", "has a name that is not valid UTF-8: save the file as UTF-8")
 	}

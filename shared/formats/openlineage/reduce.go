@@ -2,19 +2,13 @@ package openlineage
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"etlog/shared/lineage"
 	"etlog/shared/lineage/naming"
 	"etlog/shared/lineage/secret"
-	"etlog/shared/storage/catalog"
 	"etlog/shared/storage/table"
 )
 
@@ -32,43 +26,6 @@ func (r *reducer) fail(field, message string) {
 	if r.err == nil {
 		r.err = &lineage.Error{Field: field, Message: message}
 	}
-}
-
-// endings ranks the event types that end a run. Of two at one time, the worse counts.
-var endings = []ending{{"COMPLETE", catalog.Complete}, {"ABORT", catalog.Aborted}, {"FAIL", catalog.Failed}}
-
-type ending struct {
-	event  string
-	status catalog.Status
-}
-
-func (r *reducer) readHead(w *wireEvent, received lineage.Time) {
-	r.stamp = stamp{received, 1}
-	if text := strings.Trim(string(w.Time), `"`); text != "" && text != "null" {
-		_ = json.Unmarshal(w.Time, &text) // a number stays as it is written
-		var err error
-		if r.stamp.Time, err = lineage.ParseTime(text); err != nil {
-			r.fail("eventTime", err.Error())
-		}
-	}
-	r.First, r.Last = r.stamp.Time, r.stamp.Time.Floor(time.Minute)
-	if w.Job == nil && (w.Run != nil || w.Dataset == nil) {
-		r.fail("job", "is required in an OpenLineage event, unless that has only `dataset`")
-	}
-	if w.Run == nil {
-		return
-	}
-	r.Name = r.text("run.runId", strings.ToLower(w.Run.ID))
-	kind := strings.ToUpper(strings.TrimSpace(w.Type))
-	if i := slices.IndexFunc(endings, func(e ending) bool { return e.event == kind }); i >= 0 {
-		r.stamp.Rank = i + 2
-		r.End = fact[catalog.Status]{r.stamp, endings[i].status}
-	} else if !slices.Contains([]string{"", "START", "RUNNING", "OTHER"}, kind) { // such as FAILED, whose run would never end
-		r.fail("eventType", "must be START, RUNNING, COMPLETE, ABORT, FAIL or OTHER")
-	}
-	r.Parent = learn(r, w.Run.Facets.value.Parent, func(p wireParent) parent {
-		return parent{ID{clean(strings.ToLower(p.Run.ID)), jobOf(p.Job.wireName)}, locationOf(p.Job.Facets.value.Location.value).Version}
-	})
 }
 
 // learn stamps what a facet comes to, if the event has it.
@@ -93,34 +50,6 @@ func (r *reducer) text(field, text string) string {
 		r.fail(field, fmt.Sprintf("has more than %d bytes, the limit", maxLabel))
 	}
 	return clean(text)
-}
-
-func jobOf(w wireName) catalog.Job {
-	return catalog.Job{Namespace: clean(w.Namespace), Name: clean(w.Name)}
-}
-
-func (r *reducer) readJob(w *wireJob) {
-	r.text("job.name", w.Name)
-	facets := &w.Facets.value
-	r.Job = jobOf(w.wireName)
-	r.Location = learn(r, facets.Location, locationOf)
-	r.SQL = learn(r, facets.SQL, func(c wireCode) code { return codeOf("sql", c.Query) })
-	r.Source = learn(r, facets.Source, func(c wireCode) code { return codeOf(c.Language, c.Source) })
-	r.Lineage = learn(r, facets.Lineage, func(e wireEntries) map[string]feed { return r.entries(e, w.wireName) })
-}
-
-func locationOf(w wireLocation) location {
-	uri := cmp.Or(w.URL, strings.Trim(w.Repo+"/"+w.Path, "/"))
-	return location{URI: clean(uri), Version: clean(cmp.Or(w.Version, w.Tag))}
-}
-
-func codeOf(language, text string) code {
-	text = secret.Scrub(text)
-	if strings.TrimSpace(text) == "" {
-		return code{}
-	}
-	sum := sha256.Sum256([]byte(text))
-	return code{table.Clip(clean(strings.ToLower(language))), table.ClipTo(text, catalog.MaxCode), hex.EncodeToString(sum[:6])}
 }
 
 // name returns the one spelling of a dataset's name, or "" if there is none.

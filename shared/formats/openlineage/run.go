@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 
@@ -26,12 +27,14 @@ type Run struct {
 	First lineage.Time `json:"first"`
 	Last  lineage.Time `json:"last"`
 
-	End      fact[catalog.Status]  `json:"end,omitzero"`
-	Parent   fact[parent]          `json:"parent,omitzero"`
-	Location fact[location]        `json:"location,omitzero"`
-	SQL      fact[code]            `json:"sql,omitzero"`
-	Source   fact[code]            `json:"source,omitzero"`
-	Lineage  fact[map[string]feed] `json:"lineage,omitzero"` // by target
+	End      fact[catalog.Status]   `json:"end,omitzero"`
+	Error    fact[catalog.RunError] `json:"error,omitzero"`
+	Kind     fact[jobKind]          `json:"kind,omitzero"`
+	Parent   fact[parent]           `json:"parent,omitzero"`
+	Location fact[location]         `json:"location,omitzero"`
+	SQL      fact[code]             `json:"sql,omitzero"`
+	Source   fact[code]             `json:"source,omitzero"`
+	Lineage  fact[map[string]feed]  `json:"lineage,omitzero"` // by target
 
 	Inputs  []string           `json:"inputs,omitempty"`
 	Outputs map[string]*output `json:"outputs,omitempty"`
@@ -44,6 +47,16 @@ type parent struct {
 	// Version is the parent's own, if the child passes that on.
 	Version string `json:"version,omitempty"`
 }
+
+// A jobKind is the jobType facet, in upper case.
+type jobKind struct {
+	Integration string `json:"integration,omitempty"`
+	Type        string `json:"type,omitempty"`
+	Streaming   bool   `json:"streaming,omitzero"`
+}
+
+// The integrations whose events need reading in their own way.
+const spark, dbt, debezium = "SPARK", "DBT", "DEBEZIUM"
 
 type location struct {
 	URI     string `json:"uri,omitempty"`
@@ -144,7 +157,9 @@ func Merge(a, b *Run) *Run {
 	r := &Run{ID: a.ID, First: min(a.First, b.First), Last: max(a.Last, b.Last), Outputs: map[string]*output{}, Primary: map[string]string{}}
 	r.Inputs = set(slices.Concat(a.Inputs, b.Inputs))
 	for _, part := range [...]*Run{a, b} {
-		r.End.merge(part.End)
+		r.mergeEnd(part.End)
+		r.Error.merge(part.Error)
+		r.Kind.merge(part.Kind)
 		r.Parent.merge(part.Parent)
 		r.Location.merge(part.Location)
 		r.SQL.merge(part.SQL)
@@ -158,6 +173,16 @@ func Merge(a, b *Run) *Run {
 		}
 	}
 	return r
+}
+
+// mergeEnd lets a failure outlast a later COMPLETE, which Spark sends after every failed write.
+func (r *Run) mergeEnd(other fact[catalog.Status]) {
+	switch {
+	case other.Value.Bad() == r.End.Value.Bad():
+		r.End.merge(other)
+	case other.Value.Bad():
+		r.End = other
+	}
 }
 
 func (r *Run) addOutput(name string, other *output) {
@@ -193,15 +218,31 @@ func Version(line []*Run) (hash string) {
 
 func (r *Run) code() code { return cmp.Or(r.SQL.Value, r.Source.Value) }
 
+// script names what a person can run again. For a step, such as a node of Spark's plan, that is its parent.
+func (r *Run) script() string {
+	kind, parent := r.Kind.Value, r.Parent.Value.Job
+	planNode := kind.Integration == spark && kind.Type != "APPLICATION"
+	statement := (kind.Type == "SQL" || kind.Type == "QUERY") && strings.HasPrefix(r.Job.Name, parent.Name+".")
+	job := r.Job
+	if parent.Name != "" && (planNode || statement) {
+		job = parent
+	}
+	return cmp.Or(r.Location.Value.URI, job.String())
+}
+
 // Summary describes the run as the catalog lists it.
 func (r *Run) Summary(version string) catalog.Run {
 	s := catalog.Run{
-		Name: r.Name, Job: r.Job, Status: cmp.Or(r.End.Value, catalog.Running), Started: r.First.UTC(),
-		Parent: r.Parent.Value.Name, ParentJob: r.Parent.Value.Job, Targets: r.targets(),
-		Script: lineage.Script{URI: cmp.Or(r.Location.Value.URI, r.Job.String()), Version: version, Language: r.code().Language, Code: r.code().Text},
+		Name: r.Name, Job: r.Job, Parent: r.Parent.Value.Name, ParentJob: r.Parent.Value.Job,
+		Status: cmp.Or(r.End.Value, catalog.Running), Error: r.Error.Value, Streaming: r.Kind.Value.Streaming,
+		Started: r.First.UTC(), Inputs: r.Inputs, Targets: r.targets(),
+		Script: lineage.Script{URI: r.script(), Version: version, Language: r.code().Language, Code: r.code().Text},
 	}
-	if s.Status != catalog.Running {
+	switch {
+	case s.Status != catalog.Running:
 		s.Ended = r.End.Time.UTC()
+	case r.Last > r.First:
+		s.LastEvent = r.Last.UTC()
 	}
 	return s
 }

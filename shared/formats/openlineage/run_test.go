@@ -10,6 +10,8 @@ import (
 	"etlog/shared/storage/catalog"
 )
 
+var streaming = jobFacets(`"jobType":{"processingType":"STREAMING"}`)
+
 func stamp(minutes int) string { return at(minutes).Format(time.RFC3339) }
 
 func TestALateOrRepeatedStartLeavesTheRunCompleteWithItsEarliestStart(t *testing.T) {
@@ -18,7 +20,7 @@ func TestALateOrRepeatedStartLeavesTheRunCompleteWithItsEarliestStart(t *testing
 	}, func(l log) {
 		equal(t, l.runs(), []catalog.Run{{
 			Name: "ab", Job: catalog.Job{Namespace: "etl", Name: "load"}, Status: catalog.Complete, Started: at(1), Ended: at(9),
-			Script: lineage.Script{URI: "etl/load"},
+			Script: lineage.Script{URI: "etl/load"}, Inputs: list(full("s.a")),
 		}})
 		h := l.history("s.b")
 		equal(t, list(fmt.Sprint(len(h)), h[0].Started, h[0].Timestamp, h[0].Run, h[0].Hop), list("1", stamp(1), stamp(9), "ab", ""))
@@ -40,7 +42,7 @@ func TestAFailedStreamKeepsItsEdges(t *testing.T) {
 }
 
 func TestAJobThatOnlyEverRunsIsVisibleUpToItsLastEvent(t *testing.T) {
-	inAnyOrder(t, []string{event("RUNNING", "1", 0, reads("s.a"), writes("s.b")), event("RUNNING", "1", 3000)}, func(l log) {
+	inAnyOrder(t, []string{event("RUNNING", "1", 0, reads("s.a"), writes("s.b")), event("RUNNING", "1", 3000, streaming)}, func(l log) {
 		equal(t, l.stores("sources", "s.b", "since", stamp(2000)), list("s.a"))
 		equal(t, list(l.history("s.b")[0].Hop, string(l.runs("status", "running")[0].Status)), list("running", "running"))
 	})

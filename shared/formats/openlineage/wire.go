@@ -23,7 +23,30 @@ type wireRun struct {
 	ID     string `json:"runId"`
 	Facets facet[struct {
 		Parent facet[wireParent] `json:"parent"`
+		// ParentRun is the older key, which the specification's examples still have.
+		ParentRun  facet[wireParent] `json:"parentRun"`
+		Error      facet[wireError]  `json:"errorMessage"`
+		SparkError facet[wireError]  `json:"spark.exception"`
+		Tags       facet[wireTags]   `json:"tags"`
 	}] `json:"facets"`
+}
+
+type wireError struct {
+	Message string `json:"message"`
+	Stack   string `json:"stackTrace"`
+}
+
+type wireTags struct {
+	Tags []struct {
+		Key   string `json:"key"`
+		Value string `json:"value"`
+	} `json:"tags"`
+}
+
+type wireJobType struct {
+	Processing  string `json:"processingType"`
+	Integration string `json:"integration"`
+	Type        string `json:"jobType"`
 }
 
 type wireName struct {
@@ -45,6 +68,8 @@ type wireJob struct {
 		SQL      facet[wireCode]     `json:"sql"`
 		Source   facet[wireCode]     `json:"sourceCode"`
 		Lineage  facet[wireEntries]  `json:"lineage"`
+		Type     facet[wireJobType]  `json:"jobType"`
+		Tags     facet[wireTags]     `json:"tags"`
 	}] `json:"facets"`
 }
 

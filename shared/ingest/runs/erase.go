@@ -7,6 +7,7 @@ import (
 
 	"etlog/shared/formats/openlineage"
 	"etlog/shared/storage/catalog"
+	"etlog/shared/storage/journal"
 	"etlog/shared/storage/table"
 )
 
@@ -64,7 +65,7 @@ func revise(ctx context.Context, db table.DB, ids []openlineage.ID, change func(
 		for _, rec := range c {
 			stale = append(stale, change(rec)...)
 		}
-		if err := db.Delete(ctx, stale); err != nil {
+		if err := journal.Delete(ctx, db, stale); err != nil {
 			return err
 		}
 		if err := c.save(ctx, db, group); err != nil {

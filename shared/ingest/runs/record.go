@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -22,12 +23,31 @@ type record struct {
 	RevisionState journal.RevisionState `json:"ledger,omitzero"`
 	// Versioned says that the run has had a version, which its children may have taken.
 	Versioned bool `json:"versioned,omitzero"`
+	// FailedChildren may be known before the run's own events.
+	FailedChildren []string `json:"failed_children,omitempty"`
+	// Rewritten says that what was published may still hold text that the run no longer has.
+	Rewritten bool `json:"rewritten,omitzero"`
+
 	// Blob stands for all of the above if that is too large for an item.
 	Blob string `json:"blob,omitempty"`
+	// Replaced is the blob before it, which its writer may not have lived to delete.
+	Replaced string `json:"replaced,omitempty"`
 
-	version int64  // of the item
-	text    []byte // as it was read
-	lost    bool   // another writer changed it first
+	version           int64  // of the item
+	text              []byte // as it was read
+	blob, earlierBlob string // as the item names them
+	lost              bool   // another writer changed it first
+}
+
+// withFailed returns the record's failed children and some more: the first few of all, in order.
+func (rec *record) withFailed(more []string) []string {
+	const most = 20
+	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(rec.FailedChildren, more))))
+	return all[:min(len(all), most)]
+}
+
+func (rec *record) lacksAny(failed []string) bool {
+	return !slices.Equal(rec.withFailed(failed), rec.FailedChildren)
 }
 
 func recordKey(id openlineage.ID) table.Key {
@@ -69,9 +89,10 @@ func (c cache) load(ctx context.Context, db table.DB, ids []openlineage.ID) erro
 
 func readRecord(ctx context.Context, db table.DB, item table.Item) (*record, error) {
 	if item.Data == nil {
-		return new(record), nil
+		return &record{text: canonical(record{})}, nil
 	}
 	rec, err := pack.Unmarshal[record](pack.RunRecord, item.Data)
+	blob, earlierBlob := rec.Blob, rec.Replaced
 	if err == nil && rec.Blob != "" {
 		blobs := []table.Blob{{Table: table.Catalog, Partition: rec.Blob}}
 		if err = table.GetBlobs(ctx, db, blobs); err == nil {
@@ -79,45 +100,83 @@ func readRecord(ctx context.Context, db table.DB, item table.Item) (*record, err
 		}
 	}
 	rec.version, rec.text = item.Version, canonical(rec)
+	rec.blob, rec.earlierBlob = blob, earlierBlob
 	return &rec, err
 }
 
 // save stores those of some records that have changed, unless another writer was first.
 func (c cache) save(ctx context.Context, db table.DB, ids []openlineage.ID) error {
-	const largest = 300 << 10
 	var (
-		items []table.Item
-		blobs []table.Blob
-		saved = map[table.Key]*record{}
+		items  []table.Item
+		blobs  []table.Blob
+		unused []string // blobs
+		saved  = map[table.Key]*record{}
 	)
 	for _, id := range ids {
-		text := canonical(c[id])
-		if bytes.Equal(text, c[id].text) {
+		rec, key := c[id], recordKey(id)
+		unused = append(unused, rec.earlierBlob)
+		text := canonical(rec)
+		if bytes.Equal(text, rec.text) {
 			continue
 		}
-		data, err := pack.RunRecord.Marshal(jsontext.Value(text))
-		if len(data) > largest {
-			blob := table.Blob{Table: table.Catalog, Partition: pack.RunRecord.Partition + table.Digest(string(text)), Data: data}
-			blobs = append(blobs, blob)
-			data, err = pack.RunRecord.Marshal(record{Blob: blob.Partition})
-		}
+		data, blob, err := rec.encode(text)
 		if err != nil {
 			return err
 		}
-		items = append(items, table.Item{Key: recordKey(id), Version: c[id].version, Data: data})
-		saved[recordKey(id)] = c[id]
+		if blob.Data != nil {
+			blobs = append(blobs, blob)
+		}
+		items = append(items, table.Item{Key: key, Version: rec.version, Data: data})
+		saved[key] = rec
 	}
-	if err := table.PutBlobs(ctx, db, blobs); err != nil || items == nil {
+	if items == nil {
+		return deleteBlobs(ctx, db, unused)
+	}
+	if err := table.PutBlobs(ctx, db, blobs); err != nil {
 		return err
 	}
 	lost, err := db.Swap(ctx, items)
+	if err != nil {
+		return err
+	}
 	for _, key := range lost {
 		saved[key].lost = true
 	}
 	for _, rec := range saved {
 		rec.version++
+		if !rec.lost {
+			unused = append(unused, rec.blob)
+		}
 	}
-	return err
+	return deleteBlobs(ctx, db, unused)
+}
+
+// encode returns the data of the record's item, given its JSON, and the blob that it needs if it is large.
+// The blob is named by its content and the item's version, so no later state can need it again.
+func (rec *record) encode(text []byte) (data []byte, blob table.Blob, err error) {
+	const largest = 300 << 10
+	data, err = pack.RunRecord.Marshal(jsontext.Value(text))
+	if err != nil || len(data) <= largest && rec.blob == "" {
+		return data, blob, err
+	}
+	name := table.Digest(string(text), strconv.FormatInt(rec.version, 10))
+	blob = table.Blob{Table: table.Catalog, Partition: pack.RunRecord.Partition + name, Data: data}
+	data, err = pack.RunRecord.Marshal(record{Blob: blob.Partition, Replaced: rec.blob})
+	return data, blob, err
+}
+
+// deleteBlobs passes over empty names.
+func deleteBlobs(ctx context.Context, db table.DB, partitions []string) error {
+	var blobs []table.Range
+	for _, partition := range partitions {
+		if partition != "" {
+			blobs = append(blobs, table.Range{Table: table.Catalog, Partition: partition})
+		}
+	}
+	if blobs == nil {
+		return nil
+	}
+	return table.Clear(ctx, db, blobs)
 }
 
 // changed tells which records are not stored as the cache holds them.

@@ -2,6 +2,7 @@ package runs
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"etlog/shared/formats/openlineage"
@@ -22,6 +23,9 @@ func eachRecord(ctx context.Context, db table.DB, visit func(head table.Item, re
 			pointer.Data = append(pack.RunRecord.Begin(0), canonical(record{Blob: item.Partition})...)
 		}
 		rec, err := readRecord(ctx, db, pointer)
+		if errors.Is(err, table.ErrMissing) && item.Version == 0 { // a writer is deleting it
+			return nil
+		}
 		if err != nil || rec.Run == nil {
 			return err
 		}
@@ -74,4 +78,33 @@ func Reported(ctx context.Context, db table.DB, runs []catalog.Run) ([]*openline
 		}
 	}
 	return reports, nil
+}
+
+// Records visits every stored run, from behind a cursor until visit returns false. It sees all that were stored before it began.
+func Records(ctx context.Context, db table.DB, after string, visit func(r *openlineage.Run, cursor string) bool) error {
+	const atOnce = 100
+	for {
+		var (
+			listed  []catalog.Run
+			cursors []string
+		)
+		err := catalog.ReportedRuns(ctx, db, after, func(run catalog.Run, cursor string) bool {
+			listed = append(listed, run)
+			cursors = append(cursors, cursor)
+			return len(listed) < atOnce
+		})
+		if err != nil || listed == nil {
+			return err
+		}
+		reported, err := Reported(ctx, db, listed)
+		if err != nil {
+			return err
+		}
+		for i, r := range reported {
+			if r != nil && !visit(r, cursors[i]) {
+				return nil
+			}
+		}
+		after = cursors[len(cursors)-1]
+	}
 }

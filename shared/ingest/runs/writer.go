@@ -2,6 +2,8 @@ package runs
 
 import (
 	"context"
+	"errors"
+	"maps"
 	"slices"
 
 	"etlog/shared/formats/openlineage"
@@ -20,11 +22,13 @@ type writer struct {
 	reject Rejecter
 	// updates holds what the events say, by run.
 	updates map[openlineage.ID]*openlineage.Run
+	// failed holds the names of failed runs, by their parent, until the parent has been updated.
+	failed map[openlineage.ID][]string
 	// erased, if set, names the datasets to take out of each run.
 	erased func(name string) bool
 }
 
-// write updates runs, and then the descendants that may take their version from them.
+// write updates runs, and then the descendants that may take their version from them, and the parents of failed ones.
 func (w *writer) write(ctx context.Context, ids []openlineage.ID) error {
 	done := map[openlineage.ID]bool{}
 	for first := true; len(ids) > 0; first = false {
@@ -45,10 +49,10 @@ func (w *writer) write(ctx context.Context, ids []openlineage.ID) error {
 		if err != nil {
 			return err
 		}
-		ids = nil
+		ids = slices.Collect(maps.Keys(w.failed))
 		for _, child := range children {
 			id := openlineage.ID{Name: child.Name, Job: child.Job}
-			if !done[id] {
+			if !done[id] && w.failed[id] == nil {
 				done[id] = true
 				ids = append(ids, id)
 			}
@@ -79,7 +83,11 @@ func (w *writer) update(ctx context.Context, ids []openlineage.ID) (parents []st
 	}
 	err = table.Contend(ctx, "run "+table.Clip(ids[0].Name), func() (bool, error) {
 		c := cache{}
-		if err := w.publish(ctx, c, ids); err != nil {
+		err := w.publish(ctx, c, ids)
+		if errors.Is(err, table.ErrMissing) { // another writer has replaced a large record while it was read
+			return false, nil
+		}
+		if err != nil {
 			return false, err
 		}
 		changed, err := c.changed(ctx, w.db)
@@ -93,6 +101,7 @@ func (w *writer) update(ctx context.Context, ids []openlineage.ID) (parents []st
 			if c[id].Versioned {
 				parents = append(parents, id.Name)
 			}
+			w.noteFailure(c, id)
 			return true
 		})
 		return len(ids) == 0, nil
@@ -100,17 +109,38 @@ func (w *writer) update(ctx context.Context, ids []openlineage.ID) (parents []st
 	return parents, err
 }
 
+// noteFailure follows the update of a run. It has the run's parent updated next, if the run failed and that is news there.
+func (w *writer) noteFailure(c cache, id openlineage.ID) {
+	if w.failed[id] != nil && !c[id].lacksAny(w.failed[id]) {
+		delete(w.failed, id)
+	}
+	run := c[id].Run
+	if run == nil || !run.End.Value.Bad() {
+		return
+	}
+	parent := run.Parent.Value.ID
+	if c[parent] != nil && c[parent].lacksAny([]string{id.Name}) {
+		if w.failed == nil {
+			w.failed = map[openlineage.ID][]string{}
+		}
+		w.failed[parent] = append(w.failed[parent], id.Name)
+	}
+}
+
 // publish stores the runs' next records, and the revisions of those that no other writer changed first.
 func (w *writer) publish(ctx context.Context, c cache, ids []openlineage.ID) error {
 	if err := w.merge(ctx, c, ids); err != nil {
 		return err
 	}
-	ids = slices.DeleteFunc(slices.Clone(ids), func(id openlineage.ID) bool { return c[id].Run == nil })
 	revisions, summaries := make([]*journal.RunRevision, len(ids)), make([]catalog.Run, len(ids))
 	for i, id := range ids {
 		rec, version := c[id], openlineage.Version(c.runs(id))
+		if rec.Run == nil {
+			continue
+		}
 		rec.Versioned = rec.Versioned || version != ""
 		summaries[i] = rec.Run.Summary(version)
+		summaries[i].FailedChildren = rec.FailedChildren
 		revisions[i] = journal.NewRunRevision(id.String(), &rec.RevisionState, w.transactions(rec.Run, version), string(canonical(summaries[i])))
 	}
 	if err := c.save(ctx, w.db, ids); err != nil {
@@ -121,7 +151,7 @@ func (w *writer) publish(ctx context.Context, c cache, ids []openlineage.ID) err
 		batch catalog.RunBatch
 	)
 	for i, id := range ids {
-		if !c[id].lost {
+		if revisions[i] != nil && !c[id].lost {
 			won = append(won, revisions[i])
 			batch.Set(summaries[i], c[id].RevisionState.Revision)
 		}
@@ -143,6 +173,7 @@ func (w *writer) merge(ctx context.Context, c cache, ids []openlineage.ID) error
 		return err
 	}
 	for _, id := range ids {
+		c[id].FailedChildren = c[id].withFailed(w.failed[id])
 		if w.erased != nil && c[id].Run != nil {
 			c[id].Run.Erase(w.erased)
 		}
@@ -150,7 +181,8 @@ func (w *writer) merge(ctx context.Context, c cache, ids []openlineage.ID) error
 			continue
 		}
 		merged := openlineage.Merge(c[id].Run, w.updates[id])
-		if fault := merged.CheckSize(); fault != nil {
+		fault := merged.CheckSize()
+		if fault != nil {
 			w.reject(canonical(w.updates[id]), fault.Field, "with the run's other events, its "+fault.Error())
 			delete(w.updates, id)
 			continue

@@ -1,8 +1,6 @@
 package catalog
 
 import (
-	"cmp"
-	"context"
 	"slices"
 	"strings"
 	"time"
@@ -22,7 +20,18 @@ const (
 	Failed   Status = "failed"
 	Aborted  Status = "aborted"
 	Logged   Status = "logged"
+	// Abandoned is never stored: a running run is found to be so when it is read.
+	Abandoned Status = "abandoned"
 )
+
+// Bad reports whether a run ended in a failure, and so may have written in part.
+func (s Status) Bad() bool { return s == Failed || s == Aborted }
+
+// RunError is why a run failed, without secrets. The middle of a long text is left out.
+type RunError struct {
+	Message string `json:"message,omitempty"`
+	Stack   string `json:"stack,omitempty"`
+}
 
 // Job is OpenLineage's name for what runs.
 type Job struct {
@@ -41,16 +50,24 @@ func (j Job) String() string {
 type Run struct {
 	Name      string         `json:"run"`
 	Job       Job            `json:"job,omitzero" required:"false" doc:"Only for OpenLineage."`
-	Status    Status         `json:"status" enum:"running,complete,failed,aborted,logged" doc:"Transactions do not say when a run is over, so theirs is logged."`
+	Status    Status         `json:"status" enum:"running,complete,failed,aborted,abandoned,logged" doc:"Transactions do not say when a run is over, so theirs is logged."`
 	Started   time.Time      `json:"started"`
-	Ended     time.Time      `json:"ended,omitzero" required:"false" doc:"For logged transactions, the end of the last one's minute."`
+	Ended     time.Time      `json:"ended,omitzero" required:"false" doc:"For logged transactions, the end of the last one's minute. For an abandoned run, its last event."`
 	Parent    string         `json:"parent,omitempty" doc:"The run that started this one."`
 	ParentJob Job            `json:"parent_job,omitzero" required:"false"`
 	Script    lineage.Script `json:"script" doc:"Its code is the run's SQL or source. For logged transactions it is the first one's."`
+	Error     RunError       `json:"error,omitzero" required:"false"`
+	// FailedChildren tells what the run's own status may not: Spark reports an application as complete after a failed write.
+	FailedChildren []string  `json:"failed_children,omitempty" doc:"Some of the runs that it started and that failed."`
+	Streaming      bool      `json:"streaming,omitzero" required:"false"`
+	LastEvent      time.Time `json:"last_event,omitzero" required:"false" doc:"The minute of its latest event, if it has not ended and that is after its start."`
+	Inputs         []string  `json:"inputs,omitempty" doc:"The datasets that it read."`
+	MoreInputs     bool      `json:"more_inputs,omitzero" required:"false" doc:"It read more than are listed."`
 	// Targets is filled in only by Family.
 	Targets []string `json:"targets,omitempty" doc:"The datasets that it wrote, at any time. Given when a run is asked for by name."`
 
 	lastLogged time.Time // may be later than a reported end, if the run's name was used again
+	abandoned  time.Time // since when it counts as abandoned
 }
 
 // Window holds the timestamps of the run's transactions.
@@ -68,8 +85,11 @@ func (r *Run) Before(until lineage.Time) Run {
 	if r.Job == (Job{}) { // the end of logged transactions lies behind their last minute
 		last = last.Add(-1)
 	}
+	if r.Status == Abandoned {
+		last = r.abandoned
+	}
 	if !r.Ended.IsZero() && !last.Before(until.UTC()) {
-		then.Status, then.Ended = Running, time.Time{}
+		then.Status, then.Ended, then.Error = Running, time.Time{}, RunError{}
 	}
 	return then
 }
@@ -140,156 +160,4 @@ func (t tie) key(name string) table.Key {
 
 func ties(name, kind string) table.Range {
 	return table.Prefix(table.Catalog, tie{}.key(name).Partition, kind)
-}
-
-// Runs visits the runs that started in a window, newest first, from behind a Cursor until visit returns false.
-// Only those that wanted accepts come with their code.
-func Runs(ctx context.Context, r table.Reader, started lineage.Window, after string, wanted func(*Run) bool, visit func(Run) bool) error {
-	rng := table.Range{Table: table.Catalog, Partition: pack.Run.Partition, ByTime: true, Descending: true, Limit: 128}
-	rng.From, rng.To = started.Since.UTC().Format(timeOrder), started.Until.UTC().Format(timeOrder)
-	if after != "" {
-		rng.To = min(rng.To, after)
-	}
-	for rest := &rng; rest != nil && rng.From <= rng.To; {
-		pages, err := r.Query(ctx, *rest)
-		if err != nil {
-			return err
-		}
-		var list []storedRun
-		for _, item := range pages[0].Items {
-			run, err := pack.Unmarshal[storedRun](pack.Run, item.Data)
-			if err != nil {
-				return err
-			}
-			if !wanted(&run.Run) {
-				run.Code, run.Logged = "", nil
-			}
-			if item.Time != after {
-				list = append(list, run)
-			}
-		}
-		whole, err := withCode(ctx, r, list)
-		if err != nil || slices.ContainsFunc(whole, func(run Run) bool { return !visit(run) }) {
-			return err
-		}
-		rest = pages[0].Rest
-	}
-	return nil
-}
-
-func withCode(ctx context.Context, r table.Reader, list []storedRun) ([]Run, error) {
-	var keys []table.Key
-	for _, run := range list {
-		if run.code() != "" {
-			keys = append(keys, codeKey(run.code()))
-		}
-	}
-	code := map[string]string{}
-	if keys != nil {
-		items, err := r.Get(ctx, keys, false)
-		if err != nil {
-			return nil, err
-		}
-		for _, item := range items {
-			script, err := pack.Unmarshal[lineage.Script](pack.Code, item.Data)
-			if err != nil {
-				return nil, err
-			}
-			code[item.Sort] = script.Code
-		}
-	}
-	whole := make([]Run, len(list))
-	for i, run := range list {
-		whole[i] = run.Run
-		whole[i].Script.Code = cmp.Or(code[run.code()], run.Script.Code)
-		if logged := run.Logged; logged != nil {
-			whole[i].Script.Code, whole[i].lastLogged = cmp.Or(whole[i].Script.Code, logged.Script.Code), logged.Ended
-		}
-	}
-	return whole, nil
-}
-
-// Family returns the runs of a name and all their descendants, each with its Targets, oldest first.
-// It returns none for an unknown name. A parent that sent no event itself is known by its children.
-func Family(ctx context.Context, r table.Reader, name string) ([]Run, error) {
-	var family []storedRun
-	// OpenLineage's run ids are stored in lower case.
-	asked := slices.Compact([]string{name, strings.ToLower(name)})
-	targets, seen := map[table.Key][]string{}, map[string]bool{asked[0]: true, asked[len(asked)-1]: true}
-	for level := asked; level != nil; {
-		var ranges []table.Range
-		for _, name := range level {
-			ranges = append(ranges, table.Prefix(table.Catalog, pack.Run.Partition, table.Digest(name)), ties(name, ""))
-		}
-		level = nil
-		err := table.Each(ctx, r, ranges, func(item table.Item) (bool, error) {
-			if item.Partition == pack.Run.Partition {
-				run, err := pack.Unmarshal[storedRun](pack.Run, item.Data)
-				family = append(family, run)
-				return true, err
-			}
-			t, err := pack.Unmarshal[tie](pack.RunLink, item.Data)
-			if t.Child == "" {
-				key := table.Key{Table: table.Catalog, Partition: pack.Run.Partition, Sort: item.Partition[len(pack.RunLink.Partition):] + t.Run}
-				targets[key] = append(targets[key], t.Target)
-			} else if !seen[t.Child] {
-				seen[t.Child], level = true, append(level, t.Child)
-			}
-			return true, err
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	list, err := withCode(ctx, r, descendants(family, asked))
-	for i := range list {
-		list[i].Targets = targets[list[i].key()]
-	}
-	return Joined(list), err
-}
-
-// Listed returns what the catalog has of the same runs.
-func Listed(ctx context.Context, r table.Reader, parts []Run) ([]Run, error) {
-	keys := make([]table.Key, len(parts))
-	for i := range parts {
-		keys[i] = parts[i].key()
-	}
-	items, err := r.Get(ctx, keys, false)
-	list := make([]storedRun, len(items))
-	for i := 0; i < len(items) && err == nil; i++ {
-		list[i], err = pack.Unmarshal[storedRun](pack.Run, items[i].Data)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return withCode(ctx, r, list)
-}
-
-// descendants goes by what the runs say, since a tie outlasts a change of parent.
-func descendants(all []storedRun, names []string) (kept []storedRun) {
-	children, reached := map[string][]string{}, map[string]bool{}
-	for _, run := range all {
-		children[run.Parent] = append(children[run.Parent], run.Name)
-	}
-	for todo := slices.Clone(names); len(todo) > 0; todo = todo[1:] {
-		if !reached[todo[0]] {
-			reached[todo[0]], todo = true, append(todo, children[todo[0]]...)
-		}
-	}
-	return slices.DeleteFunc(all, func(run storedRun) bool { return !reached[run.Name] })
-}
-
-// Children returns the names and jobs of all runs that ever gave one of some names as their parent. It reads consistently.
-func Children(ctx context.Context, r table.Reader, parents []string) (children []Run, err error) {
-	ranges := make([]table.Range, len(parents))
-	for i, name := range parents {
-		ranges[i] = ties(name, childTie)
-		ranges[i].Consistent = true
-	}
-	err = table.Each(ctx, r, ranges, func(item table.Item) (bool, error) {
-		t, err := pack.Unmarshal[tie](pack.RunLink, item.Data)
-		children = append(children, Run{Name: t.Child, Job: t.Job})
-		return true, err
-	})
-	return children, err
 }

@@ -32,14 +32,32 @@ func LoggedRun(name string, f *lineage.Form, started, last lineage.Time) Run {
 	for _, p := range f.On(lineage.Target) {
 		run.Targets = append(run.Targets, p.Dataset)
 	}
+	for _, p := range f.On(lineage.Source) {
+		run.Inputs = append(run.Inputs, p.Dataset)
+	}
+	run.addInputs(nil, false)
 	return run
+}
+
+// addInputs lists more inputs, and keeps the first few of all in order, so that the run's item stays small.
+func (r *Run) addInputs(names []string, more bool) (changed bool) {
+	const most, longest = 50, 500
+	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Inputs, names))))
+	count := len(all)
+	all = slices.DeleteFunc(all, func(name string) bool { return len(name) > longest })
+	all = all[:min(len(all), most)]
+	more = more || r.MoreInputs || len(all) < count
+	changed = more != r.MoreInputs || !slices.Equal(all, r.Inputs)
+	r.Inputs, r.MoreInputs = all, more
+	return changed
 }
 
 // Joined puts together the parts of each run, oldest run first.
 func Joined(parts []Run) []Run {
 	byKey := map[table.Key]*storedRun{}
 	for _, part := range parts {
-		if run := byKey[part.key()]; run == nil {
+		run := byKey[part.key()]
+		if run == nil {
 			part.Targets = slices.Clone(part.Targets)
 			byKey[part.key()] = &storedRun{Run: part}
 		} else {
@@ -68,30 +86,35 @@ func (r *RunBatch) Set(run Run, revision int64) {
 		t := tie{Run: run.id(), Target: target}
 		r.ties[t.key(run.Name)] = t
 	}
-	if t := (tie{Child: run.Name, Job: run.Job}); run.Parent != "" {
+	if run.Parent != "" {
+		t := tie{Child: run.Name, Job: run.Job}
 		r.ties[t.key(run.Parent)] = t
 	}
 	s := &storedRun{Run: run, Revision: revision}
 	s.Targets, s.Script.Language = nil, table.Clip(s.Script.Language)
-	if code := table.ClipTo(s.Script.Code, MaxCode); len(code) > shortCode {
+	s.addInputs(nil, false)
+	code := table.ClipTo(s.Script.Code, MaxCode)
+	if len(code) > shortCode {
 		s.Code, s.Script.Code = table.Digest(code), ""
 		r.code[s.Code] = code
 	}
-	if key := run.key(); r.runs[key] == nil {
+	key := run.key()
+	if r.runs[key] == nil {
 		r.runs[key] = s
 	} else {
 		r.runs[key].add(s)
 	}
 }
 
-// AddTo adds the changes that enter the roll in the catalog.
+// AddTo adds the changes that enter the batch in the catalog.
 func (r *RunBatch) AddTo(changes table.Changes) {
 	for key, t := range r.ties {
 		changes[key] = insert(pack.RunLink, t, "")
 	}
 	for key, run := range r.runs {
 		changes[key] = run.mergeInto
-		if code := run.code(); code != "" {
+		code := run.code()
+		if code != "" {
 			changes[codeKey(code)] = insert(pack.Code, lineage.Script{Code: r.code[code]}, "")
 		}
 	}
@@ -101,9 +124,11 @@ func (r *RunBatch) AddTo(changes table.Changes) {
 func (s *storedRun) add(other *storedRun) (changed bool) {
 	if s.Revision > 0 || other.Revision > 0 {
 		logged, more := s.logged(), other.logged()
-		if changed = logged == nil && more != nil; changed {
-			logged = more
-		} else if more != nil {
+		switch {
+		case more == nil:
+		case logged == nil:
+			logged, changed = more, true
+		default:
 			changed = logged.add(more)
 		}
 		if other.Revision > s.Revision {
@@ -123,7 +148,7 @@ func (s *storedRun) add(other *storedRun) (changed bool) {
 	if other.Status == Failed && s.Status != Failed {
 		s.Status, changed = Failed, true
 	}
-	return changed
+	return s.addInputs(other.Inputs, other.MoreInputs) || changed
 }
 
 // logged returns a copy of what the run's transactions say of it, or nil.

@@ -18,8 +18,8 @@ const (
 	fewRuns  = 8
 )
 
-// enterRuns enters a segment's runs in the roll, or else among its keys.
-func (s *packed) enterRuns(roll *catalog.RunBatch) {
+// enterRuns enters a segment's runs in the batch, or else among its keys.
+func (s *packed) enterRuns(runs *catalog.RunBatch) {
 	var names []lineage.Extent
 	crowded := true
 	for i, t := range s.txs {
@@ -34,7 +34,7 @@ func (s *packed) enterRuns(roll *catalog.RunBatch) {
 		return
 	}
 	for _, part := range partsOf(s.txs) {
-		roll.Set(part, 0)
+		runs.Set(part, 0)
 	}
 }
 
@@ -42,9 +42,10 @@ func hasMany(names []lineage.Extent) bool {
 	var distinct []lineage.Extent
 	for _, name := range names {
 		if !slices.Contains(distinct, name) {
-			if distinct = append(distinct, name); len(distinct) > fewRuns {
-				return true
-			}
+			distinct = append(distinct, name)
+		}
+		if len(distinct) > fewRuns {
+			return true
 		}
 	}
 	return false
@@ -107,8 +108,8 @@ func (r *Reader) Family(ctx context.Context, name string) ([]catalog.Run, error)
 	return catalog.Joined(append(family, parts...)), err
 }
 
-// A sighting is the place in the order of runs that a part of one would have.
-type sighting struct {
+// A runPart is a part of a run, with the place in the order of runs that it would have alone.
+type runPart struct {
 	catalog.Run
 	cursor string
 }
@@ -133,30 +134,31 @@ func (r *Reader) Runs(ctx context.Context, started lineage.Window, after string,
 		return catalog.Runs(ctx, r.db, started, after, wanted, func(run catalog.Run) bool { return visit(run, true, run.Cursor()) })
 	}
 	for {
-		sightings, err := r.sightings(ctx, started, after, wanted)
+		next, err := r.nextParts(ctx, started, after, wanted)
 		if err != nil {
 			return err
 		}
-		whole, err := r.whole(ctx, sightings)
+		whole, err := r.whole(ctx, next)
 		if err != nil {
 			return err
 		}
-		for _, s := range sightings {
+		for _, s := range next {
 			run, here := whole[s.cursor]
-			if after = s.cursor; !visit(run, here, s.cursor) {
+			after = s.cursor
+			if !visit(run, here, s.cursor) {
 				return nil
 			}
 		}
-		if len(sightings) < runsAtOnce {
+		if len(next) < runsAtOnce {
 			return nil
 		}
 	}
 }
 
-// sightings returns the next ones from the catalog and from crowded segments, newest first.
-func (r *Reader) sightings(ctx context.Context, started lineage.Window, after string, wanted func(*catalog.Run) bool) (all []sighting, err error) {
+// nextParts returns the next parts from the catalog and from crowded segments, newest first.
+func (r *Reader) nextParts(ctx context.Context, started lineage.Window, after string, wanted func(*catalog.Run) bool) (all []runPart, err error) {
 	err = catalog.Runs(ctx, r.db, started, after, wanted, func(run catalog.Run) bool {
-		all = append(all, sighting{run, run.Cursor()})
+		all = append(all, runPart{run, run.Cursor()})
 		return len(all) < runsAtOnce
 	})
 	if err != nil {
@@ -171,21 +173,22 @@ func (r *Reader) sightings(ctx context.Context, started lineage.Window, after st
 	}
 	err = r.Search(ctx, search, func(_ Pointer, txs []lineage.Transaction) {
 		for _, run := range runsIn(txs, func(string) bool { return true }) {
-			if cursor := run.Cursor(); search.Window.Has(lineage.TimeOf(run.Started)) && (after == "" || cursor < after) {
-				all = append(all, sighting{run, cursor})
+			cursor := run.Cursor()
+			if search.Window.Has(lineage.TimeOf(run.Started)) && (after == "" || cursor < after) {
+				all = append(all, runPart{run, cursor})
 			}
 		}
-		slices.SortFunc(all, func(a, b sighting) int { return strings.Compare(b.cursor, a.cursor) })
-		all = slices.CompactFunc(all, func(a, b sighting) bool { return a.cursor == b.cursor })
+		slices.SortFunc(all, func(a, b runPart) int { return strings.Compare(b.cursor, a.cursor) })
+		all = slices.CompactFunc(all, func(a, b runPart) bool { return a.cursor == b.cursor })
 		all = all[:min(len(all), runsAtOnce)]
 	})
 	return all, err
 }
 
-// whole returns the sighted runs with all their parts, by their cursors.
-func (r *Reader) whole(ctx context.Context, sightings []sighting) (map[string]catalog.Run, error) {
-	parts, names := make([]catalog.Run, len(sightings)), map[string]bool{}
-	for i, s := range sightings {
+// whole returns the runs of some parts with all their others, by their cursors.
+func (r *Reader) whole(ctx context.Context, next []runPart) (map[string]catalog.Run, error) {
+	parts, names := make([]catalog.Run, len(next)), map[string]bool{}
+	for i, s := range next {
 		parts[i], names[s.Name] = s.Run, true
 	}
 	listed, err := catalog.Listed(ctx, r.db, parts)
