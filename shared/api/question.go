@@ -71,13 +71,14 @@ type rejectsInput struct {
 }
 
 func (s *server) routeCatalog() {
+	index := new(catalog.SearchIndex)
 	route(s, question("datasets", "List by name the datasets that were read or written"),
 		func(ctx context.Context, in *datasetsInput) (list query.List[query.Dataset], err error) {
 			w, err := in.window()
 			if err != nil {
 				return list, err
 			}
-			return query.DatasetsDuring(ctx, s.db, in.Prefix, in.Words, w, in.paging())
+			return query.DatasetsDuring(ctx, s.db, query.DatasetSearch{Prefix: in.Prefix, Words: in.Words, Index: index}, w, in.paging())
 		})
 	route(s, question("rejects", "List rejected input with its reasons, newest first"),
 		func(ctx context.Context, in *rejectsInput) (list query.List[catalog.Reject], err error) {

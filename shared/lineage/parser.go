@@ -63,7 +63,11 @@ func (p *Parser) transaction(received Time) (Transaction, error) {
 	if t.Rest, err = p.normalRest(1); err != nil {
 		return t, err
 	}
-	return t, p.fill(&t, tmpl)
+	if err := p.fill(&t, tmpl); err != nil {
+		return t, err
+	}
+	t.keepOwnDetail(p.top)
+	return t, nil
 }
 
 // varyingWords are the keys outside the stores that are no part of a Form.

@@ -42,8 +42,8 @@ func (p *pager[T]) add(item T, wanted bool, cursor string, bytes int) bool {
 }
 
 // DatasetsDuring lists those of Datasets that a transaction in a window reads or writes, under any of their names.
-func DatasetsDuring(ctx context.Context, db table.DB, prefix, words string, w lineage.Window, p Paging) (List[Dataset], error) {
-	list := func(p Paging) (List[Dataset], error) { return Datasets(ctx, db, prefix, words, p) }
+func DatasetsDuring(ctx context.Context, db table.DB, search DatasetSearch, w lineage.Window, p Paging) (List[Dataset], error) {
+	list := func(p Paging) (List[Dataset], error) { return Datasets(ctx, db, search, p) }
 	return during(ctx, db, w, p, list, func(d Dataset) (all []mention) {
 		for _, name := range append([]string{d.Name}, d.Aliases...) {
 			for _, side := range []lineage.Side{lineage.Target, lineage.Source} {

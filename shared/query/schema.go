@@ -7,7 +7,9 @@ import (
 	"slices"
 
 	"etlog/shared/lineage"
+	"etlog/shared/lineage/metadata"
 	"etlog/shared/lineage/naming"
+	"etlog/shared/storage/catalog"
 	"etlog/shared/storage/journal"
 	"etlog/shared/storage/table"
 )
@@ -27,6 +29,7 @@ func Schema(ctx context.Context, db table.DB, sel Selection) (Dataset, error) {
 
 func (s *scope) schema(ctx context.Context) (Dataset, error) {
 	d := merged(s.resolver, s.resolver.Aliases.Names(s.Region.Dataset))
+	d.Dataset = d.Public()
 	d.Records = s.addressings()
 	columns := map[string]lineage.ColumnType{}
 	add := func(c lineage.ColumnType) {
@@ -42,6 +45,15 @@ func (s *scope) schema(ctx context.Context) (Dataset, error) {
 	}
 	for _, c := range d.Columns {
 		add(c)
+	}
+	facts, err := catalog.DatasetFacts(ctx, s.r, s.resolver.Aliases.Names(s.Region.Dataset))
+	if err != nil {
+		return d, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(facts)) {
+		for _, column := range facts[name].Get(metadata.Columns).Values {
+			add(lineage.ColumnType{Name: column, Type: facts[name].OfColumn(metadata.Type, column).Value(0)})
+		}
 	}
 	for _, side := range []lineage.Side{lineage.Target, lineage.Source} {
 		whole, err := s.linkedFields(ctx, side, func(name string) { add(lineage.ColumnType{Name: name}) })

@@ -21,6 +21,8 @@ type Dataset struct {
 	// Columns lists the declared types, and MoreColumns says that not all fit.
 	Columns     []lineage.ColumnType `json:"columns,omitempty"`
 	MoreColumns bool                 `json:"more_columns,omitzero" required:"false"`
+	// Words holds the columns, tags and owners that it has ever had, for search.
+	Words []string `json:"words,omitempty" hidden:"true"`
 	// WholeKeys says that no key is stored as 38.0. An entry of format 1 never has it.
 	WholeKeys bool `json:"whole_keys,omitzero" hidden:"true"`
 	// ExpiredBefore is later than every transaction whose records have expired.
@@ -42,6 +44,9 @@ func (d *Dataset) Add(other Dataset) (changed bool) {
 	if (other.Columns != nil || other.MoreColumns) && d.addColumns(other) {
 		changed = true
 	}
+	if d.addWords(other.Words) {
+		changed = true
+	}
 	records := slices.Clone(d.Records)
 	for _, addressing := range other.Records {
 		if len(addressing) > longest {
@@ -60,15 +65,30 @@ func (d *Dataset) Add(other Dataset) (changed bool) {
 
 // mergeInto is a table.Change.
 func (d *Dataset) mergeInto(item *table.Item) (changed bool, err error) {
-	merged := *d
-	merged.WholeKeys = true
+	merged := Dataset{Name: d.Name, WholeKeys: true}
 	if item.Data != nil {
-		if merged, err = pack.Unmarshal[Dataset](pack.Dataset, item.Data); err != nil || !merged.Add(*d) {
+		if merged, err = pack.Unmarshal[Dataset](pack.Dataset, item.Data); err != nil {
 			return false, err
 		}
 	}
-	item.Data, err = pack.Dataset.Marshal(merged)
-	return true, err
+	if !merged.Add(*d) && item.Data != nil {
+		return false, nil
+	}
+	return true, merged.storeIn(item)
+}
+
+func (d *Dataset) storeIn(item *table.Item) (err error) {
+	if item.Partition == pack.Dataset.Partition {
+		item.Time = changeTime(time.Now())
+	}
+	item.Data, err = pack.Dataset.Marshal(d)
+	return err
+}
+
+// Public returns the entry without what only serves the storage.
+func (d Dataset) Public() Dataset {
+	d.Words, d.WholeKeys = nil, false
+	return d
 }
 
 // Register lists datasets that no transaction or run may name. It keeps a copy of each, for Reregister.

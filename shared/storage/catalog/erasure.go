@@ -96,6 +96,7 @@ func DropDatasets(ctx context.Context, db table.DB, names map[string]bool) error
 	var keys []table.Key
 	for name := range names {
 		keys = append(keys, enteredKey(name), patternKey(name))
+		keys = append(keys, factKeys(name)...)
 	}
 	err := db.Sweep(ctx, table.Catalog, "", func(item table.Item) error {
 		kind, _ := pack.KindOf(item.Partition)

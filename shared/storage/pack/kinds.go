@@ -30,7 +30,7 @@ var (
 
 // The table `catalog` holds all the rest. These derive from the journal.
 var (
-	// dataset, NAME.
+	// dataset, NAME. The time index orders it by its last change.
 	Dataset = kind("dataset", "dataset", 1)
 	// pattern, #ANCHOR#NAME: a dataset that is a glob or a wildcard table.
 	Pattern = kind("pattern", "pattern", 1)
@@ -50,6 +50,12 @@ var (
 	RegisteredDataset = kind("registered dataset", "entered", 1)
 	// dossier:#RUN, 0: the merged events of an OpenLineage run. A large one is the blob dossier:#CONTENT.
 	RunRecord = kind("record of a run", "dossier:", 1)
+	// facts, #DATASET: its owners, columns, tests and the like.
+	DatasetFacts = kind("facts of a dataset", "facts", 1)
+	// scriptfacts, #SCRIPT: its owners, and its last success and failure.
+	ScriptFacts = kind("facts of a script", "scriptfacts", 1)
+	// tags, #DATASET.
+	Tags = kind("tags of a dataset", "tags", 1)
 	// alias, NAME.
 	Alias = kind("alias", "alias", 1)
 	// aliases, stamp: changes with every alias, so that processes know when to read them again.
