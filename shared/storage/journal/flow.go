@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"context"
 	"slices"
 	"time"
 
@@ -24,7 +23,12 @@ type Flow struct {
 	Started lineage.Time
 	// Overflow says that the edges grew too many, and were dropped for good.
 	Overflow bool
+	// Merged says that the flow stands for several versions that did the same, and has the latest of them.
+	// Versions counts those, but for any that another merged flow of the script counts.
+	Merged   bool
+	Versions int
 
+	ofRuns bool // it is a runFlow, whose key cannot be told from its script
 	edges  []Edge // sorted
 	packed []byte // the edges, until somebody needs them
 }
@@ -90,7 +94,7 @@ func (f *Flow) identity() [5]string {
 }
 
 func (f *Flow) key(side lineage.Side) table.Key {
-	return keyspaceOf(side, f.Datasets[side]).key(flows, table.Ordered(f.Datasets[side.Other()], f.Script.URI, f.Script.Version, string(f.Hop)))
+	return shelfOf(side, f.Datasets[side]).key(flows, table.Ordered(f.Datasets[side.Other()], f.Script.URI, f.Script.Version, string(f.Hop)))
 }
 
 // mergeInto is a table.Change.
@@ -108,27 +112,6 @@ func (f *Flow) mergeInto(item *table.Item) (changed bool, err error) {
 	return true, nil
 }
 
-// Flows visits the flows on one side of some datasets. Each dataset's come in the order of the
-// other side's table.Clip, from that of the given name, until visit returns false.
-// Editions with different edges have different flows, so one script version may have several between two datasets.
-func (r *Reader) Flows(ctx context.Context, side lineage.Side, datasets []string, from string, visit func(*Flow) (bool, error)) error {
-	ranges := make([]table.Range, len(datasets))
-	for i, dataset := range datasets {
-		ranges[i] = keyspaceOf(side, dataset).between(flows, table.Clip(from), "")
-		ranges[i].Limit = 256
-	}
-	return table.Each(ctx, r.db, ranges, func(item table.Item) (bool, error) {
-		if len(item.Data) == 0 { // all its editions were superseded
-			return true, nil
-		}
-		flow, _, err := decodeFlow(item.Data)
-		if err != nil {
-			return false, err
-		}
-		return visit(&flow)
-	})
-}
-
 // Brief returns as much of a script as a flow keeps.
 func Brief(script lineage.Script) lineage.Script {
 	if script.Code = table.ClipTo(script.Code, maxCodeLength); script.URI != "" {
@@ -138,16 +121,16 @@ func Brief(script lineage.Script) lineage.Script {
 	return script
 }
 
-// A formUse is a form and the time in which a batch uses it.
-type formUse struct {
+// A use is a form and the time in which a batch uses it.
+type use struct {
 	*lineage.Form
 	first, last, started lineage.Time
 	expired              time.Time // the second after its last outline
 	group                *group
-	linkHash             uint64
+	shape                uint64
 }
 
-func (u *formUse) add(t *lineage.Transaction) {
+func (u *use) add(t *lineage.Transaction) {
 	u.first, u.last, u.started = min(u.first, t.Time), max(u.last, t.Time), min(u.started, t.Start())
 	if t.IsSummary() && !t.Time.UTC().Before(u.expired) {
 		u.expired = t.Time.UTC().Truncate(time.Second).Add(time.Second)
@@ -155,7 +138,7 @@ func (u *formUse) add(t *lineage.Transaction) {
 }
 
 // flows returns the form's flow for each pair of datasets.
-func (u *formUse) flows() map[[2]string]*Flow {
+func (u *use) flows() map[[2]string]*Flow {
 	script := Brief(u.Script)
 	var types [2]map[string]lineage.Type
 	for side := range types {

@@ -51,12 +51,19 @@ func decodeFlow(data []byte) (f Flow, rest pack.Reader, err error) {
 		times := readSpan(&rest)
 		f.Window, f.Started, f.Overflow = times.Window, times.Started, rest.Uint() == 1
 		f.packed = rest.Bytes()
+		f.ofRuns = hasMore(rest)
 		err = rest.Err()
 	}
 	if err != nil {
 		return f, rest, unreadable("a flow", err)
 	}
 	return f, rest, nil
+}
+
+// hasMore looks ahead in a copy of a reader.
+func hasMore(r pack.Reader) bool {
+	r.Take(1)
+	return r.Err() == nil
 }
 
 // Edges returns the pairs of fields that the flow links.

@@ -2,29 +2,144 @@ package journal
 
 import (
 	"context"
-	"strings"
+	"maps"
+	"slices"
 
 	"etlog/shared/storage/table"
 )
 
-// mergeFlows is table.Merge for changes of which some may be to flows.
-// Shrinking names the flows that may lose something, and is nil where all only grow.
-func mergeFlows(ctx context.Context, db table.DB, changes table.Changes, _ map[table.Key]bool) error {
-	return table.Merge(ctx, db, changes)
+// A flowWrite is what a change found in a flow's item, and what it left there.
+type flowWrite struct {
+	before  []byte
+	after   table.Item
+	changed bool
+	erased  bool
 }
 
-// Delete is table.DB.Delete for keys of which some may be those of flows.
+func (w *flowWrite) watch(change table.Change) table.Change {
+	return func(item *table.Item) (changed bool, err error) {
+		w.before = item.Data
+		w.changed, err = change(item)
+		w.after = *item
+		if w.changed {
+			w.after.Version++
+		}
+		return w.changed, err
+	}
+}
+
+// mergeFlows is table.Merge for changes of which some may be to flows. It brings their summaries up to date,
+// also for a flow that needs no change, as the writer that made it may have died before it got that far.
+// Erased names the flows that an erasure makes smaller.
+func mergeFlows(ctx context.Context, db table.DB, changes table.Changes, erased map[table.Key]bool) error {
+	watched := maps.Clone(changes)
+	writes := map[pair][]*flowWrite{}
+	for key, change := range changes {
+		if isFlow(key) {
+			w := &flowWrite{erased: erased[key]}
+			watched[key] = w.watch(change)
+			writes[pairOf(key)] = append(writes[pairOf(key)], w)
+		}
+	}
+	if err := table.Merge(ctx, db, watched); err != nil || len(writes) == 0 {
+		return err
+	}
+	return updateSummaries(ctx, table.Consistent(db), writes)
+}
+
+// Delete is table.DB.Delete for keys of which some may be those of flows. No summary keeps anything of those.
 func Delete(ctx context.Context, db table.DB, keys []table.Key) error {
-	return db.Delete(ctx, keys)
+	if err := db.Delete(ctx, keys); err != nil {
+		return err
+	}
+	pairs := map[pair]bool{}
+	for _, key := range keys {
+		if isFlow(key) {
+			pairs[pairOf(key)] = true
+		}
+	}
+	db = table.Consistent(db)
+	marks, err := readMarks(ctx, db, maps.Keys(pairs))
+	if err != nil {
+		return err
+	}
+	maps.DeleteFunc(pairs, func(p pair, _ bool) bool { return marks[p.flowPartition] == unmarked })
+	_, err = rebuildSummaries(ctx, db, slices.Collect(maps.Keys(pairs)), (*flowSummary).discard)
+	return err
 }
 
-// isFlow reports whether a key is that of a flow, rather than of a summary of flows or of any other item.
-func isFlow(key table.Key) bool {
-	return strings.HasPrefix(key.Partition, flows) && key.Sort != summaryMark && !strings.HasPrefix(key.Sort, summaryPrefix)
+// updateSummaries follows the writes of flows, so it either sees a partition's mark, or its flows are seen by
+// whoever sets that mark.
+func updateSummaries(ctx context.Context, db table.DB, writes map[pair][]*flowWrite) error {
+	marks, err := readMarks(ctx, db, maps.Keys(writes))
+	if err != nil {
+		return err
+	}
+	var unmarkedPairs []pair
+	changes, stale := table.Changes{}, map[pair]bool{}
+	for p, list := range writes {
+		if marks[p.flowPartition] == unmarked {
+			unmarkedPairs = append(unmarkedPairs, p)
+			continue
+		}
+		changes[p.summaryKey()] = changeSummary(func(s *flowSummary) (changed bool, err error) {
+			changed, err = s.enter(list)
+			stale[p] = s.state == summaryStale
+			return changed, err
+		})
+	}
+	if err := table.Merge(ctx, db, changes); err != nil {
+		return err
+	}
+	maps.DeleteFunc(stale, func(_ pair, isStale bool) bool { return !isStale })
+	if _, err := rebuildSummaries(ctx, db, slices.Collect(maps.Keys(stale)), keepSummary); err != nil {
+		return err
+	}
+
+	due, err := crowdedPartitions(ctx, db, unmarkedPairs, writes)
+	if err != nil {
+		return err
+	}
+	for partition, mark := range marks {
+		if mark == summarizing {
+			due[partition] = true
+		}
+	}
+	for partition := range due {
+		if err := summarizePartition(ctx, db, partition, flowsPerWrite, keepSummary); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// These sort keys come before those of all flows.
 const (
-	summaryMark   = table.Stop + "\x01"
-	summaryPrefix = table.Stop + "\x02"
+	// manyFlows of one pair make its partition worth summaries, which double the cost of writing its flows.
+	manyFlows = 16
+	// flowsPerWrite is about how many flows a write reads for new summaries, before it leaves the rest to the next.
+	flowsPerWrite = 50_000
 )
+
+// crowdedPartitions returns the partitions in which one of some pairs has many flows.
+// It counts them at about every fourth new flow.
+func crowdedPartitions(ctx context.Context, db table.DB, pairs []pair, writes map[pair][]*flowWrite) (map[flowPartition]bool, error) {
+	prompts := func(w *flowWrite) bool {
+		return w.changed && w.before == nil && w.after.Sort[len(w.after.Sort)-1]%4 == 0
+	}
+	pairs = slices.DeleteFunc(pairs, func(p pair) bool { return !slices.ContainsFunc(writes[p], prompts) })
+	ranges := make([]table.Range, len(pairs))
+	for i, p := range pairs {
+		ranges[i] = p.flows()
+		ranges[i].Limit = manyFlows
+	}
+	crowded, counts := map[flowPartition]bool{}, map[pair]int{}
+	err := table.Each(ctx, db, ranges, func(item table.Item) (bool, error) {
+		p := pairOf(item.Key)
+		counts[p]++
+		if counts[p] >= manyFlows {
+			crowded[p.flowPartition] = true
+		}
+		return counts[p] < manyFlows, nil
+	})
+	return crowded, err
+}

@@ -141,9 +141,8 @@ type runUpdates map[table.Key][]runUpdate
 
 // store merges the updates along with other changes, among which must be the revisions' references.
 func (all runUpdates) store(ctx context.Context, db table.DB, changes table.Changes) error {
-	withdrawals, doubted := map[table.Key]bool{}, map[table.Key]bool{}
+	doubted := map[table.Key]bool{}
 	for key, updates := range all {
-		withdrawals[key] = slices.ContainsFunc(updates, func(u runUpdate) bool { return u.flow == nil })
 		changes[key] = func(item *table.Item) (anyChanged bool, err error) {
 			f, err := decodeRunFlow(item.Data)
 			if err != nil {
@@ -165,7 +164,7 @@ func (all runUpdates) store(ctx context.Context, db table.DB, changes table.Chan
 	}
 	// Flows of runs shrink too, so a stale read cannot tell that one needs no change.
 	db = table.Consistent(db)
-	if err := mergeFlows(ctx, db, changes, withdrawals); err != nil {
+	if err := mergeFlows(ctx, db, changes, nil); err != nil {
 		return err
 	}
 	for key := range doubted {
@@ -198,7 +197,7 @@ func narrowUnlisted(ctx context.Context, db table.DB, key table.Key) error {
 			}
 			return won, nil
 		}
-		err = mergeFlows(ctx, db, table.Changes{key: narrow}, map[table.Key]bool{key: true})
+		err = mergeFlows(ctx, db, table.Changes{key: narrow}, nil)
 		return won, err
 	})
 }

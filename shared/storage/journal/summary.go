@@ -1,0 +1,248 @@
+package journal
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"etlog/shared/lineage"
+	"etlog/shared/storage/table"
+)
+
+// A flowSummary stands for all flows of a pair, so that a graph costs the same after any number of script versions.
+// It holds the flows of each script's latest versions as they are, and those of older versions merged.
+//
+// The flows stay the truth. Where a summary cannot tell what a write means for it, it turns stale:
+// readers then read the pair's flows, and the writer rebuilds it from them.
+type flowSummary struct {
+	state summaryState
+	// epoch counts the times that it was discarded. A rebuild counts only if it began in the present epoch.
+	epoch uint64
+	// recent holds flows by the digest in their keys. In a stale summary, they are those written during the epoch.
+	recent map[string]recentFlow
+	older  []*Flow
+	// horizon lies after the start of every older flow. So one that starts later is surely not among them.
+	horizon lineage.Time
+}
+
+type summaryState byte
+
+const (
+	summaryStale summaryState = iota
+	summaryReady
+	summaryTooLarge // the pair has too many scripts or mappings, and is read from its flows
+)
+
+// A recentFlow is a copy of a flow's item. Of two copies, the one with the greater version is the later.
+type recentFlow struct {
+	*Flow   // nil if all its runs were withdrawn
+	version int64
+}
+
+const (
+	// recentVersions of each script stay apart. That makes room for writes that arrive a little out of order.
+	recentVersions  = 4
+	maxSummaryBytes = 64 << 10
+)
+
+// discard makes the summary stale, and voids the rebuilds that are under way.
+func (s *flowSummary) discard() (changed bool) {
+	*s = flowSummary{epoch: s.epoch + 1, recent: map[string]recentFlow{}, horizon: lineage.Never}
+	return true
+}
+
+func recentFlowOf(item table.Item) (digest string, copied recentFlow, err error) {
+	digest, copied.version = item.Sort[len(pairOf(item.Key).prefix):], item.Version
+	if len(item.Data) > 0 {
+		copied.Flow = new(Flow)
+		*copied.Flow, _, err = decodeFlow(item.Data)
+	}
+	return digest, copied, err
+}
+
+// keep enters a copy of a flow, unless the summary has one that is as late.
+func (s *flowSummary) keep(digest string, f recentFlow) (changed bool) {
+	if known, listed := s.recent[digest]; listed && known.version >= f.version {
+		return false
+	}
+	s.recent[digest] = f
+	return true
+}
+
+// enter takes in some writes of the pair's flows.
+func (s *flowSummary) enter(writes []*flowWrite) (changed bool, err error) {
+	if slices.ContainsFunc(writes, func(w *flowWrite) bool { return w.erased }) {
+		return s.discard(), nil
+	}
+	if s.state == summaryTooLarge {
+		return false, nil
+	}
+	for _, w := range writes {
+		digest, f, err := recentFlowOf(w.after)
+		if err != nil {
+			return false, err
+		}
+		_, listed := s.recent[digest]
+		switch {
+		case listed, s.state == summaryStale, s.isLater(w):
+			changed = s.keep(digest, f) || changed
+		case w.changed, f.Flow != nil && !s.covers(f.Flow):
+			return s.discard(), nil
+		}
+	}
+	if changed && s.state == summaryReady {
+		s.mergeOlder()
+	}
+	return changed, nil
+}
+
+// isLater reports whether a written flow cannot be among the older ones.
+func (s *flowSummary) isLater(w *flowWrite) bool {
+	exists := false
+	for _, data := range [][]byte{w.before, w.after.Data} {
+		if len(data) == 0 {
+			continue
+		}
+		exists = true
+		if f, _, err := decodeFlow(data); err != nil || f.Window.Since < s.horizon {
+			return false
+		}
+	}
+	return exists
+}
+
+// covers reports whether a flow would add nothing to the older ones, but perhaps one to their count.
+// A repeated write then costs no rebuild.
+func (s *flowSummary) covers(f *Flow) bool {
+	return slices.ContainsFunc(s.older, func(merged *Flow) bool {
+		return merged.likeness() == f.likeness() && merged.Window.Covers(f.Window) && merged.Started <= f.Started
+	})
+}
+
+// A likeness is all that a flow says but its version and its times. Like flows are merged.
+type likeness struct {
+	datasets [2]string
+	types    [2]lineage.Type
+	script   lineage.Script
+	hop      lineage.Hop
+	overflow bool
+	ofRuns   bool
+	edges    string
+}
+
+func (f *Flow) likeness() likeness {
+	script := f.Script
+	script.Version = ""
+	return likeness{f.Datasets, f.Types, script, f.Hop, f.Overflow, f.ofRuns, string(f.packed)}
+}
+
+// recentFlows lists them in an order that does not change.
+func (s *flowSummary) recentFlows() (list []*Flow) {
+	for _, digest := range slices.Sorted(maps.Keys(s.recent)) {
+		if f := s.recent[digest]; f.Flow != nil {
+			list = append(list, f.Flow)
+		}
+	}
+	return list
+}
+
+// isRecent reports whether a version of a script is among the recent ones, and so not among the older.
+func (s *flowSummary) isRecent(uri, version string) bool {
+	for _, f := range s.recent {
+		if f.Flow != nil && f.Script.URI == uri && f.Script.Version == version {
+			return true
+		}
+	}
+	return false
+}
+
+// A scriptVersion is the recent flows of one version of a script.
+type scriptVersion struct {
+	name    string
+	digests []string
+	window  lineage.Window
+	running bool
+}
+
+// recentScripts lists the recent versions of each script, latest first.
+func (s *flowSummary) recentScripts() [][]*scriptVersion {
+	type script struct {
+		datasets  [2]string
+		uri, code string
+	}
+	all := map[script]map[string]*scriptVersion{}
+	for digest, f := range s.recent {
+		if f.Flow == nil {
+			continue
+		}
+		key := script{f.Datasets, f.Script.URI, f.Script.Code}
+		if all[key] == nil {
+			all[key] = map[string]*scriptVersion{}
+		}
+		v := all[key][f.Script.Version]
+		if v == nil {
+			v = &scriptVersion{name: f.Script.Version, window: f.Window}
+			all[key][v.name] = v
+		}
+		v.digests = append(v.digests, digest)
+		v.window = v.window.Hull(f.Window)
+		v.running = v.running || f.Hop == lineage.Running
+	}
+	var scripts [][]*scriptVersion
+	for _, versions := range all {
+		scripts = append(scripts, slices.SortedFunc(maps.Values(versions), func(a, b *scriptVersion) int {
+			return cmp.Or(cmp.Compare(b.window.Until, a.window.Until), cmp.Compare(b.name, a.name))
+		}))
+	}
+	return scripts
+}
+
+// mergeOlder moves all but the latest versions to the older flows. One that is running stays, as its flow is bound to shrink.
+func (s *flowSummary) mergeOlder() {
+	older := map[likeness]*Flow{}
+	for _, f := range s.older {
+		older[f.likeness()] = f
+	}
+	for _, versions := range s.recentScripts() {
+		for _, v := range slices.Backward(versions[min(recentVersions, len(versions)):]) {
+			if !v.running {
+				s.mergeVersion(v, older)
+			}
+		}
+	}
+	s.dropEmptied()
+}
+
+// mergeVersion counts the version in one of its flows: in that of finished writes, if it has one.
+func (s *flowSummary) mergeVersion(v *scriptVersion, older map[likeness]*Flow) {
+	slices.SortFunc(v.digests, func(a, b string) int {
+		return cmp.Or(cmp.Compare(s.recent[a].Hop, s.recent[b].Hop), cmp.Compare(a, b))
+	})
+	for i, digest := range v.digests {
+		f := s.recent[digest].Flow
+		delete(s.recent, digest)
+		s.horizon = max(s.horizon, f.Window.Since+minute)
+
+		merged := older[f.likeness()]
+		if merged == nil {
+			merged = new(*f)
+			merged.Merged = true
+			older[f.likeness()] = merged
+			s.older = append(s.older, merged)
+		}
+		if f.Window.Until >= merged.Window.Until {
+			merged.Script.Version = f.Script.Version
+		}
+		merged.Window = merged.Window.Hull(f.Window)
+		merged.Started = min(merged.Started, f.Started)
+		if i == 0 {
+			merged.Versions++
+		}
+	}
+}
+
+// dropEmptied forgets the flows that have no runs left, once no rebuild can bring back an earlier copy of them.
+// A slow writer still can, but the writer of a run goes on until it has published the run's last revision.
+func (s *flowSummary) dropEmptied() {
+	maps.DeleteFunc(s.recent, func(_ string, f recentFlow) bool { return f.Flow == nil })
+}
