@@ -28,7 +28,7 @@ type Flow struct {
 	Merged   bool
 	Versions int
 
-	ofRuns bool // it is a runFlow, whose key cannot be told from its script
+	ofRuns bool // it is a runFlow, whose key is that of its route
 	edges  []Edge // sorted
 	packed []byte // the edges, until somebody needs them
 }

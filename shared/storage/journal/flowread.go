@@ -180,18 +180,26 @@ func (f *flowFinder) olderFlows(s *flowSummary) (merged []*Flow, lookups []table
 	}
 	for _, flow := range s.older {
 		for _, version := range f.Versions {
-			if s.isRecent(flow.Script.URI, version) {
-				continue
-			}
-			if flow.ofRuns {
-				return nil, nil, false
-			}
 			wanted := *flow
 			wanted.Script.Version = version
-			if key := wanted.key(f.Side); !slices.Contains(lookups, key) {
+			key, err := wanted.storedKey(f.Side)
+			if err != nil {
+				return nil, nil, false
+			}
+			_, recent := s.recent[digestOf(key)]
+			if !recent && !slices.Contains(lookups, key) {
 				lookups = append(lookups, key)
 			}
 		}
 	}
 	return nil, lookups, true
+}
+
+// storedKey is where a flow that was read is stored.
+func (f *Flow) storedKey(side lineage.Side) (table.Key, error) {
+	if !f.ofRuns {
+		return f.key(side), nil
+	}
+	_, err := f.Edges()
+	return f.route().key(side), err
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"etlog/shared/lineage"
@@ -27,6 +28,18 @@ func (s span) hull(t span) span {
 		return s
 	}
 	return span{s.Window.Hull(t.Window), min(s.Started, t.Started)}
+}
+
+// route names the runFlow that holds this flow. The flow's edges must be unpacked.
+func (f *Flow) route() route {
+	parts := []string{
+		f.Script.URI, f.Script.Version, f.Script.Language, string(f.Hop),
+		string(f.Types[lineage.Source]), string(f.Types[lineage.Target]), strconv.FormatBool(f.Overflow),
+	}
+	for _, edge := range f.edges {
+		parts = append(parts, edge[:]...)
+	}
+	return route{f.Datasets[lineage.Source], f.Datasets[lineage.Target], table.Digest(parts...)}
 }
 
 // A runMember is one run's part in a runFlow.

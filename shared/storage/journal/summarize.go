@@ -59,6 +59,9 @@ func fillSummaries(ctx context.Context, db table.DB, built map[pair]*flowSummary
 		ranges = append(ranges, p.flows())
 	}
 	return table.Each(ctx, db, ranges, func(item table.Item) (bool, error) {
+		if !isFlow(item.Key) {
+			return true, nil
+		}
 		p := pairOf(item.Key)
 		digest, f, err := recentFlowOf(item)
 		switch {
@@ -112,10 +115,10 @@ func dropSummaries(ctx context.Context, db table.DB, pairs []pair) error {
 	}
 	var written []pair
 	err := table.Each(ctx, db, ranges, func(item table.Item) (bool, error) {
-		if p := pairOf(item.Key); slices.Contains(pairs, p) {
-			written = append(written, p)
+		if isFlow(item.Key) {
+			written = append(written, pairOf(item.Key))
 		}
-		return false, nil
+		return !isFlow(item.Key), nil
 	})
 	if err != nil {
 		return err

@@ -52,7 +52,7 @@ func (s *flowSummary) discard() (changed bool) {
 }
 
 func recentFlowOf(item table.Item) (digest string, copied recentFlow, err error) {
-	digest, copied.version = item.Sort[len(pairOf(item.Key).prefix):], item.Version
+	digest, copied.version = digestOf(item.Key), item.Version
 	if len(item.Data) > 0 {
 		copied.Flow = new(Flow)
 		*copied.Flow, _, err = decodeFlow(item.Data)
@@ -144,16 +144,6 @@ func (s *flowSummary) recentFlows() (list []*Flow) {
 		}
 	}
 	return list
-}
-
-// isRecent reports whether a version of a script is among the recent ones, and so not among the older.
-func (s *flowSummary) isRecent(uri, version string) bool {
-	for _, f := range s.recent {
-		if f.Flow != nil && f.Script.URI == uri && f.Script.Version == version {
-			return true
-		}
-	}
-	return false
 }
 
 // A scriptVersion is the recent flows of one version of a script.

@@ -50,13 +50,16 @@ func pairOf(key table.Key) pair {
 	if !isFlow(key) {
 		return pair{partition, strings.TrimPrefix(key.Sort, summaryPrefix)}
 	}
-	return pair{partition, key.Sort[:strings.LastIndex(key.Sort, table.Stop)+1]}
+	return pair{partition, key.Sort[:strings.Index(key.Sort, table.Stop)+1]}
 }
+
+// digestOf tells a flow from the others of its pair.
+func digestOf(flow table.Key) string { return flow.Sort[len(pairOf(flow).prefix):] }
 
 func (p pair) summaryKey() table.Key { return p.key(summaryPrefix + p.prefix) }
 
-// flows is the range of the pair's flows, whose keys go on with a digest. No such text is less than a dash.
-func (p pair) flows() table.Range { return p.between(p.prefix+"-", p.prefix+table.End) }
+// flows is the range of the pair's flows. That of data from nowhere also holds the partition's summaries.
+func (p pair) flows() table.Range { return table.Prefix(p.table, p.name, p.prefix) }
 
 // A summaryMark says how far a partition's summaries have come.
 type summaryMark byte
