@@ -28,9 +28,10 @@ type Flow struct {
 	Merged   bool
 	Versions int
 
-	ofRuns bool // it is a runFlow, whose key is that of its route
-	edges  []Edge // sorted
-	packed []byte // the edges, until somebody needs them
+	ends   []lineage.Time // of the latest versions that Versions counts, in order
+	ofRuns bool           // it is a runFlow, whose key is that of its route
+	edges  []Edge         // sorted
+	packed []byte         // the edges, until somebody needs them
 }
 
 // Edge holds, by lineage.Side, the encoded places of fields that fed one another, and then a label.
@@ -94,7 +95,7 @@ func (f *Flow) identity() [5]string {
 }
 
 func (f *Flow) key(side lineage.Side) table.Key {
-	return shelfOf(side, f.Datasets[side]).key(flows, table.Ordered(f.Datasets[side.Other()], f.Script.URI, f.Script.Version, string(f.Hop)))
+	return keyspaceOf(side, f.Datasets[side]).key(flows, table.Ordered(f.Datasets[side.Other()], f.Script.URI, f.Script.Version, string(f.Hop)))
 }
 
 // mergeInto is a table.Change.
@@ -121,16 +122,16 @@ func Brief(script lineage.Script) lineage.Script {
 	return script
 }
 
-// A use is a form and the time in which a batch uses it.
-type use struct {
+// A formUse is a form and the time in which a batch uses it.
+type formUse struct {
 	*lineage.Form
 	first, last, started lineage.Time
 	expired              time.Time // the second after its last outline
 	group                *group
-	shape                uint64
+	linkHash             uint64
 }
 
-func (u *use) add(t *lineage.Transaction) {
+func (u *formUse) add(t *lineage.Transaction) {
 	u.first, u.last, u.started = min(u.first, t.Time), max(u.last, t.Time), min(u.started, t.Start())
 	if t.IsSummary() && !t.Time.UTC().Before(u.expired) {
 		u.expired = t.Time.UTC().Truncate(time.Second).Add(time.Second)
@@ -138,7 +139,7 @@ func (u *use) add(t *lineage.Transaction) {
 }
 
 // flows returns the form's flow for each pair of datasets.
-func (u *use) flows() map[[2]string]*Flow {
+func (u *formUse) flows() map[[2]string]*Flow {
 	script := Brief(u.Script)
 	var types [2]map[string]lineage.Type
 	for side := range types {

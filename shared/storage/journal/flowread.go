@@ -36,7 +36,7 @@ func (r *Reader) Flows(ctx context.Context, side lineage.Side, datasets []string
 func (r *Reader) FindFlows(ctx context.Context, q FlowQuery, visit func(*Flow) (bool, error)) error {
 	f := &flowFinder{FlowQuery: q, visit: visit}
 	for _, dataset := range q.Datasets {
-		partition := shelfOf(q.Side, dataset).between(flows, "", "")
+		partition := keyspaceOf(q.Side, dataset).between(flows, "", "")
 		if q.Accepts == nil {
 			f.readFlows(partition, table.Clip(q.From))
 			continue

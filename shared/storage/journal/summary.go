@@ -41,7 +41,9 @@ type recentFlow struct {
 
 const (
 	// recentVersions of each script stay apart. That makes room for writes that arrive a little out of order.
-	recentVersions  = 4
+	recentVersions = 4
+	// datedVersions of a merged flow keep their ends, so that they can be counted from a recent time on.
+	datedVersions   = 256
 	maxSummaryBytes = 64 << 10
 )
 
@@ -227,8 +229,20 @@ func (s *flowSummary) mergeVersion(v *scriptVersion, older map[likeness]*Flow) {
 		merged.Started = min(merged.Started, f.Started)
 		if i == 0 {
 			merged.Versions++
+			at, _ := slices.BinarySearch(merged.ends, f.Window.Until)
+			merged.ends = slices.Insert(merged.ends, at, f.Window.Until)
+			merged.ends = merged.ends[max(0, len(merged.ends)-datedVersions):]
 		}
 	}
+}
+
+// VersionsSince counts those versions of a merged flow that end after a time, if it knows enough of them.
+func (f *Flow) VersionsSince(since lineage.Time) (count int, known bool) {
+	if since <= f.Window.Since {
+		return f.Versions, true
+	}
+	earlier, _ := slices.BinarySearch(f.ends, since.Add(1))
+	return len(f.ends) - earlier, earlier > 0 || len(f.ends) == f.Versions
 }
 
 // dropEmptied forgets the flows that have no runs left, once no rebuild can bring back an earlier copy of them.

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"maps"
+	"math"
 	"slices"
 
 	"etlog/shared/lineage"
@@ -27,8 +28,14 @@ func (s *flowSummary) encode() []byte {
 	content = binary.AppendUvarint(content, uint64(len(s.older)))
 	for _, f := range s.older {
 		content = binary.AppendUvarint(pack.AppendBytes(content, f.encodeCopy()), uint64(f.Versions))
+		content = binary.AppendUvarint(content, uint64(len(f.ends)))
+		previous := f.Window.Since
+		for _, end := range f.ends {
+			content = binary.AppendUvarint(content, uint64(end/minute-previous/minute))
+			previous = end
+		}
 	}
-	return summaryKind.Compress(content)
+	return pack.FlowSummary.Compress(content)
 }
 
 // encodeCopy leaves out the members of a runFlow, but not the fact that it has some.
@@ -42,7 +49,7 @@ func (f *Flow) encodeCopy() []byte {
 // decodeSummary takes a missing or damaged summary for a stale one.
 func decodeSummary(data []byte) (*flowSummary, error) {
 	s := &flowSummary{recent: map[string]recentFlow{}, horizon: lineage.Never}
-	content, err := summaryKind.Expand(data)
+	content, err := pack.FlowSummary.Expand(data)
 	if err == nil {
 		err = s.read(content)
 	}
@@ -78,7 +85,13 @@ func (s *flowSummary) read(content []byte) error {
 		if f == nil {
 			return pack.ErrDamaged
 		}
-		f.Merged, f.Versions = true, int(r.Uint())
+		f.Merged, f.Versions = true, r.Below(math.MaxInt32)
+		f.ends = make([]lineage.Time, r.Count())
+		previous := f.Window.Since
+		for i := range f.ends {
+			previous += lineage.Time(r.Uint()) * minute
+			f.ends[i] = previous
+		}
 		s.older = append(s.older, f)
 	}
 	return r.Err()

@@ -17,8 +17,6 @@ const (
 	summariesEnd  = summaryPrefix + table.End + table.End
 )
 
-var summaryKind = pack.Kind{Name: "summary of flows", Partition: flows, Version: 2}
-
 // isFlow reports whether a key is that of a flow, rather than of a summary, a mark or any other item.
 func isFlow(key table.Key) bool {
 	return strings.HasPrefix(key.Partition, flows) && !strings.HasSuffix(key.Sort, table.Stop)
@@ -75,7 +73,7 @@ func markOf(item table.Item) summaryMark {
 	if item.Data == nil {
 		return unmarked
 	}
-	if content, err := summaryKind.Open(item.Data); err == nil && string(content) == string(rune(summarized)) {
+	if content, err := pack.FlowSummary.Open(item.Data); err == nil && string(content) == string(rune(summarized)) {
 		return summarized
 	}
 	return summarizing
@@ -86,7 +84,7 @@ func (m summaryMark) advance(item *table.Item) (bool, error) {
 	if markOf(*item) != m-1 {
 		return false, nil
 	}
-	item.Data = append(summaryKind.Begin(1), byte(m))
+	item.Data = append(pack.FlowSummary.Begin(1), byte(m))
 	return true, nil
 }
 
