@@ -2,6 +2,9 @@ package query
 
 import (
 	"context"
+	"maps"
+	"slices"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -29,100 +32,186 @@ func (d *graphBuilder) load(ctx context.Context, nodes []*node) error {
 	return d.resolver.Load(ctx, coarse, false)
 }
 
-// A nodeScope is a node and the scope that finds its hops.
+// A nodeScope is a node and a scope that finds its hops. A node has one for each of its spellings.
 type nodeScope struct {
 	*node
 	scope *scope
 }
 
 // readHops finds the hops of nodes that a filter admits: in the flows for datasets and columns,
-// and in the segments for records. It reports whether it found them all.
-func (d *graphBuilder) readHops(ctx context.Context, nodes []*node, filter Selection) (whole bool, err error) {
+// and in the segments for records. With current, it keeps only those that their scripts still make.
+func (d *graphBuilder) readHops(ctx context.Context, nodes []*node, filter Selection, current bool) error {
 	if err := d.load(ctx, nodes); err != nil {
-		return false, err
+		return err
 	}
-	// All the asked of a dataset are read together, and a round trip has room for so many datasets.
-	var coarse [][]nodeScope
-	round, fine := map[string]int{}, map[string][]nodeScope{}
-	scopes := map[string]*scope{}
-	for _, n := range nodes {
-		n.hops = map[hopKey]*hop{}
-		for _, store := range n.spellings {
-			if filter.Region = store.Region(); scopes[n.Dataset] == nil {
-				scopes[n.Dataset] = d.scope(filter)
-			}
-			own := *scopes[n.Dataset]
-			if own.Region, own.renamed = filter.Region, nil; n.HasRecords() {
-				fine[n.Dataset] = append(fine[n.Dataset], nodeScope{n, &own})
-				continue
-			}
-			if _, known := round[n.Dataset]; !known {
-				if round[n.Dataset] = len(round) / table.Width; round[n.Dataset] == len(coarse) {
-					coarse = append(coarse, nil)
-				}
-			}
-			coarse[round[n.Dataset]] = append(coarse[round[n.Dataset]], nodeScope{n, &own})
-		}
-	}
+	inFlows, inSegments := d.scopesOf(nodes, filter)
 
-	reads, ctx := errgroup.WithContext(ctx)
+	var late atomic.Bool
+	reads, readsCtx := errgroup.WithContext(ctx)
 	reads.SetLimit(atOnce)
-	for _, asked := range coarse {
-		reads.Go(func() error { return d.readFlows(ctx, asked, func(*journal.Flow) bool { return true }) })
+	// All the scopes of a dataset are read together, and a round trip has room for so many datasets.
+	for datasets := range slices.Chunk(inFlows, table.Width) {
+		reads.Go(func() error {
+			if d.pressed() {
+				late.Store(true)
+				return nil
+			}
+			return d.readFlows(readsCtx, slices.Concat(datasets...), func(*journal.Flow) bool { return true })
+		})
 	}
-	for _, asked := range fine {
-		reads.Go(func() error { return d.readRecords(ctx, asked) })
+	for _, asked := range inSegments {
+		reads.Go(func() error { return d.readRecords(readsCtx, asked) })
 	}
-	err = reads.Wait()
-	whole = true
-	for _, asked := range fine {
-		whole = whole && !asked[0].scope.late
+	if err := reads.Wait(); err != nil {
+		return err
 	}
-	return whole, err
+	if slices.ContainsFunc(inSegments, func(asked []nodeScope) bool { return asked[0].scope.late }) {
+		d.truncate("some records have more hops than could be read: narrow the selection or its window")
+	}
+	if late.Load() {
+		d.truncate(outOfTime)
+		return nil
+	}
+	return d.judge(ctx, slices.Concat(slices.Concat(inFlows, inSegments)...), filter.Window, current)
 }
 
-func (d *graphBuilder) readFlows(ctx context.Context, asked []nodeScope, wanted func(*journal.Flow) bool) error {
-	var (
-		names  []string
-		parser lineage.Parser
-	)
-	asking := map[string][]nodeScope{}
-	for _, p := range asked {
-		for _, name := range p.scope.names {
-			if asking[name] == nil {
-				names = append(names, name)
+// scopesOf empties the nodes' hops, and returns the scopes that will find them, by dataset.
+// It adds those of the holders that have yet to be read.
+func (d *graphBuilder) scopesOf(nodes []*node, filter Selection) (inFlows, inSegments [][]nodeScope) {
+	coarse, fine := map[string][]nodeScope{}, map[string][]nodeScope{}
+	scopes := map[string]*scope{}
+	for _, n := range nodes {
+		n.hops, n.holders = map[hopKey]*hop{}, nil
+		for _, store := range n.spellings {
+			if scopes[n.Dataset] == nil {
+				filter.Region = store.Region()
+				scopes[n.Dataset] = d.scope(filter)
 			}
-			asking[name] = append(asking[name], p)
-		}
-	}
-	other := d.side.Other()
-	return journal.NewReader(d.r).Flows(ctx, d.side, names, "", func(f *journal.Flow) (bool, error) {
-		for _, p := range asking[f.Datasets[d.side]] {
-			s := p.scope
-			if f.Datasets[other] == "" || !wanted(f) || !s.ranBy(&f.Script) || !s.spans(f) {
+			s := scopes[n.Dataset].copyAbout(store)
+			if !s.inFlows() {
+				fine[n.Dataset] = append(fine[n.Dataset], nodeScope{n, s})
 				continue
 			}
-			claims, err := s.claims(&parser, f, d.side)
+			for _, holder := range d.shareHolders(n, s) {
+				coarse[holder.Dataset] = append(coarse[holder.Dataset], holder)
+			}
+			coarse[n.Dataset] = append(coarse[n.Dataset], nodeScope{n, s})
+		}
+	}
+	for _, dataset := range slices.Sorted(maps.Keys(coarse)) {
+		inFlows = append(inFlows, coarse[dataset])
+	}
+	return inFlows, slices.Collect(maps.Values(fine))
+}
+
+// copyAbout returns a scope for another store, which any goroutine may use. The scope must not have been used.
+func (s *scope) copyAbout(store lineage.Store) *scope {
+	own := *s
+	own.Region, own.renamed = store.Region(), nil
+	return &own
+}
+
+// shareHolders leaves a scope the names that lie inside its node, and gives the node a holder for each of the others.
+// It returns the scopes of the holders that are new, or have a new spelling.
+func (d *graphBuilder) shareHolders(n *node, s *scope) (unread []nodeScope) {
+	var own []string
+	for _, name := range s.names {
+		main := d.resolver.Aliases.Main(name)
+		if s.datasets[name] == lineage.Inside {
+			if !n.opened || main == n.Dataset {
+				own = append(own, name)
+			}
+			continue
+		}
+		store := lineage.Store{Place: s.Region.In(main)}
+		key := [2]string{name, identityOf(store)}
+		holder := d.holders[key]
+		if holder == nil {
+			holder = &node{Store: store, identity: "\x00" + key[0] + "\x00" + key[1], depth: n.depth, hops: map[hopKey]*hop{}}
+			d.holders[key] = holder
+		}
+		if !slices.Contains(n.holders, holder) {
+			n.holders = append(n.holders, holder)
+		}
+		if _, fresh := holder.spell(store); fresh {
+			whole := s.copyAbout(store)
+			whole.names, whole.datasets = []string{name}, map[string]lineage.Match{name: lineage.Overlaps}
+			unread = append(unread, nodeScope{holder, whole})
+		}
+	}
+	s.names = own
+	return unread
+}
+
+// readFlows links the wanted flows to the nodes. The scopes share their window, script and version.
+func (d *graphBuilder) readFlows(ctx context.Context, asked []nodeScope, wanted func(*journal.Flow) bool) error {
+	filter := asked[0].scope
+	query := journal.FlowQuery{Side: d.side, Accepts: filter.acceptsMerged, Versions: filter.onlyVersion()}
+	asking := map[string][]nodeScope{}
+	for _, a := range asked {
+		for _, name := range a.scope.names {
+			if asking[name] == nil {
+				query.Datasets = append(query.Datasets, name)
+			}
+			asking[name] = append(asking[name], a)
+		}
+	}
+	var parser lineage.Parser
+	found := flowNotes{}
+	err := journal.NewReader(d.r).FindFlows(ctx, query, func(f *journal.Flow) (bool, error) {
+		found.add(d.side, f, filter.Window.Until)
+		if f.Datasets[d.side.Other()] == "" || !wanted(f) || !filter.ranBy(&f.Script) || !filter.spans(f) {
+			return true, nil
+		}
+		when := filter.spanOfFlow(f)
+		for _, a := range asking[f.Datasets[d.side]] {
+			claims, err := a.scope.trailClaims(&parser, f, d.side)
 			if err != nil {
 				return false, err
 			}
-			if f.Overflow && s.Region.HasFields() { // any column may be linked
-				far := lineage.DatasetOf(d.resolver.Aliases.Main(f.Datasets[other]), f.Types[other])
-				claims = []claim{{store: lineage.Store{Place: far}, match: lineage.Overlaps}}
-			}
-			when := f.Window
-			if !f.Hop.Timeless() {
-				when = when.Intersect(s.Window)
-			}
 			for _, c := range claims {
-				p.link(c, f.Script, f.Hop, span{f.Started, when})
+				a.link(c, f.Script, f.Hop, when)
 			}
 		}
 		return true, nil
 	})
+	d.scripts.keep(d.side, query.Datasets, found)
+	return err
+}
+
+// onlyVersion returns the selection's version, if it has one and names it in full.
+func (s *scope) onlyVersion() []string {
+	if s.Version == "" || !s.exactVersion {
+		return nil
+	}
+	return []string{s.Version}
+}
+
+// acceptsMerged reports whether a merged flow tells the latest of its versions in the selection, and their number.
+func (s *scope) acceptsMerged(f *journal.Flow) bool {
+	switch {
+	case !s.spans(f):
+		return true
+	case s.Version != "" || f.Window.Until > s.Window.Until:
+		return false
+	}
+	_, known := f.VersionsSince(s.Window.Since)
+	return known || f.Hop.Timeless()
 }
 
 // spans reports whether a flow may have moved data in the window. One that is timeless goes on for good.
 func (s *scope) spans(f *journal.Flow) bool {
 	return s.Window.Meets(f.Window) || f.Hop.Timeless() && f.Window.Since < s.Window.Until
+}
+
+func (s *scope) spanOfFlow(f *journal.Flow) span {
+	when := span{start: f.Started, Window: f.Window, merged: f.Merged, versions: f.Versions}
+	for side, name := range f.Datasets {
+		when.datasets[side] = s.resolver.Aliases.Main(name)
+	}
+	if !f.Hop.Timeless() {
+		when.Window, when.cut = f.Window.Intersect(s.Window), f.Window.Until > s.Window.Until
+		when.versions, _ = f.VersionsSince(s.Window.Since)
+	}
+	return when
 }

@@ -3,16 +3,27 @@ package query
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 
 	"etlog/shared/lineage"
 )
 
-// Step is a script to rerun, in the version that last handled the affected data.
+// Step is a script to rerun, in the version that last handled the affected data, unless it holds the fault.
 type Step struct {
 	lineage.Script
-	Writes []string `json:"writes" doc:"The affected datasets that it writes."`
-	Loop   bool     `json:"loop,omitempty" doc:"It and the steps beside it feed each other, so they may need several rounds."`
+	Writes        []string `json:"writes" doc:"The affected datasets that it writes. Folded files are given by their directory."`
+	Fault         bool     `json:"fault,omitempty" doc:"The question starts from its writes. Mend it before it is rerun: it has no version."`
+	FaultyVersion string   `json:"faulty_version,omitempty" doc:"The latest version that made those writes."`
+	Loop          bool     `json:"loop,omitempty" doc:"It and the steps beside it feed each other, so they may need several rounds."`
+}
+
+func (s *Step) size() int {
+	size := scriptSize(s.Script) + len(s.FaultyVersion) + 80
+	for _, name := range s.Writes {
+		size += len(name) + 3
+	}
+	return size
 }
 
 // A planner orders scripts. Its graph has a vertex for each script and one for each node, so that
@@ -21,73 +32,79 @@ type planner struct {
 	vertices map[vertexKey]*vertex
 }
 
-type vertexKey struct{ node, uri, code string }
+// A vertexKey has either the identity of a node, or a script.
+type vertexKey struct {
+	node string
+	scriptKey
+}
 
 type vertex struct {
 	vertexKey
-	step        *Step // nil for a node
-	first, last lineage.Time
-	depth       int // the fewest hops from the start to what a script read
-	feeds, fed  []*vertex
-	seen, done  bool
+	feeds, fed []*vertex
+	seen, done bool
+
+	// The rest is for a script.
+	writes map[string]bool
+	first  lineage.Time
+	latest writer
+	fault  *writer
+	depth  int // the fewest hops from the start to what it read
 }
 
 func (p *planner) vertex(key vertexKey) *vertex {
-	if p.vertices == nil {
-		p.vertices = map[vertexKey]*vertex{}
-	}
 	if p.vertices[key] == nil {
-		p.vertices[key] = &vertex{vertexKey: key, first: lineage.Forever, last: lineage.Never, depth: MaxNodes}
+		p.vertices[key] = &vertex{vertexKey: key, first: lineage.Forever, depth: math.MaxInt}
 	}
 	return p.vertices[key]
 }
 
+func (p *planner) vertexOf(n *node) *vertex { return p.vertex(vertexKey{node: n.identity}) }
+
 func connect(from, to *vertex) { from.feeds, to.fed = append(from.feeds, to), append(to.fed, from) }
 
-// add notes that a script wrote one node at some time, from another unless that is nil.
-func (p *planner) add(script lineage.Script, when lineage.Time, from, to *node) {
-	v := p.vertex(vertexKey{uri: script.URI, code: script.Code})
-	if v.step == nil {
-		v.step = &Step{Script: script}
+// pass notes that data goes from one node to another without a script to rerun.
+func (p *planner) pass(from, to *node) { connect(p.vertexOf(from), p.vertexOf(to)) }
+
+func (p *planner) addWrite(w writer, to *node, dataset string) *vertex {
+	v := p.vertex(vertexKey{scriptKey: keyOfScript(w.script)})
+	if v.writes == nil {
+		v.writes, v.latest = map[string]bool{}, w
 	}
-	if when > v.last || when == v.last && script.Version > v.step.Version {
-		v.step.Script, v.last = script, when
+	if w.after(v.latest) {
+		v.latest = w
 	}
-	v.first, v.step.Writes = min(v.first, when), append(v.step.Writes, to.Dataset)
-	connect(v, p.vertex(vertexKey{node: to.identity}))
-	if from == nil {
-		v.depth = -1
-		return
-	}
-	v.depth = min(v.depth, from.depth)
-	connect(p.vertex(vertexKey{node: from.identity}), v)
+	v.first, v.writes[dataset] = min(v.first, w.at), true
+	connect(v, p.vertexOf(to))
+	return v
 }
 
-func (p *planner) addGraph(d *graphBuilder, g *Graph) {
-	nodes := map[string]*node{}
-	for _, n := range d.order {
-		nodes[idOf(n.Store, n.identity)] = n
+// addFault notes a write that the question starts from.
+func (p *planner) addFault(w writer, to *node, dataset string) {
+	v := p.addWrite(w, to, dataset)
+	v.depth = -1
+	if v.fault == nil || w.after(*v.fault) {
+		v.fault = &w
 	}
-	for _, e := range g.Edges {
-		from, to := nodes[e.From], nodes[e.To]
-		if e.Hop == lineage.View { // it needs no rerun
-			connect(p.vertex(vertexKey{node: from.identity}), p.vertex(vertexKey{node: to.identity}))
-		} else {
-			p.add(e.Script, lineage.TimeOf(e.Last), from, to)
-		}
-	}
+}
+
+// addRerun notes that a script made one affected node from another.
+func (p *planner) addRerun(w writer, from, to *node, dataset string) {
+	v := p.addWrite(w, to, dataset)
+	v.depth = min(v.depth, from.depth)
+	connect(p.vertexOf(from), v)
+}
+
+func byFirstWrite(a, b *vertex) int {
+	return cmp.Or(cmp.Compare(a.first, b.first), a.compare(b.scriptKey), cmp.Compare(a.node, b.node))
 }
 
 // plan lists the strongly connected parts of the graph in order, by Kosaraju's two searches.
 // Where the graph leaves a choice, the script that ran first comes first. A loop starts where the damage enters it.
 func (p *planner) plan() []Step {
-	byTime := func(a, b *vertex) int {
-		return cmp.Or(cmp.Compare(a.first, b.first), cmp.Compare(a.uri, b.uri), cmp.Compare(a.code, b.code), cmp.Compare(a.node, b.node))
-	}
 	var finished []*vertex
 	var descend func([]*vertex)
 	descend = func(vertices []*vertex) {
-		slices.SortFunc(vertices, byTime)
+		slices.SortFunc(vertices, byFirstWrite)
 		for _, v := range slices.Backward(vertices) {
 			if !v.seen {
 				v.seen = true
@@ -96,23 +113,34 @@ func (p *planner) plan() []Step {
 			}
 		}
 	}
-	descend(slices.DeleteFunc(slices.Collect(maps.Values(p.vertices)), func(v *vertex) bool { return v.step == nil }))
+	descend(slices.DeleteFunc(slices.Collect(maps.Values(p.vertices)), func(v *vertex) bool { return v.writes == nil }))
 
 	steps := []Step{}
 	for _, root := range slices.Backward(finished) {
-		var part []*vertex
-		for todo := []*vertex{root}; len(todo) > 0; todo = todo[1:] {
-			if v := todo[0]; !v.done {
-				if v.done, todo = true, append(todo, v.fed...); v.step != nil {
-					part = append(part, v)
-				}
+		scripts := root.takeLoop()
+		slices.SortFunc(scripts, func(a, b *vertex) int { return cmp.Or(cmp.Compare(a.depth, b.depth), byFirstWrite(a, b)) })
+		for _, v := range scripts {
+			step := Step{Script: v.latest.script, Writes: slices.Sorted(maps.Keys(v.writes)), Loop: len(scripts) > 1}
+			if v.fault != nil {
+				step.Fault, step.FaultyVersion, step.Version = true, v.fault.script.Version, ""
 			}
-		}
-		slices.SortFunc(part, func(a, b *vertex) int { return cmp.Or(cmp.Compare(a.depth, b.depth), byTime(a, b)) })
-		for _, v := range part {
-			slices.Sort(v.step.Writes)
-			steps = append(steps, Step{v.step.Script, slices.Compact(v.step.Writes), len(part) > 1})
+			steps = append(steps, step)
 		}
 	}
 	return steps
+}
+
+// takeLoop marks as done all that leads to a vertex, and returns the scripts among those that were not done yet.
+func (v *vertex) takeLoop() (scripts []*vertex) {
+	for todo := []*vertex{v}; len(todo) > 0; todo = todo[1:] {
+		next := todo[0]
+		if next.done {
+			continue
+		}
+		next.done, todo = true, append(todo, next.fed...)
+		if next.writes != nil {
+			scripts = append(scripts, next)
+		}
+	}
+	return scripts
 }

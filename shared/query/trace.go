@@ -1,9 +1,7 @@
 package query
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -16,6 +14,8 @@ type Reach struct {
 	// Ordered takes only the hops that the data can have taken, allowing Slack for clocks that differ.
 	Ordered bool
 	Slack   time.Duration
+	// Current takes only the hops that each script's latest good run or definition makes.
+	Current bool
 	// Depth is the most hops from the start, or 0 for any number.
 	Depth int
 }
@@ -25,23 +25,52 @@ type Reach struct {
 func Trace(ctx context.Context, db table.DB, sel Selection, up bool, reach Reach) (Graph, error) {
 	return ask(ctx, db, sel, func(s *scope) (Graph, error) {
 		t := s.tracer(up, reach)
-		start := t.start(s)
-		if t.times[start] = t.anyTime(); sel.Script != "" || sel.Version != "" {
-			delete(t.nodes, start.identity) // a loop that leads back here goes on by any script
+		t.open(s, t.start(s))
+		for _, n := range t.order {
+			t.times[n] = t.anyTime()
 		}
-		err := t.follow(ctx, sel, Selection{Window: sel.Window})
-		return t.render(t.taken), err
+		if err := t.follow(ctx, sel, Selection{Window: sel.Window}); err != nil {
+			return Graph{}, err
+		}
+		l := t.layout(reach.Depth)
+		l.dropIdleStarts()
+		return l.finish(ctx, maxGraphBytes)
 	})
 }
 
-// A tracer keeps a time for each node. Going down, it is the earliest that the data can have
-// arrived there; going up, the latest that it may have, and still reach the start.
+// open makes starts of the files in a directory that has too many to go unfolded in other graphs.
+func (t *tracer) open(s *scope, directory *node) {
+	var files []string
+	for _, name := range s.names {
+		if main := s.resolver.Aliases.Main(name); slices.Contains(directoriesOf(main), directory.Dataset) {
+			files = append(files, main)
+		}
+	}
+	if len(files) <= mostUnfolded || !s.inFlows() {
+		return
+	}
+	directory.opened = true
+	for _, file := range files {
+		store := t.asLogged(lineage.Store{Place: directory.In(file)})
+		t.reach(store, identityOf(store), 0)
+	}
+}
+
+// A presence is when the data that a graph follows is at a node.
+type presence struct {
+	// Going down, at is the earliest that it can have arrived. Going up, the latest that it may have, and still reach the start.
+	at lineage.Time
+	// until is when the last view that showed it there was redefined, or Forever. It is only kept going down.
+	until lineage.Time
+}
+
+// A tracer follows hops, and keeps the presence at each node.
 type tracer struct {
 	*graphBuilder
 	Reach
-	times map[*node]lineage.Time
-	// left holds the time with which each node's hops were last tried.
-	left map[*node]lineage.Time
+	times map[*node]presence
+	// left holds the presence with which each node's hops were last tried.
+	left map[*node]presence
 	// read counts the spellings of each node whose hops have been read.
 	read map[*node]int
 }
@@ -51,105 +80,107 @@ func (v *view) tracer(up bool, reach Reach) *tracer {
 	if up {
 		side = lineage.Target
 	}
-	return &tracer{v.newGraph(side), reach, map[*node]lineage.Time{}, map[*node]lineage.Time{}, map[*node]int{}}
+	return &tracer{v.newGraph(side), reach, map[*node]presence{}, map[*node]presence{}, map[*node]int{}}
 }
 
 func (t *tracer) up() bool { return t.side == lineage.Target }
 
-// anyTime is the time that rules out no hop.
-func (t *tracer) anyTime() lineage.Time {
+// anyTime is the presence that rules out no hop.
+func (t *tracer) anyTime() presence {
 	if t.up() {
-		return lineage.Forever
+		return presence{lineage.Forever, lineage.Forever}
 	}
-	return lineage.Never
+	return presence{lineage.Never, lineage.Forever}
 }
 
-func (t *tracer) better(a, b lineage.Time) bool { return a != b && a > b == t.up() }
+// widest returns the least presence that allows all that either does.
+func (t *tracer) widest(a, b presence) presence {
+	if t.up() {
+		return presence{max(a.at, b.at), lineage.Forever}
+	}
+	return presence{min(a.at, b.at), max(a.until, b.until)}
+}
 
-// cross applies the time rule to one span of a hop, and returns the time at its far end.
-func (t *tracer) cross(at lineage.Time, h *hop, s span) (_ lineage.Time, passes bool) {
-	switch {
-	case !t.Ordered:
+// widen adds to the presence at a node, and reports whether that grew.
+func (t *tracer) widen(n *node, more presence) bool {
+	known, seen := t.times[n]
+	if seen {
+		more = t.widest(known, more)
+	}
+	t.times[n] = more
+	return !seen || more != known
+}
+
+// cross applies the time rule to one span of a hop, and returns the presence at its far end.
+func (t *tracer) cross(n *node, p presence, h *hop, s span) (_ presence, passes bool) {
+	if !t.Ordered {
 		return t.anyTime(), true
-	case h.kind == lineage.Running && !t.up():
-		return max(at, s.start), true
-	case h.kind.Timeless():
-		return at, true
+	}
+	far := presence{p.at, lineage.Forever}
+	redefined := h.until.Add(t.Slack)
+	switch {
+	case t.up() && h.kind.Timeless():
+		far.at, passes = min(p.at, redefined), true
 	case t.up():
-		return min(at, s.end().Add(t.Slack)), s.start <= at
+		far.at, passes = min(p.at, s.end().Add(t.Slack)), s.start <= p.at
+	case h.kind == lineage.View:
+		far.until, passes = min(p.until, redefined), redefined >= p.at
+	case h.kind == lineage.Declared:
+		passes = redefined >= p.at
+	default:
+		far.at = max(p.at, s.start)
+		passes = s.start <= p.until && (h.kind == lineage.Running || s.end().Add(t.Slack) >= p.at)
 	}
-	return max(at, s.start), s.end().Add(t.Slack) >= at
+	return far, passes && n.carries(h, s, t.Slack)
 }
 
-// best returns the best time with which a hop can be crossed.
-func (t *tracer) best(at lineage.Time, h *hop) (best lineage.Time, passes bool) {
-	for _, s := range h.spans {
-		if time, ok := t.cross(at, h, s); ok && (!passes || t.better(time, best)) {
-			best, passes = time, true
-		}
-	}
-	return best, passes
-}
-
-func (t *tracer) taken(n *node, h *hop) []span {
-	return slices.DeleteFunc(slices.Clone(h.spans), func(s span) bool {
-		_, passes := t.cross(t.left[n], h, s)
-		return !passes
-	})
-}
-
-// follow goes level by level from the nodes that have a time. A node that is reached again with a
-// better time is in the next level again, but its hops are read again only for a new spelling.
+// follow goes level by level from the nodes that it has. A node that is reached again with a wider
+// presence is in the next level again, but its hops are read again only for a new spelling.
+// It goes one level past the depth, to see if there is more.
 func (t *tracer) follow(ctx context.Context, first, further Selection) error {
-	for level, depth, filter := slices.Clone(t.order), 1, first; len(level) > 0; depth, filter = depth+1, further {
-		if t.pressed() {
+	level, filter := slices.Clone(t.order), first
+	for depth := 1; len(level) > 0; depth++ {
+		switch {
+		case t.pressed():
 			t.truncate(outOfTime)
+			return nil
+		case t.Depth > 0 && depth > t.Depth+1:
+			t.truncate(pastDepth(t.Depth))
 			return nil
 		}
 		unread := slices.DeleteFunc(slices.Clone(level), func(n *node) bool { return t.read[n] == len(n.spellings) })
-		if t.Depth > 0 && depth > t.Depth {
-			return t.stopAt(ctx, level, unread, filter)
-		}
-		whole, err := t.readHops(ctx, unread, filter)
-		if err != nil {
+		if err := t.readHops(ctx, unread, filter, t.Current); err != nil {
 			return err
-		}
-		if !whole {
-			t.truncate("some records have more hops than could be read: narrow the selection or its window")
 		}
 		for _, n := range unread {
 			t.read[n] = len(n.spellings)
 		}
-		level = t.step(level, depth)
+		if filter.Script != "" || filter.Version != "" { // a loop that leads back to a start goes on by any script
+			clear(t.nodes)
+			clear(t.holders)
+		}
+		level, filter = t.step(level, depth), further
 	}
 	return nil
 }
 
-// step crosses the hops of a level, and returns the nodes that this gives a better time or a new spelling.
+// step crosses the hops of a level, and returns the nodes that this gives a wider presence or a new spelling.
 func (t *tracer) step(level []*node, depth int) (next []*node) {
+	leaving, queued := slices.Clone(level), map[*node]bool{}
 	for _, n := range level {
+		for _, holder := range n.holders {
+			t.widen(holder, t.times[n])
+			if !queued[holder] {
+				queued[holder], leaving = true, append(leaving, holder)
+			}
+		}
+	}
+	for _, n := range leaving {
 		t.left[n] = t.times[n]
 	}
-	queued := map[*node]bool{}
-	for _, n := range level {
+	for _, n := range leaving {
 		for _, h := range n.sortedHops() {
-			at, passes := t.best(t.left[n], h)
-			if !passes {
-				continue
-			}
-			far := t.reach(h.store, h.far, depth)
-			if far == nil {
-				continue
-			}
-			again := t.improves(far, at)
-			if again {
-				t.times[far] = at
-			}
-			for _, store := range h.spellings {
-				_, fresh := far.spell(store)
-				again = again || fresh
-			}
-			if again && !queued[far] {
+			if far, again := t.take(n, h, depth); again && !queued[far] {
 				queued[far], next = true, append(next, far)
 			}
 		}
@@ -157,28 +188,81 @@ func (t *tracer) step(level []*node, depth int) (next []*node) {
 	return next
 }
 
-func (t *tracer) improves(n *node, at lineage.Time) bool {
-	known, seen := t.times[n]
-	return !seen || t.better(at, known)
+// take crosses a hop where the time rule allows it, and reports whether the node at its far end must be left again.
+func (t *tracer) take(n *node, h *hop, depth int) (far *node, again bool) {
+	for _, s := range h.spans {
+		there, passes := t.cross(n, t.left[n], h, s)
+		if !passes {
+			continue
+		}
+		if far == nil {
+			far = t.reach(h.store, h.far, depth)
+		}
+		if far == nil {
+			return nil, false
+		}
+		again = t.widen(far, there) || again
+		again = t.Ordered && far.arrive(n, h, s) || again
+	}
+	if far == nil {
+		return nil, false
+	}
+	for _, store := range h.spellings {
+		_, fresh := far.spell(store)
+		again = again || fresh
+	}
+	return far, again
 }
 
-// stopAt ends the graph before the hops of a level, and says so if any of them would add to it.
-func (t *tracer) stopAt(ctx context.Context, level, unread []*node, filter Selection) error {
-	beyond, copies := map[*node]*node{}, make([]*node, len(unread))
-	for i, n := range unread {
-		copies[i] = &node{Store: n.Store, spellings: n.spellings}
-		beyond[n] = copies[i]
+// crossings returns the hops of a node, as they are taken from some nodes: itself, or those that it holds.
+// Between datasets and columns, a hop is taken with all its spans if it is with any.
+func (t *tracer) crossings(n *node, from []*node) (list []crossing) {
+	p := t.left[from[0]]
+	for _, other := range from[1:] {
+		p = t.widest(p, t.left[other])
 	}
-	whole, err := t.readHops(ctx, copies, filter)
-	for _, n := range level {
-		for key, h := range cmp.Or(beyond[n], n).hops {
-			at, passes := t.best(t.times[n], h)
-			shown := n.hops[key] != nil && len(t.taken(n, n.hops[key])) > 0
-			whole = whole && (!passes || shown && !t.improves(t.nodes[h.far], at))
+	for _, h := range n.sortedHops() {
+		fails := func(s span) bool {
+			_, passes := t.cross(n, p, h, s)
+			return !passes
+		}
+		c := crossing{near: n, hop: h, far: t.nodes[h.far]}
+		switch {
+		case c.far != nil && !t.stays(c.far, map[*node]bool{}):
+			c.far = nil
+		case n.HasRecords():
+			c.taken = slices.DeleteFunc(slices.Clone(h.spans), fails)
+		case slices.ContainsFunc(h.spans, func(s span) bool { return !fails(s) }):
+			c.taken = h.spans
+		}
+		list = append(list, c)
+	}
+	return list
+}
+
+// stays reports whether the data is still at a node, or has gone on from it to one where it is.
+// Nothing of it is left in a view that was redefined.
+func (t *tracer) stays(n *node, seen map[*node]bool) bool {
+	p, left := t.left[n]
+	if !left || p.until == lineage.Forever {
+		return true
+	}
+	seen[n] = true
+	for _, near := range append([]*node{n}, n.holders...) {
+		for _, h := range near.hops {
+			passes := slices.ContainsFunc(h.spans, func(s span) bool {
+				_, passes := t.cross(near, p, h, s)
+				return passes
+			})
+			if far := t.nodes[h.far]; passes && (far == nil || !seen[far] && t.stays(far, seen)) {
+				return true
+			}
 		}
 	}
-	if !whole {
-		t.truncate(fmt.Sprintf("it goes on past depth %d", t.Depth))
-	}
-	return err
+	return false
+}
+
+func (t *tracer) layout(depth int) *layout {
+	t.order = slices.DeleteFunc(t.order, func(n *node) bool { return !t.stays(n, map[*node]bool{}) })
+	return &layout{graphBuilder: t.graphBuilder, depth: depth, crossings: t.crossings}
 }
