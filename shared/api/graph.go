@@ -18,6 +18,7 @@ type ReachParams struct {
 	DepthParams
 	Time  string `query:"time" enum:"ordered,any" doc:"Whether to take only the hops that the data can have taken. ordered is the default for records and for impact."`
 	Slack string `query:"slack" default:"5m" doc:"How far clocks may differ, such as 30s or 1h."`
+	Current bool `query:"current" doc:"Take only the hops that each script's latest good run or definition makes."`
 }
 
 func (p *ReachParams) reach(orderedByDefault bool) (query.Reach, error) {
@@ -25,7 +26,7 @@ func (p *ReachParams) reach(orderedByDefault bool) (query.Reach, error) {
 	if err != nil || slack < 0 {
 		return query.Reach{}, problem(http.StatusBadRequest, "slack must be a duration with its unit, such as 30s, 5m or 24h")
 	}
-	return query.Reach{Ordered: p.Time == "ordered" || p.Time == "" && orderedByDefault, Slack: slack, Depth: p.Depth}, nil
+	return query.Reach{Ordered: p.Time == "ordered" || p.Time == "" && orderedByDefault, Slack: slack, Current: p.Current, Depth: p.Depth}, nil
 }
 
 type traceInput struct {
@@ -41,9 +42,9 @@ type impactInput struct {
 }
 
 func (s *server) routeGraphs() {
-	route(s, question("trace", "Follow a selection over many hops"), s.trace)
-	route(s, question("why", "Explain a selection by its last write, and its sources by theirs"), s.why)
-	route(s, question("impact", "Find what a script, version or run wrote, all downstream of it, and what to rerun"), s.impact)
+	routeWithLookups(s, question("trace", "Follow a selection over many hops"), s.trace)
+	routeWithLookups(s, question("why", "Explain a selection by its last write, and its sources by theirs"), s.why)
+	routeWithLookups(s, question("impact", "Find what a script, version or run wrote, all downstream of it, and what to rerun"), s.impact)
 }
 
 func (s *server) trace(ctx context.Context, in *traceInput) (g query.Graph, err error) {

@@ -38,8 +38,8 @@ func during[T any](ctx context.Context, db table.DB, w lineage.Window, p Paging,
 	}
 	limit, passed, kept := cmp.Or(p.Limit, DefaultLimit), 0, map[mention]bool{}
 	for items := range slices.Chunk(page.Items, max(limit, fewestAtOnce)) {
-		c := newCensus(w, items, mentionsOf)
-		if err := db.View(ctx, func(r table.Reader) error { return c.take(ctx, r) }); err != nil {
+		c := newWindowCheck(w, items, mentionsOf)
+		if err := db.View(ctx, func(r table.Reader) error { return c.run(ctx, r) }); err != nil {
 			return page, err
 		}
 		for i, item := range items {
@@ -62,35 +62,38 @@ func during[T any](ctx context.Context, db table.DB, w lineage.Window, p Paging,
 	return page, err
 }
 
-// A census finds which of some items are mentioned in a window. Flows settle that, unless the window cuts them.
-type census struct {
+// A windowCheck finds which of some items are mentioned in a window. Flows settle that, unless the window cuts them.
+type windowCheck struct {
 	window lineage.Window
 	items  map[mention]int
 	found  []bool
+	// byVersion says that the items are versions of scripts.
+	byVersion bool
 	// doubts holds for each item the times in which the segments must be asked.
 	doubts []map[mention]lineage.Window
 }
 
-func newCensus[T any](w lineage.Window, items []T, mentionsOf func(T) []mention) *census {
-	c := &census{w, map[mention]int{}, make([]bool, len(items)), make([]map[mention]lineage.Window, len(items))}
+func newWindowCheck[T any](w lineage.Window, items []T, mentionsOf func(T) []mention) *windowCheck {
+	c := &windowCheck{window: w, items: map[mention]int{}, found: make([]bool, len(items)), doubts: make([]map[mention]lineage.Window, len(items))}
 	for i, item := range items {
 		c.doubts[i] = map[mention]lineage.Window{}
 		for _, m := range mentionsOf(item) {
 			c.items[m] = i
+			c.byVersion = c.byVersion || !m.anyScript
 		}
 	}
 	return c
 }
 
 // windowFor returns the times at which a hop counts. One that is timeless goes on for good.
-func (c *census) windowFor(hop lineage.Hop) lineage.Window {
+func (c *windowCheck) windowFor(hop lineage.Hop) lineage.Window {
 	if hop.Timeless() {
 		return lineage.Window{Since: lineage.Never, Until: c.window.Until}
 	}
 	return c.window
 }
 
-func (c *census) take(ctx context.Context, r table.Reader) error {
+func (c *windowCheck) run(ctx context.Context, r table.Reader) error {
 	for _, side := range []lineage.Side{lineage.Target, lineage.Source} {
 		if err := c.fromFlows(ctx, r, side); err != nil {
 			return err
@@ -106,7 +109,7 @@ func (c *census) take(ctx context.Context, r table.Reader) error {
 	return reads.Wait()
 }
 
-func (c *census) fromFlows(ctx context.Context, r table.Reader, side lineage.Side) error {
+func (c *windowCheck) fromFlows(ctx context.Context, r table.Reader, side lineage.Side) error {
 	var names []string
 	for m, i := range c.items {
 		if m.side == side && !c.found[i] {
@@ -114,41 +117,48 @@ func (c *census) fromFlows(ctx context.Context, r table.Reader, side lineage.Sid
 		}
 	}
 	slices.Sort(names)
-	return journal.NewReader(r).Flows(ctx, side, slices.Compact(names), "", func(f *journal.Flow) (bool, error) {
-		c.weigh(f, mention{side: side, dataset: f.Datasets[side], script: f.Script.URI, version: f.Script.Version})
-		return !c.weigh(f, mention{side: side, dataset: f.Datasets[side], anyScript: true}), nil
+	// A merged flow says as much of a dataset as its versions do, but does not name them.
+	query := journal.FlowQuery{Side: side, Datasets: slices.Compact(names)}
+	query.Accepts = func(f *journal.Flow) bool { return !c.byVersion || !c.windowFor(f.Hop).Meets(f.Window) }
+	return journal.NewReader(r).FindFlows(ctx, query, func(f *journal.Flow) (bool, error) {
+		c.enter(f, mention{side: side, dataset: f.Datasets[side], script: f.Script.URI, version: f.Script.Version})
+		return !c.enter(f, mention{side: side, dataset: f.Datasets[side], anyScript: true}), nil
 	})
 }
 
-// weigh enters what a flow says of a mention, and reports whether its item is found.
-func (c *census) weigh(f *journal.Flow, m mention) bool {
+// enter notes what a flow says of a mention, and reports whether its item is found.
+func (c *windowCheck) enter(f *journal.Flow, m mention) bool {
 	i, asked := c.items[m]
 	if !asked {
 		return false
 	}
 	// Only its first and its last minute are sure to hold a transaction.
 	holds := func(t lineage.Time) bool { return c.windowFor(f.Hop).Covers(lineage.Around(t, t, time.Minute)) }
-	if holds(f.Window.Since) || holds(f.Window.Until.Add(-1)) {
+	cut := c.windowFor(f.Hop).Intersect(f.Window)
+	switch {
+	case holds(f.Window.Since) || holds(f.Window.Until.Add(-1)):
 		c.found[i] = true
-	} else if cut := c.windowFor(f.Hop).Intersect(f.Window); cut.Since < cut.Until {
+	case cut.Since < cut.Until:
 		c.doubts[i][m] = cmp.Or(c.doubts[i][m], cut).Hull(cut)
 	}
 	return c.found[i]
 }
 
-func (c *census) fromSegments(ctx context.Context, r table.Reader, i int) error {
+func (c *windowCheck) fromSegments(ctx context.Context, r table.Reader, i int) error {
 	for m, window := range c.doubts[i] {
-		barren := map[uint64]bool{} // the shapes of segments that have no such transaction at any time
+		unmatched := map[uint64]bool{} // the link hashes of segments that have no such transaction at any time
 		search := journal.Search{
 			Side: m.side, Datasets: []string{m.dataset}, Window: window, Want: 1,
 			Enough: func(lineage.Position) bool { return c.found[i] },
-			Skip:   func(p journal.Pointer) bool { return barren[p.LinkHash] },
+			Skip:   func(p journal.Pointer) bool { return unmatched[p.LinkHash] },
 		}
 		err := journal.NewReader(r).Search(ctx, search, func(p journal.Pointer, txs []lineage.Transaction) {
-			barren[p.LinkHash] = p.LinkHash != 0
+			unmatched[p.LinkHash] = p.LinkHash != 0
 			for j := range txs {
-				if t := &txs[j]; m.isIn(t.Form) {
-					barren[p.LinkHash], c.found[i] = false, c.found[i] || c.windowFor(t.Hop).Has(t.Time)
+				t := &txs[j]
+				if m.isIn(t.Form) {
+					unmatched[p.LinkHash] = false
+					c.found[i] = c.found[i] || c.windowFor(t.Hop).Has(t.Time)
 				}
 			}
 		})

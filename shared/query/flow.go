@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"etlog/shared/lineage"
+	"etlog/shared/storage/alias"
 	"etlog/shared/storage/journal"
 	"etlog/shared/storage/table"
 )
@@ -19,21 +20,11 @@ func (s *scope) flowNeighbors(ctx context.Context, side lineage.Side, found *sto
 		blind    bool // a flow cannot say what it holds
 		window   = lineage.Window{Since: lineage.Forever, Until: lineage.Never}
 	)
-	// Flows come in the order of the answer, so a page reads only its own, unless aliases rename them.
-	inOrder := s.resolver.Aliases.Empty()
-	from, _, _ := strings.Cut(found.after, "\x00")
-	if !inOrder {
-		from = ""
-	}
-	err := s.journal.Flows(ctx, side, s.names, strings.ToValidUTF8(from, ""), func(f *journal.Flow) (bool, error) {
-		other := f.Datasets[side.Other()]
-		if inOrder && found.full() && table.Clip(other) > found.ceiling {
-			return false, nil
+	err := s.flowsOfPage(ctx, side, found, func(f *journal.Flow) error {
+		if f.Datasets[side.Other()] == "" || !s.ranBy(&f.Script) || !s.Window.Meets(f.Window) {
+			return nil
 		}
-		if other == "" || !s.ranBy(&f.Script) || !s.Window.Meets(f.Window) {
-			return true, nil
-		}
-		claims, err := s.claims(&parser, f, side)
+		claims, err := s.flowClaims(&parser, f, side)
 		switch {
 		case f.Overflow && s.Region.HasFields():
 			blind, window = true, window.Hull(f.Window)
@@ -44,7 +35,7 @@ func (s *scope) flowNeighbors(ctx context.Context, side lineage.Side, found *sto
 		case claims != nil:
 			doubtful, window = append(doubtful, claims...), window.Hull(f.Window)
 		}
-		return true, err
+		return err
 	})
 	if err != nil {
 		return err
@@ -56,12 +47,13 @@ func (s *scope) flowNeighbors(ctx context.Context, side lineage.Side, found *sto
 		doubtful = slices.DeleteFunc(doubtful, func(c claim) bool { return !found.lacks(c) })
 	}
 	search.Enough = func(lineage.Position) bool { return !blind && len(doubtful) == 0 || s.outOfTime() }
-	search.Skip = s.oneOfEachShape()
+	search.Skip = oneOfEachLinkHash(s.Window)
 	settle()
 	return s.journal.Search(ctx, search, func(_ journal.Pointer, txs []lineage.Transaction) {
 		seen := map[*lineage.Form]bool{}
 		for i := range txs {
-			if t := &txs[i]; !seen[t.Form] && s.admits(t) {
+			t := &txs[i]
+			if !seen[t.Form] && s.admits(t) {
 				seen[t.Form] = true
 				s.across(t, side, func(c claim) { found.add(c, nil) })
 			}
@@ -70,50 +62,66 @@ func (s *scope) flowNeighbors(ctx context.Context, side lineage.Side, found *sto
 	})
 }
 
-// oneOfEachShape lets one segment speak for all of its shape, if the window holds all of it.
-func (s *scope) oneOfEachShape() func(journal.Pointer) bool {
-	shapes := map[uint64]bool{}
+// flowsOfPage visits at least the flows whose other datasets belong on a page, as the visitor fills it.
+// Flows come in the order of their logged names. So it reads on from the cursor until the page is full,
+// and then does the same among the names that aliases move onto the page.
+func (s *scope) flowsOfPage(ctx context.Context, side lineage.Side, found *storeSet, visit func(*journal.Flow) error) error {
+	cursor, _, _ := strings.Cut(found.after, "\x00")
+	cursor = strings.ToValidUTF8(cursor, "")
+	whole := cursor == ""
+	// along returns what reads the names of a move. The zero move is that of all names, as they were logged.
+	along := func(m alias.Move) (journal.FlowQuery, journal.FlowVisitor) {
+		q := journal.FlowQuery{Side: side, Datasets: s.names, Prefix: m.From, Versions: s.onlyVersion()}
+		q.Accepts = func(f *journal.Flow) bool { return s.Version == "" || !s.Window.Meets(f.Window) }
+		ordered := m == alias.Move{} || m.KeepsOrder()
+		if rest, within := strings.CutPrefix(cursor, m.To); within && ordered {
+			q.From = m.From + rest
+		}
+		return q, func(f *journal.Flow) (bool, error) {
+			shown := m.To + strings.TrimPrefix(table.Clip(f.Datasets[side.Other()]), m.From)
+			if ordered && found.full() && table.Clip(shown) > found.ceiling {
+				whole = false
+				return false, nil
+			}
+			return true, visit(f)
+		}
+	}
+	all, visitAll := along(alias.Move{})
+	if err := s.journal.FindFlows(ctx, all, visitAll); err != nil || whole {
+		return err
+	}
+	var (
+		queries  []journal.FlowQuery
+		visitors []journal.FlowVisitor
+	)
+	for _, m := range s.resolver.Aliases.MovesInto(cursor, found.ceiling) {
+		q, v := along(m)
+		queries, visitors = append(queries, q), append(visitors, v)
+	}
+	return s.journal.FindEach(ctx, queries, visitors)
+}
+
+// oneOfEachLinkHash lets one segment speak for all with the same links, if a window holds all of it.
+func oneOfEachLinkHash(window lineage.Window) func(journal.Pointer) bool {
+	read := map[uint64]bool{}
 	return func(p journal.Pointer) bool {
-		known := shapes[p.LinkHash]
-		shapes[p.LinkHash] = known || p.LinkHash != 0 && s.Window.Has(p.First.Time) && s.Window.Has(p.Last.Time)
+		known := read[p.LinkHash]
+		read[p.LinkHash] = known || p.LinkHash != 0 && window.Has(p.First.Time) && window.Has(p.Last.Time)
 		return known
 	}
 }
 
-// skipBarren lets a segment in which nothing matched speak for all of its shape. Barren is told of such segments.
-func (s *scope) skipBarren(search *journal.Search) (barren func(journal.Pointer)) {
-	shapes := map[uint64]bool{}
-	search.Want, search.Skip = 1, func(p journal.Pointer) bool { return shapes[p.LinkHash] }
+// skipUnmatched lets a segment in which nothing matched speak for all with the same links.
+// It returns the function that is told of such segments.
+func (s *scope) skipUnmatched(search *journal.Search) (noMatch func(journal.Pointer)) {
+	unmatched := map[uint64]bool{}
+	search.Want, search.Skip = 1, func(p journal.Pointer) bool { return unmatched[p.LinkHash] }
 	return func(p journal.Pointer) {
-		if p.LinkHash != 0 && !s.Region.HasRecords() && s.Window.Covers(p.Window) {
-			shapes[p.LinkHash] = true
+		if p.LinkHash != 0 && s.inFlows() && s.Window.Covers(p.Window) {
+			unmatched[p.LinkHash] = true
 		}
 	}
 }
 
-// claims returns the datasets or columns that a flow links to the selection.
-func (s *scope) claims(parser *lineage.Parser, f *journal.Flow, side lineage.Side) (claims []claim, err error) {
-	best, other := s.datasets[f.Datasets[side]], side.Other()
-	nearName, farName := s.resolver.Aliases.Main(f.Datasets[side]), s.resolver.Aliases.Main(f.Datasets[other])
-	if !s.Region.HasFields() {
-		return []claim{{store: lineage.Store{Place: lineage.DatasetOf(farName, f.Types[other])}, match: best}}, nil
-	}
-	edges, err := f.Edges()
-	if err != nil {
-		return nil, err
-	}
-	for _, edge := range edges {
-		near, err := parser.Place([]byte(edge[side]))
-		if err != nil {
-			return nil, err
-		}
-		if m := s.Region.MatchFields(near.In(nearName)); m != lineage.Apart {
-			far, err := parser.Place([]byte(edge[other]))
-			if err != nil {
-				return nil, err
-			}
-			claims = append(claims, claim{store: lineage.Store{Place: far.In(farName)}, match: min(m, best), indirect: edge.Indirect()})
-		}
-	}
-	return claims, nil
-}
+// skipBarren is the earlier name, until its last users have moved.
+func (s *scope) skipBarren(search *journal.Search) func(journal.Pointer) { return s.skipUnmatched(search) }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"etlog/shared/lineage"
 )
@@ -40,7 +42,12 @@ type group struct {
 
 func (g *group) depth() int { return g.members[0].depth }
 
-func pastDepth(depth int) string { return fmt.Sprintf("it goes on past depth %d", depth) }
+const goesOnPastDepth = "it goes on past depth "
+
+func pastDepth(depth int) string { return goesOnPastDepth + strconv.Itoa(depth) }
+
+// IsPastDepth reports whether a graph's Reason is only the depth that was asked for.
+func IsPastDepth(reason string) bool { return strings.HasPrefix(reason, goesOnPastDepth) }
 
 func (l *layout) crossingsOf(n *node) []crossing {
 	if l.own == nil {

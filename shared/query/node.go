@@ -157,7 +157,12 @@ func (v *view) newGraph(side lineage.Side) *graphBuilder {
 	return &graphBuilder{view: v, side: side, nodes: map[string]*node{}, holders: map[[2]string]*node{}, scripts: newScriptLog(v)}
 }
 
-func (d *graphBuilder) truncate(reason string) { d.reason = cmp.Or(d.reason, reason) }
+// truncate keeps the first reason, but any counts more than a depth that was asked for.
+func (d *graphBuilder) truncate(reason string) {
+	if d.reason == "" || IsPastDepth(d.reason) {
+		d.reason = reason
+	}
+}
 
 const outOfTime = "time ran out: narrow the selection, or give a depth"
 

@@ -13,7 +13,7 @@ func diagram(g *etlog.Graph, node func(name, label string, start bool), edge fun
 	names := map[string]string{}
 	for i, n := range g.Nodes {
 		names[n.ID] = fmt.Sprint("n", i)
-		node(names[n.ID], Join("\n", Printable(storeOf(n.Store).Dataset()), Printable(storeOf(n.Store).Part())), n.Start)
+		node(names[n.ID], Join("\n", Printable(storeOf(n.Store).Dataset()), Printable(storeOf(n.Store).Part()), countFiles(n.Files)), n.Start)
 	}
 	for _, e := range g.Edges {
 		edge(names[e.From], names[e.To], Printable(describeEdge(&e)), e.Exact && !e.Coarser && !e.Indirect)

@@ -2,7 +2,10 @@ package render
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
+
+	"github.com/dustin/go-humanize"
 
 	etlog "etlog/clients/go"
 	"etlog/shared/lineage"
@@ -15,8 +18,19 @@ func Impact(out *bytes.Buffer, g *etlog.Graph, width int) {
 		fmt.Fprintln(t.out, "Nothing that was logged matches, so nothing is affected.")
 		return
 	}
-	roots := t.grow(false)
-	fmt.Fprintf(t.out, "Affected: %s written, and %d downstream.\n", Plural(len(roots), "store"), len(t.Nodes)-len(roots))
+	written, downstream := 0, 0
+	for _, n := range t.Nodes {
+		if n.Start {
+			written += max(1, n.Files)
+		} else {
+			downstream += max(1, n.Files)
+		}
+	}
+	title := "Affected:"
+	if t.Truncated {
+		title = "Affected, at least:"
+	}
+	fmt.Fprintf(t.out, "%s %s written, and %s downstream.\n", title, Plural(written, "store"), humanize.Comma(int64(downstream)))
 	t.trace(false)
 	t.pruned("Not read since, so not affected this way:", false)
 
@@ -24,13 +38,23 @@ func Impact(out *bytes.Buffer, g *etlog.Graph, width int) {
 		fmt.Fprintln(t.out, "\nRerun, in this order:")
 	}
 	for i, step := range t.Plan {
-		text := ScriptName(lineage.Script(step.Script))
-		if step.URI != "" {
-			text = step.URI
-		}
-		if step.Loop {
-			text += " (in a loop with its neighbors)"
-		}
-		t.line(fmt.Sprintf("%3d. ", i+1), "   ", text)
+		t.line(fmt.Sprintf("%3d. ", i+1), "   ", describeStep(step))
 	}
+	if t.PlanTruncated {
+		t.line("     ", "   ", "… and perhaps more, which could not be followed")
+	}
+}
+
+func describeStep(step etlog.Step) string {
+	var notes []string
+	switch {
+	case step.FaultyVersion != "":
+		notes = append(notes, "holds the fault: fix "+ShortVersion(step.FaultyVersion)+" first")
+	case step.Fault:
+		notes = append(notes, "holds the fault: fix it first")
+	}
+	if step.Loop {
+		notes = append(notes, "in a loop with its neighbors")
+	}
+	return Join(" ", cmp.Or(step.URI, ScriptName(lineage.Script(step.Script))), Parenthesis(notes...))
 }

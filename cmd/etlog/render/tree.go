@@ -59,7 +59,8 @@ func (t *tree) grow(up bool) (roots []*branch) {
 		for _, e := range edges {
 			_, far := ends(e, up)
 			b := &branch{Node: t.byID[far], via: e, repeated: seen[far] && leaving[far] != nil}
-			if todo[0].branches = append(todo[0].branches, b); !seen[far] {
+			todo[0].branches = append(todo[0].branches, b)
+			if !seen[far] {
 				seen[far], todo = true, append(todo, b)
 			}
 		}
@@ -104,7 +105,8 @@ func (t *tree) print(roots []*branch, describe func(*branch) []string) {
 
 func (t *tree) printBranch(b *branch, first, rest string, level int, describe func(*branch) []string) {
 	lines := describe(b)
-	switch last := &lines[len(lines)-1]; {
+	last := &lines[len(lines)-1]
+	switch {
 	case b.repeated:
 		*last += " (shown elsewhere)"
 	case level == maxLevels && b.branches != nil:
@@ -116,7 +118,8 @@ func (t *tree) printBranch(b *branch, first, rest string, level int, describe fu
 		first = rest
 	}
 	for i, child := range b.branches {
-		switch left := len(b.branches) - i; {
+		left := len(b.branches) - i
+		switch {
 		case t.width > 0 && i == maxBranches && left > 1:
 			t.line(rest+"└─ ", rest, fmt.Sprintf("… and %d more: pipe this into a pager to see all", left))
 			return
@@ -145,30 +148,44 @@ func Trace(out *bytes.Buffer, g *etlog.Graph, up bool, width int) {
 func (t *tree) trace(up bool) {
 	t.print(t.grow(up), func(b *branch) []string {
 		if b.via == nil {
-			return []string{storeOf(b.Store).String()}
+			return []string{describeStore(b.Store, b.Files)}
 		}
-		return []string{describeEdge(b.via), storeOf(b.Store).String()}
+		return []string{describeEdge(b.via), describeStore(b.Store, b.Files)}
 	})
 }
 
+// pruned lists the first of the hops that time rules out. They are no part of the answer, so they get little room.
 func (t *tree) pruned(title string, up bool) {
-	if len(t.Pruned) > 0 {
+	const most = 10
+	total := len(t.Pruned) + t.MorePruned
+	if total > 0 {
 		fmt.Fprintf(t.out, "\n%s\n", title)
 	}
-	for i := range t.Pruned {
-		e := &t.Pruned[i]
-		if t.width > 0 && i == maxBranches {
-			t.line("  ", "  ", fmt.Sprintf("… and %d more", len(t.Pruned)-i))
-			return
-		}
+	listed := t.Pruned[:min(most, len(t.Pruned))]
+	for i := range listed {
+		e := &listed[i]
 		near, _ := ends(e, up)
-		from, to := storeOf(t.byID[near].Store), storeOf(e.Store)
+		from, to := describeStore(t.byID[near].Store, t.byID[near].Files), describeStore(e.Store, e.Files)
 		if up {
 			from, to = to, from
 		}
-		t.line("  ", "  ", fmt.Sprintf("%s → %s", from, to))
+		t.line("  ", "  ", from+" → "+to)
 		t.line("    ", "    ", describeEdge(e))
 	}
+	if total > len(listed) {
+		t.line("  ", "  ", "… and "+Plural(total-len(listed), "more hop"))
+	}
+}
+
+func describeStore(store etlog.Store, files int) string {
+	return Join(" ", storeOf(store).String(), Parenthesis(countFiles(files)))
+}
+
+func countFiles(files int) string {
+	if files == 0 {
+		return ""
+	}
+	return Plural(files, "file")
 }
 
 // describeEdge gives the script, version and time of a hop, and what is special about it.
@@ -178,11 +195,20 @@ func describeEdge(e *etlog.Edge) string {
 		when += " to " + strings.TrimPrefix(Moment(e.Last), e.First.Format(time.DateOnly+" "))
 	}
 	notes := []string{e.Hop}
-	if e.Indirect {
-		notes = append(notes, "indirect")
-	}
-	if !e.Exact || e.Coarser {
-		notes = append(notes, "precision ends here")
+	for _, note := range []struct {
+		holds bool
+		text  string
+	}{
+		{e.Versions > 1, Plural(e.Versions, "version")},
+		{e.Superseded, "superseded"},
+		{e.Indirect, "indirect"},
+		{e.Derived, "derived"},
+		{e.LookedUp, "looked up"},
+		{!e.Exact || e.Coarser, "precision ends here"},
+	} {
+		if note.holds {
+			notes = append(notes, note.text)
+		}
 	}
 	return Join(" ", ScriptName(lineage.Script(e.Script))+", "+when, Parenthesis(notes...))
 }

@@ -115,7 +115,8 @@ func (f *Flow) mergeInto(item *table.Item) (changed bool, err error) {
 
 // Brief returns as much of a script as a flow keeps.
 func Brief(script lineage.Script) lineage.Script {
-	if script.Code = table.ClipTo(script.Code, maxCodeLength); script.URI != "" {
+	script.Code = table.ClipTo(script.Code, maxCodeLength)
+	if script.URI != "" {
 		script.Code = ""
 	}
 	script.Language = table.Clip(script.Language)

@@ -12,8 +12,8 @@ import (
 type FlowQuery struct {
 	Side     lineage.Side
 	Datasets []string
-	// From leaves out the flows whose other dataset comes before this name.
-	From string
+	// From leaves out the flows whose other dataset comes before this name, and Prefix those whose other has another start.
+	From, Prefix string
 	// Accepts, if set, is asked whether a Merged flow will do. If not, its versions are read one by one.
 	// Without it, no flow is merged.
 	Accepts func(merged *Flow) bool
@@ -21,36 +21,38 @@ type FlowQuery struct {
 	Versions []string
 }
 
+// A FlowVisitor takes a flow, and reports whether it wants more of that dataset's.
+type FlowVisitor = func(*Flow) (more bool, err error)
+
 // AnyMerged is the FlowQuery.Accepts of a question that has no window and no version.
 func AnyMerged(*Flow) bool { return true }
 
 // Flows visits the flows on one side of some datasets. Each dataset's come in the order of the
-// other side's table.Clip, from that of the given name, until visit returns false.
+// other side's table.Clip, from that of the given name.
 // Runs with different edges have different flows, so one script version may have several between two datasets.
-func (r *Reader) Flows(ctx context.Context, side lineage.Side, datasets []string, from string, visit func(*Flow) (bool, error)) error {
+func (r *Reader) Flows(ctx context.Context, side lineage.Side, datasets []string, from string, visit FlowVisitor) error {
 	return r.FindFlows(ctx, FlowQuery{Side: side, Datasets: datasets, From: from}, visit)
 }
 
 // FindFlows is Flows, but may visit the older versions of a script as one Merged flow, at the cost of one.
 // Where it must read them one by one after all, they may come out of order, or after visit has returned false.
-func (r *Reader) FindFlows(ctx context.Context, q FlowQuery, visit func(*Flow) (bool, error)) error {
-	f := &flowFinder{FlowQuery: q, visit: visit}
-	for _, dataset := range q.Datasets {
-		partition := keyspaceOf(q.Side, dataset).between(flows, "", "")
-		if q.Accepts == nil {
-			f.readFlows(partition, table.Clip(q.From))
-			continue
+func (r *Reader) FindFlows(ctx context.Context, q FlowQuery, visit FlowVisitor) error {
+	return r.FindEach(ctx, []FlowQuery{q}, []FlowVisitor{visit})
+}
+
+// FindEach is FindFlows for several queries, each with its visitor, in the same round trips.
+func (r *Reader) FindEach(ctx context.Context, queries []FlowQuery, visitors []FlowVisitor) error {
+	var todo []flowRange
+	for i, q := range queries {
+		f := &flowFinder{FlowQuery: q, visit: visitors[i], todo: &todo}
+		f.first, f.last = table.Clip(max(q.From, q.Prefix)), table.Clip(q.Prefix)+table.End+table.End
+		if f.first <= f.last {
+			f.begin()
 		}
-		// The page is short, since behind a few summaries come the many flows that they spare.
-		partition.Limit = shortPage
-		if q.From != "" {
-			partition.Limit = 1
-		}
-		f.todo = append(f.todo, flowRange{partition, f.firstPage})
 	}
-	for len(f.todo) > 0 {
-		batch := f.todo[:min(len(f.todo), table.Width)]
-		f.todo = f.todo[len(batch):]
+	for len(todo) > 0 {
+		batch := todo[:min(len(todo), table.Width)]
+		todo = todo[len(batch):]
 		ranges := make([]table.Range, len(batch))
 		for i := range batch {
 			ranges[i] = batch[i].Range
@@ -68,12 +70,14 @@ func (r *Reader) FindFlows(ctx context.Context, q FlowQuery, visit func(*Flow) (
 	return nil
 }
 
+// The first page is short, since behind a few summaries come the many flows that they spare.
 const shortPage, fullPage = 12, 256
 
 type flowFinder struct {
 	FlowQuery
-	visit func(*Flow) (bool, error)
-	todo  []flowRange
+	first, last string // the bounds of the flows' sort keys
+	visit       FlowVisitor
+	todo        *[]flowRange
 }
 
 // A flowRange is a range that is yet to be read, and what takes its page.
@@ -82,35 +86,48 @@ type flowRange struct {
 	take func(table.Page) error
 }
 
-func (f *flowFinder) readFlows(r table.Range, from string) {
-	r.From, r.After, r.Limit = from, nil, fullPage
-	f.todo = append(f.todo, flowRange{r, f.flowPage})
+func (f *flowFinder) read(r table.Range, limit int, take func(table.Page) error) {
+	r.Limit = limit
+	*f.todo = append(*f.todo, flowRange{r, take})
 }
 
-// firstPage goes on with the partition's summaries if it is marked as having all, and otherwise with its flows.
-func (f *flowFinder) firstPage(page table.Page) error {
-	summaries := len(page.Items) > 0 && page.Items[0].Sort == markSort && markOf(page.Items[0]) == summarized
-	switch {
-	case f.From == "" && summaries:
-		return f.summaryPage(page)
-	case f.From == "" && page.Rest != nil:
-		page.Rest.Limit = fullPage / 4
-		return f.flowPage(page)
-	case f.From == "" || page.Rest == nil:
-		return f.flowPage(page)
-	case summaries:
-		rest := *page.Rest
-		rest.From, rest.To, rest.After, rest.Limit = summaryPrefix+table.Clip(f.From), summariesEnd, nil, fullPage
-		f.todo = append(f.todo, flowRange{rest, f.summaryPage})
-	default:
-		f.readFlows(*page.Rest, table.Clip(f.From))
+func (f *flowFinder) begin() {
+	for _, dataset := range f.Datasets {
+		key := keyspaceOf(f.Side, dataset).key(flows, markSort)
+		p := flowPartition{key.Table, key.Partition}
+		switch {
+		case f.Accepts == nil:
+			f.read(p.between(f.first, f.last), fullPage, f.flowPage)
+		case f.first == "":
+			f.read(p.between("", ""), shortPage, f.firstPage)
+		default:
+			f.read(table.Only(key), 0, func(page table.Page) error {
+				if isSummarized(page) {
+					f.read(p.between(summaryPrefix+f.first, summaryPrefix+f.last), fullPage, f.summaryPage)
+				} else {
+					f.read(p.between(f.first, f.last), fullPage, f.flowPage)
+				}
+				return nil
+			})
+		}
 	}
-	return nil
+}
+
+// isSummarized takes a page from the start of a partition.
+func isSummarized(page table.Page) bool {
+	return len(page.Items) > 0 && page.Items[0].Sort == markSort && markOf(page.Items[0]) == summarized
+}
+
+func (f *flowFinder) firstPage(page table.Page) error {
+	if isSummarized(page) {
+		return f.summaryPage(page)
+	}
+	return f.flowPage(page)
 }
 
 func (f *flowFinder) flowPage(page table.Page) error {
 	for _, item := range page.Items {
-		if !isFlow(item.Key) || len(item.Data) == 0 || item.Sort < table.Clip(f.From) { // an empty one has lost all its runs
+		if !isFlow(item.Key) || len(item.Data) == 0 { // an empty one has lost all its runs
 			continue
 		}
 		flow, _, err := decodeFlow(item.Data)
@@ -122,7 +139,7 @@ func (f *flowFinder) flowPage(page table.Page) error {
 		}
 	}
 	if page.Rest != nil {
-		f.todo = append(f.todo, flowRange{page.Next(), f.flowPage})
+		f.read(*page.Rest, max(fullPage, page.Next().Limit), f.flowPage)
 	}
 	return nil
 }
@@ -140,9 +157,8 @@ func (f *flowFinder) summaryPage(page table.Page) error {
 		}
 	}
 	if page.Rest != nil {
-		rest := page.Next()
-		rest.To = summariesEnd
-		f.todo = append(f.todo, flowRange{rest, f.summaryPage})
+		page.Rest.To = summaryPrefix + f.last
+		f.read(*page.Rest, max(fullPage, page.Next().Limit), f.summaryPage)
 	}
 	return nil
 }
@@ -154,12 +170,11 @@ func (f *flowFinder) visitSummary(item table.Item) (more bool, err error) {
 	}
 	older, lookups, enough := f.olderFlows(s)
 	if !enough {
-		all := pairOf(item.Key).flows()
-		f.readFlows(all, all.From)
+		f.read(pairOf(item.Key).flows(), fullPage, f.flowPage)
 		return true, nil
 	}
 	for _, key := range lookups {
-		f.todo = append(f.todo, flowRange{table.Only(key), f.flowPage})
+		f.read(table.Only(key), 0, f.flowPage)
 	}
 	for _, flow := range slices.Concat(older, s.recentFlows()) {
 		if more, err := f.visit(flow); err != nil || !more {
