@@ -37,7 +37,8 @@ func BenchmarkTrace(b *testing.B) {
 		plain, priced := api.New(db, api.Options{Keyless: true}), api.New(metered, api.Options{Keyless: true})
 		call := func(handler http.Handler, method, route, body string) []byte {
 			reply := httptest.NewRecorder()
-			if handler.ServeHTTP(reply, httptest.NewRequest(method, "http://localhost/v1/"+route, strings.NewReader(body))); reply.Code != http.StatusOK {
+			handler.ServeHTTP(reply, httptest.NewRequest(method, "http://localhost/v1/"+route, strings.NewReader(body)))
+			if reply.Code != http.StatusOK {
 				b.Fatal(reply.Body)
 			}
 			return reply.Body.Bytes()
@@ -49,7 +50,8 @@ func BenchmarkTrace(b *testing.B) {
 				Nodes, Edges []json.RawMessage
 				Truncated    bool
 			}
-			if must.Succeed(b, json.Unmarshal(call(priced, http.MethodGet, route, ""), &graph)); graph.Truncated {
+			must.Succeed(b, json.Unmarshal(call(priced, http.MethodGet, route, ""), &graph))
+			if graph.Truncated {
 				b.Fatalf("%s is truncated", route)
 			}
 			usage, millis := metered.Take(), []float64{}

@@ -23,7 +23,8 @@ func TestAnAliasRepairsHistoryAndCanBeUndone(t *testing.T) {
 	l := newLog(t, tabletest.Dynamo(t))
 	l.write(moved(1, "load", "csv#5 email", users+"#38 email"), moved(2, "mail", replica+"#38 email", "list#1 to"))
 	var twins struct{ Items []alias.Twin }
-	if l.call(http.MethodGet, "twins", "", http.StatusOK, &twins); len(twins.Items) != 1 {
+	l.call(http.MethodGet, "twins", "", http.StatusOK, &twins)
+	if len(twins.Items) != 1 {
 		t.Fatalf("the twins are %v", twins.Items)
 	}
 

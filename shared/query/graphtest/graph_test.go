@@ -85,7 +85,8 @@ func TestWhySeesThroughViewsAndPassesOverWritesOfOtherColumns(t *testing.T) {
 	}
 	g = l.graph("why", "dataset=view")
 	l.same("a view", g.hops(g.Edges), "mart>define>view", "plans>plans>mart")
-	if g = l.graph("why", "store="+storeJSON("mart#1 contact"), "depth=1"); len(g.Edges) != 1 || !strings.Contains(g.Reason, "depth") {
+	g = l.graph("why", "store="+storeJSON("mart#1 contact"), "depth=1")
+	if len(g.Edges) != 1 || !strings.Contains(g.Reason, "depth") {
 		t.Errorf("at depth 1 there are %d edges, and the reason is %q", len(g.Edges), g.Reason)
 	}
 }

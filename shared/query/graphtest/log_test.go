@@ -3,7 +3,6 @@ package graphtest
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -13,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	gocmp "github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
@@ -40,7 +41,7 @@ func (l log) call(method, route, body string, status int, out any, parameters ..
 	}
 	reply := httptest.NewRecorder()
 	l.handler.ServeHTTP(reply, httptest.NewRequest(method, "http://localhost/v1/"+route+"?"+values.Encode(), strings.NewReader(body)))
-	if err := json.Unmarshal(reply.Body.Bytes(), out); err != nil || reply.Code != status {
+	if err := json.Unmarshal(reply.Body.Bytes(), out, json.MatchCaseInsensitiveNames(true)); err != nil || reply.Code != status {
 		l.Fatalf("%s %q: status %d, want %d: %s", route, parameters, reply.Code, status, reply.Body)
 	}
 }
@@ -53,7 +54,8 @@ func (l log) write(transactions ...string) {
 func (l log) refuses(status int, words, route string, parameters ...string) {
 	l.Helper()
 	var problem struct{ Detail string }
-	if l.call(http.MethodGet, route, "", status, &problem, parameters...); !strings.Contains(problem.Detail, words) {
+	l.call(http.MethodGet, route, "", status, &problem, parameters...)
+	if !strings.Contains(problem.Detail, words) {
 		l.Errorf("%s %q: the problem %q does not say %q", route, parameters, problem.Detail, words)
 	}
 }
@@ -86,7 +88,7 @@ func storeJSON(text string) string {
 type store struct {
 	Dataset string
 	Column  any
-	Row     struct{ ID json.Number }
+	Row     struct{ ID jsontext.Value }
 	Aliases []string
 	Value   string
 }
@@ -114,6 +116,10 @@ type edge struct {
 	First, Last    time.Time
 	Exact, Coarser bool
 	Store          store
+
+	Versions, Files int
+	Superseded      bool
+	Hop             string
 }
 
 type graph struct {
@@ -121,6 +127,7 @@ type graph struct {
 		ID     string
 		Store  store
 		Start  bool
+		Files  int
 		Writes []struct {
 			ID        string
 			Inputs    map[string]string
@@ -131,8 +138,11 @@ type graph struct {
 	Edges, Pruned []edge
 	Plan          []struct {
 		script
-		Loop bool
+		Writes        []string
+		Loop, Fault   bool
+		FaultyVersion string
 	}
+	MorePruned int
 	Truncated bool
 	Reason    string
 }

@@ -146,8 +146,8 @@ func eachWorld(t *testing.T, check func(log, world, *rand.Rand)) {
 	for seed := range uint64(25) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
-			var db table.DB
-			if db = tabletest.SQLite(t); seed == 0 {
+			var db table.DB = tabletest.SQLite(t)
+			if seed == 0 {
 				db = tabletest.RoughDynamo(t, seed)
 			}
 			rng := rand.New(rand.NewPCG(seed, 5))

@@ -47,7 +47,8 @@ func TestRunsAreTheSameHoweverManyShareABatch(t *testing.T) {
 	for minute := range 900 {
 		name, target, hop := fmt.Sprint([]string{"", "tx-"}[minute%2], minute/3+rng.IntN(3)*rng.IntN(40)), fmt.Sprint("t", rng.IntN(2)), ""
 		want[name] = cmp.Or(want[name], &run{name, "logged", at(minute), "", nil})
-		if want[name].Ended, want[name].Targets = at(minute+1), set(append(want[name].Targets, target)); rng.IntN(20) == 0 {
+		want[name].Ended, want[name].Targets = at(minute+1), set(append(want[name].Targets, target))
+		if rng.IntN(20) == 0 {
 			hop, want[name].Status = "failed", "failed"
 		}
 		transactions = append(transactions, moved(minute, "cdc", "", fmt.Sprint(target, "#", minute), fmt.Sprintf(`"run":%q,"hop":%q`, name, hop)))
@@ -55,7 +56,8 @@ func TestRunsAreTheSameHoweverManyShareABatch(t *testing.T) {
 	var newestFirst, failed []string
 	for _, r := range slices.SortedFunc(maps.Values(want), func(a, b *run) int { return strings.Compare(b.Started, a.Started) }) {
 		listed := run{r.Run, r.Status, r.Started, r.Ended, nil}.String()
-		if newestFirst = append(newestFirst, listed); r.Status == "failed" && r.Ended <= at(600) {
+		newestFirst = append(newestFirst, listed)
+		if r.Status == "failed" && r.Ended <= at(600) {
 			failed = append(failed, listed)
 		}
 	}
@@ -86,7 +88,8 @@ func TestARunForEachRowCostsLittle(t *testing.T) {
 	for i := range 1000 {
 		transactions = append(transactions, moved(0, "cdc", "", fmt.Sprint("t#", i), fmt.Sprintf(`"run":"%x"`, i*7919)))
 	}
-	if newLog(t, db).write(transactions...); db.Take().WriteUnits > 30 {
+	newLog(t, db).write(transactions...)
+	if db.Take().WriteUnits > 30 {
 		t.Error("1,000 rows with a run each take more than 30 write units")
 	}
 }
@@ -112,7 +115,8 @@ func TestAClientsEventsAndRowsAreOneRunInAnyOrder(t *testing.T) {
 		var page struct {
 			Items []struct{ Script struct{ Code string } }
 		}
-		if l.call(http.MethodGet, "runs", "", http.StatusOK, &page); len(page.Items) != 1 || len(page.Items[0].Script.Code) != 900 {
+		l.call(http.MethodGet, "runs", "", http.StatusOK, &page)
+		if len(page.Items) != 1 || len(page.Items[0].Script.Code) != 900 {
 			t.Errorf("the runs are %+v", page.Items)
 		}
 	}
