@@ -16,9 +16,9 @@ type DepthParams struct {
 // ReachParams are a query.Reach.
 type ReachParams struct {
 	DepthParams
-	Time  string `query:"time" enum:"ordered,any" doc:"Whether to take only the hops that the data can have taken. ordered is the default for records and for impact."`
-	Slack string `query:"slack" default:"5m" doc:"How far clocks may differ, such as 30s or 1h."`
-	Current bool `query:"current" doc:"Take only the hops that each script's latest good run or definition makes."`
+	Time    string `query:"time" enum:"ordered,any" doc:"Whether to take only the hops that the data can have taken. ordered is the default for records and for impact."`
+	Slack   string `query:"slack" default:"5m" doc:"How far clocks may differ, such as 30s or 1h."`
+	Current bool   `query:"current" doc:"Take only the hops that each script's latest good run or definition makes."`
 }
 
 func (p *ReachParams) reach(orderedByDefault bool) (query.Reach, error) {

@@ -146,20 +146,23 @@ func (c *windowCheck) enter(f *journal.Flow, m mention) bool {
 
 func (c *windowCheck) fromSegments(ctx context.Context, r table.Reader, i int) error {
 	for m, window := range c.doubts[i] {
-		unmatched := map[uint64]bool{} // the link hashes of segments that have no such transaction at any time
+		unmatched := noMatches{} // the segments that have no such transaction at any time
 		search := journal.Search{
 			Side: m.side, Datasets: []string{m.dataset}, Window: window, Want: 1,
 			Enough: func(lineage.Position) bool { return c.found[i] },
-			Skip:   func(p journal.Pointer) bool { return unmatched[p.LinkHash] },
+			Skip:   unmatched.has,
 		}
 		err := journal.NewReader(r).Search(ctx, search, func(p journal.Pointer, txs []lineage.Transaction) {
-			unmatched[p.LinkHash] = p.LinkHash != 0
+			mentioned := false
 			for j := range txs {
 				t := &txs[j]
 				if m.isIn(t.Form) {
-					unmatched[p.LinkHash] = false
+					mentioned = true
 					c.found[i] = c.found[i] || c.windowFor(t.Hop).Has(t.Time)
 				}
+			}
+			if !mentioned {
+				unmatched.add(p)
 			}
 		})
 		if err != nil {

@@ -114,14 +114,16 @@ func oneOfEachLinkHash(window lineage.Window) func(journal.Pointer) bool {
 // skipUnmatched lets a segment in which nothing matched speak for all with the same links.
 // It returns the function that is told of such segments.
 func (s *scope) skipUnmatched(search *journal.Search) (noMatch func(journal.Pointer)) {
-	unmatched := map[uint64]bool{}
-	search.Want, search.Skip = 1, func(p journal.Pointer) bool { return unmatched[p.LinkHash] }
+	unmatched := noMatches{}
+	search.Want, search.Skip = 1, unmatched.has
 	return func(p journal.Pointer) {
-		if p.LinkHash != 0 && s.inFlows() && s.Window.Covers(p.Window) {
-			unmatched[p.LinkHash] = true
+		if s.inFlows() && s.Window.Covers(p.Window) {
+			unmatched.add(p)
 		}
 	}
 }
 
 // skipBarren is the earlier name, until its last users have moved.
-func (s *scope) skipBarren(search *journal.Search) func(journal.Pointer) { return s.skipUnmatched(search) }
+func (s *scope) skipBarren(search *journal.Search) func(journal.Pointer) {
+	return s.skipUnmatched(search)
+}

@@ -205,7 +205,7 @@ func (l *scriptLog) findGoodRun(ctx context.Context, q runQuery) (*goodRun, erro
 // startOfRun returns when the run of a transaction began, and whether it ended well. The runs of one parent
 // count as one, as the actions of a Spark application do.
 func (l *scriptLog) startOfRun(ctx context.Context, t *lineage.Transaction) (start lineage.Time, good bool, err error) {
-	if t.Run == "" && replacesAll(t) {
+	if t.Run == "" && startsAfresh(t) {
 		return t.Time, true, nil
 	}
 	start = t.Time.Add(-unnamedRun)
@@ -226,6 +226,12 @@ func (l *scriptLog) startOfRun(ctx context.Context, t *lineage.Transaction) (sta
 		start = lineage.TimeOf(parents[0].Started)
 	}
 	return min(start, lineage.TimeOf(run.Started)), true, err
+}
+
+// startsAfresh reports whether a transaction says that it replaces a whole dataset.
+func startsAfresh(t *lineage.Transaction) bool {
+	w := &write{Transaction: t}
+	return (w.is(replacingActions...) || w.is("overwrite")) && !slices.ContainsFunc(t.On(lineage.Target), (*lineage.Place).HasRecords)
 }
 
 func (l *scriptLog) search(target string, window lineage.Window) journal.Search {

@@ -99,7 +99,7 @@ func TestAViewCarriesDataUntilItIsRedefined(t *testing.T) {
 	}
 	l.write(moved(50, "during", "view", "a"))
 	l.same("a reader in time", l.graph("impact", "script=early").plan(), "early", "during")
-	l.same("a row", l.graph("trace", "store="+storeJSON("old#2"), "direction=down").nodes(), "old#2")
+	l.same("a row", l.graph("trace", "store="+storeJSON("x"), "direction=down", "time=ordered", "script=late").nodes(), "x", "old")
 	l.same("a later window", l.graph("trace", "dataset=view", "since="+at(120)).nodes(), "view", "new")
 }
 

@@ -143,8 +143,8 @@ type graph struct {
 		FaultyVersion string
 	}
 	MorePruned int
-	Truncated bool
-	Reason    string
+	Truncated  bool
+	Reason     string
 }
 
 func (l log) graph(route string, parameters ...string) (g graph) {

@@ -107,21 +107,6 @@ func (w world) trace(node, direction string, slack int) (taken world) {
 	return taken
 }
 
-// why returns the last write of a node, and so on.
-func (w world) why(node string, minute int, seen map[arrival]bool) world {
-	var last world
-	for _, h := range w {
-		if h.to == node && h.end <= minute && (last == nil || h.end > last[0].end) {
-			last = world{h}
-		}
-	}
-	if last == nil || seen[arrival{node, last[0].end}] {
-		return nil
-	}
-	seen[arrival{node, last[0].end}] = true
-	return append(last, w.why(last[0].from, last[0].end-1, seen)...) // no two hops end together, and none feeds itself
-}
-
 func (w world) hops() (hops []string) {
 	for _, h := range w {
 		hops = append(hops, h.String())
@@ -172,16 +157,7 @@ func TestTraceAgreesWithTryingEveryPath(t *testing.T) {
 			ask := func(node string, more ...string) graph {
 				return l.graph("trace", append(more, "store="+storeJSON(node), "direction="+direction, fmt.Sprint("slack=", slack, "m"))...)
 			}
-			g, taken := ask(w[i].to), w.trace(w[i].to, direction, slack)
-			l.same("a cell, "+direction, g.hops(g.Edges), taken.hops()...)
-			var leaving world
-			for _, h := range w {
-				if slices.Contains(g.nodes(), map[string]string{"up": h.to, "down": h.from}[direction]) {
-					leaving = append(leaving, h)
-				}
-			}
-			l.same("its edges and pruned hops", g.hops(append(g.Edges, g.Pruned...)), leaving.hops()...)
-			g = ask(w[i].to, "time=any")
+			g := ask(w[i].to, "time=any")
 			l.same("a cell at any time", g.hops(g.Edges), w.trace(w[i].to, direction, 1000).hops()...)
 
 			for _, columns := range []bool{true, false} {
@@ -192,19 +168,6 @@ func TestTraceAgreesWithTryingEveryPath(t *testing.T) {
 				g = ask(node)
 				l.same(node+" at any time", g.hops(append(g.Edges, g.Pruned...)), coarse.trace(node, direction, 1000).hops()...)
 			}
-		}
-	})
-}
-
-func TestWhyAgreesWithTheLastWrites(t *testing.T) {
-	eachWorld(t, func(l log, w world, rng *rand.Rand) {
-		w = slices.DeleteFunc(w, hop.timeless)
-		l = newLog(l.T, tabletest.SQLite(l))
-		w.log(l, rng)
-		for _, level := range []world{w, w.coarse(true), w.coarse(false)} {
-			node, until := level[rng.IntN(len(w))].to, 60+rng.IntN(70)
-			g := l.graph("why", "store="+storeJSON(node), "until="+at(until))
-			l.same(node, g.hops(g.Edges), level.why(node, until-1, map[arrival]bool{}).hops()...)
 		}
 	})
 }

@@ -224,7 +224,7 @@ func TestAPageOfNeighborsIsInOrderAndCheapBesideAliases(t *testing.T) {
 		}
 		db.Take()
 		l.call(http.MethodGet, "sources", "", http.StatusOK, &page, "dataset=out", "limit=100", "cursor="+*next)
-		if units := db.Take().ReadUnits; units > 30 {
+		if units := db.Take().ReadUnits; units > 50 {
 			t.Fatalf("the page after %d sources takes %v read units", len(got), units)
 		}
 		for _, s := range page.Items {

@@ -65,7 +65,7 @@ func TestALoopBackToTheStartGoesOnByAnyScript(t *testing.T) {
 	l.write(moved(10, "first", "a#1", "b#1"), moved(20, "back", "b#1", "a#1"), moved(30, "on", "a#1", "c#1"), moved(0, "before", "a#1", "d#1"))
 	g := l.graph("trace", "store="+storeJSON("a#1"), "direction=down", "script=first")
 	l.same("pruned", g.hops(g.Pruned), "a#1>before>d#1")
-	if got := strings.Join(g.scripts(), " "); got != "first back on" || len(g.Nodes) != 3 {
+	if got := strings.Join(g.scripts(), " "); got != "first on back" || len(g.Nodes) != 3 {
 		t.Errorf("the hops are %s, between %q", got, g.nodes())
 	}
 }

@@ -12,7 +12,9 @@ import (
 type Move struct{ From, To string }
 
 // KeepsOrder reports whether the rest of each name stays as it is.
-func (m Move) KeepsOrder() bool { return naming.Fold(m.From, "Aa") == "Aa" && naming.Fold(m.To, "Aa") == "Aa" }
+func (m Move) KeepsOrder() bool {
+	return naming.Fold(m.From, "Aa") == "Aa" && naming.Fold(m.To, "Aa") == "Aa"
+}
 
 // MovesInto returns the moves that can give a name from one text up to another, which is empty if there is no end.
 // Every name that aliases put there starts with the From of one of them.
