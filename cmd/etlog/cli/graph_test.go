@@ -87,3 +87,37 @@ func TestWhyExplainsAStoreForEachTimeThatItWasRead(t *testing.T) {
 		"      └─ from old",
 		"         where the log begins.")
 }
+
+func TestAnImpactThatIsCutOrMistypedFails(t *testing.T) {
+	s := newShell(t)
+	s.log(hop("a", "b"), hop("b", "c"), strings.Replace(hop("c", "d"), "job.py", "last.py", 1))
+	if out := s.run("impact", "a", "--depth", "1").exits(1, "not whole").stdout; !strings.Contains(out, "2. last.py") {
+		t.Errorf("the plan is not whole:\n%s", out)
+	}
+	s.run("impact", "a", "--depth", "1", "--json").exits(1, "not whole")
+	s.run("impact", "a", "--depth", "3").exits(0)
+
+	s.run("ingest", pipeline).exits(0)
+	s.run("impact", "postgres://db/app.public.users", "--column", "emial").exits(1, "Did you mean email?")
+}
+
+func TestAYearOfFilesAndVersionsFitsAScreen(t *testing.T) {
+	s := newShell(t)
+	var year []string
+	for day := range 365 {
+		const move = `{"timestamp":%d,"script":{"uri":%q,"version":"v%03d"},"source":{"dataset":%q},"target":{"dataset":%q}}`
+		at, file := 1704067200+day*86400, fmt.Sprintf("s3://lake/raw/%03d.csv", day)
+		year = append(year, fmt.Sprintf(move, at, "land.py", 1, "feed", file), fmt.Sprintf(move, at+600, "load.py", day, file, "table"))
+	}
+	s.log(year...)
+	s.run("impact", "--script", "land.py").prints(
+		"Affected: 365 stores written, and 1 downstream.",
+		"",
+		"s3://lake/raw (365 files)",
+		"└─ load.py@v364, 2024-01-01 00:10Z to 2024-12-30 00:11Z (365 versions)",
+		"   table",
+		"",
+		"Rerun, in this order:",
+		"  1. land.py (holds the fault: fix v001 first)",
+		"  2. load.py")
+}
