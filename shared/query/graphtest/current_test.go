@@ -108,7 +108,7 @@ func TestARunThatNeverEndedLastsUntilItsLastEvent(t *testing.T) {
 	l.write(event("START", 60, 1, "dead", "v1", "in", "out"), moved(0, "early", "x", "in#1"), moved(9000, "late", "x", "in#2"))
 	l.same("a later write", l.graph("impact", "script=late").plan(), "late")
 	l.same("a later window", l.graph("impact", "since="+at(5000)).plan(), "late")
-	l.same("a later row", l.graph("trace", "store="+storeJSON("in#2"), "direction=down").nodes(), "in#2")
+	l.same("a later row", l.graph("impact", "store="+storeJSON("in#2"), "script=late").nodes(), "in#2")
 	l.same("current", l.graph("trace", "dataset=out", "current=true").nodes(), "out")
 	if g := l.graph("impact", "script=early"); len(g.Edges) != 1 || g.Edges[0].Hop != "abandoned" {
 		t.Errorf("an earlier write has the edges %+v", g.Edges)

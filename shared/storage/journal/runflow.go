@@ -274,23 +274,3 @@ func (f *runFlow) isMadeBy(ctx context.Context, db table.DB, pointers []Pointer)
 	}
 	return false, err
 }
-
-// The earlier names, until Publish has moved.
-type (
-	motion  = runUpdate
-	motions []runUpdate
-)
-
-func (list motions) apply(item *table.Item) (anyChanged bool, err error) {
-	f, err := decodeRunFlow(item.Data)
-	if err != nil {
-		return false, err
-	}
-	for _, u := range list {
-		changed, _ := f.apply(u)
-		anyChanged = anyChanged || changed
-	}
-	f.dropOldMembers()
-	item.Data = f.encode()
-	return anyChanged, nil
-}
