@@ -26,18 +26,29 @@ func newKey(t *testing.T, db table.DB, scope access.Scope) string {
 	return secret
 }
 
+// scopeFor says what a route needs.
+func scopeFor(method, path string) access.Scope {
+	switch {
+	case slices.Contains([]string{"/v1/keys", "/v1/restore"}, path), strings.HasPrefix(path, "/v1/forget"):
+		return access.Admin
+	case method == http.MethodGet:
+		return access.Read
+	case path == "/v1/aliases":
+		return access.Admin
+	case slices.Contains([]string{"/v1/transactions", "/v1/tags"}, path), strings.HasPrefix(path, "/v1/state"), strings.HasPrefix(path, "/api/"):
+		return access.Write
+	}
+	return access.Read
+}
+
 func TestEveryDataRouteNeedsAKeyOfItsScope(t *testing.T) {
 	s := serve(t, pipeline(t).db, api.Options{})
 	paths := decode[struct{ Paths map[string]map[string]any }](s.do(http.MethodGet, "/openapi.json", "").ok()).Paths
 	delete(paths, "/healthz")
 	for path, methods := range paths {
 		for method := range methods {
-			method, needs := strings.ToUpper(method), access.Read
-			if path == "/v1/keys" || path == "/v1/restore" || path == "/v1/aliases" && method != http.MethodGet {
-				needs = access.Admin
-			} else if method != http.MethodGet {
-				needs = access.Write
-			}
+			method := strings.ToUpper(method)
+			needs := scopeFor(method, path)
 			state := strings.HasPrefix(path, "/v1/state") // which a job must be able to read
 			// The unknown parameter shows whether a request got past the key, and keeps it from doing anything.
 			refusal := "unknown parameter"
