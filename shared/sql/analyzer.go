@@ -1,0 +1,141 @@
+package sql
+
+import (
+	"maps"
+	"slices"
+
+	"etlog/shared/lineage/secret"
+	"etlog/shared/sql/syntax"
+)
+
+// An analyzer follows a script from its first statement to its last.
+type analyzer struct {
+	Options
+	result Result
+
+	tables map[string]*table
+	uses   []use
+	// steps is the work that may still be done.
+	steps int
+
+	// What the statements so far have left behind.
+	current     syntax.Use
+	settings    map[string]string
+	temporaries map[string]*temporary
+	variables   map[string]relation
+	datasets    map[string]string // the names that were completed since the last USE
+
+	// temporaryNames has those of all the temporary tables that the script creates, in lower case.
+	temporaryNames map[string]bool
+
+	statement *syntax.Statement
+	// guessed says that the statement's lineage is not exact.
+	guessed bool
+}
+
+// The work that a script may take is counted in steps of some nanoseconds. So the limit is the same on every machine.
+const (
+	stepsOfScript = 30_000_000
+	stepsPerByte  = 20
+	costOfColumn  = 20
+	scansPerStep  = 4
+)
+
+// AnalyzeScript is the second half of Analyze. It leaves the script as it is.
+func AnalyzeScript(script *syntax.Script, options Options) *Result {
+	options.Database = secret.Scrub(options.Database)
+	options.Dialect = options.dialect()
+	a := &analyzer{
+		Options: options, steps: stepsOfScript + stepsPerByte*script.Size,
+		result: Result{Schemas: map[string][]Field{}}, tables: map[string]*table{}, settings: map[string]string{},
+		temporaries: map[string]*temporary{}, variables: map[string]relation{}, datasets: map[string]string{},
+	}
+	a.temporaryNames = temporaryNames(script)
+	for i := range script.Statements {
+		a.statement, a.guessed = &script.Statements[i], false
+		if bad := a.attempt(); bad != nil {
+			a.coarse(bad)
+		}
+	}
+	a.result.Reads = slices.Sorted(maps.Keys(a.tables))
+	return &a.result
+}
+
+// attempt analyzes the current statement, or says why it cannot.
+func (a *analyzer) attempt() (bad *syntax.Bad) {
+	writes := len(a.result.Writes)
+	defer func() {
+		switch failure := recover().(type) {
+		case nil:
+		case *syntax.Bad:
+			bad, a.result.Writes = failure, a.result.Writes[:writes]
+		default:
+			panic(failure)
+		}
+	}()
+	a.command(new(scope), a.statement.Command)
+	return nil
+}
+
+// fail gives up the statement. The panic ends in attempt.
+func (a *analyzer) fail(reason string) { panic(&syntax.Bad{Line: a.statement.Line, Reason: reason}) }
+
+func (a *analyzer) spend(steps int) {
+	a.steps -= steps
+	if a.steps < 0 {
+		a.fail("the script takes more work than one of its size may")
+	}
+}
+
+func (a *analyzer) warn(line int, message string) {
+	a.guessed = true
+	w := Warning{line, message}
+	if n := len(a.result.Warnings); n == 0 || a.result.Warnings[n-1] != w {
+		a.result.Warnings = append(a.result.Warnings, w)
+	}
+}
+
+func (a *analyzer) command(s *scope, c syntax.Command) {
+	switch c := c.(type) {
+	case *syntax.With:
+		a.command(&scope{common: a.commonTables(s, c.Tables)}, c.Command)
+	case *syntax.Query:
+		a.bareQuery(a.query(s, c))
+	case *syntax.Insert:
+		a.insert(s, c)
+	case *syntax.MultiInsert:
+		rows := &commonTable{key: syntax.MultiInsertRows, relation: a.query(s, c.Query), earlier: s.common}
+		for _, insert := range c.Inserts {
+			a.insert(&scope{common: rows}, insert)
+		}
+	case *syntax.Update:
+		a.update(s.inner(), c)
+	case *syntax.Delete:
+		a.delete(s.inner(), c)
+	case *syntax.Merge:
+		a.merge(s.inner(), c)
+	case *syntax.Create:
+		a.create(s, c)
+	case *syntax.Drop:
+		a.drop(c)
+	case *syntax.Rename:
+		a.rename(c)
+	case *syntax.AlterColumns:
+		a.alterColumns(c)
+	case *syntax.Use:
+		a.use(c)
+	case *syntax.Setting:
+		a.set(c)
+	case *syntax.Assign:
+		a.assign(s, c)
+	case *syntax.Bad:
+		panic(c)
+	}
+}
+
+func (a *analyzer) bareQuery(r relation) {
+	if !a.statement.InRoutine {
+		w := a.lineage(r)
+		a.result.Query = &w
+	}
+}

@@ -1,0 +1,48 @@
+package sql
+
+import (
+	"cmp"
+	"strings"
+
+	"etlog/shared/sql/dialect"
+	"etlog/shared/sql/syntax"
+)
+
+func (a *analyzer) itemNames(it *item) []string {
+	if it.Aliases != nil {
+		return it.Aliases
+	}
+	if call, ok := it.Expr.(*syntax.Call); ok && a.Dialect.Has(dialect.Generators) {
+		if names, _ := dialect.TableFunction(call.Name); names != nil {
+			return names
+		}
+	}
+	if _, isCast := it.Expr.(*syntax.Cast); it.copyOf != nil && !isCast {
+		return []string{it.copyOf.name}
+	}
+	return []string{cmp.Or(a.impliedName(it.Expr), strings.Join(strings.Fields(it.Text), " "), "?column?")}
+}
+
+// impliedName returns the name that an expression gives its column, if any.
+func (a *analyzer) impliedName(e syntax.Expr) string {
+	switch e := e.(type) {
+	case *syntax.Column:
+		return e.Parts[len(e.Parts)-1]
+	case *syntax.Field:
+		return e.Name
+	}
+	if !a.Dialect.Has(dialect.FunctionNames) {
+		return ""
+	}
+	switch e := e.(type) {
+	case *syntax.Cast:
+		return a.impliedName(e.Value)
+	case *syntax.Call:
+		return e.Name
+	case *syntax.Subquery:
+		if sel, ok := e.Query.Body.(*syntax.Select); ok && !e.Exists && len(sel.Items) > 0 {
+			return cmp.Or(syntax.Name{Parts: sel.Items[0].Aliases}.Last(), a.impliedName(sel.Items[0].Expr))
+		}
+	}
+	return ""
+}

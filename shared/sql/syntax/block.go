@@ -1,0 +1,216 @@
+package syntax
+
+import (
+	"strings"
+
+	"etlog/shared/sql/dialect"
+)
+
+// blocks is where the parser stands in procedural code.
+type blocks struct {
+	open int // BEGINs without their END
+	// declaring holds between DECLARE and BEGIN, where a statement may start with a variable's name.
+	declaring bool
+	inRoutine bool
+	// endsWithStatement says that the routine's body is one statement.
+	endsWithStatement bool
+	// inBody says that the text is a string of another script.
+	inBody bool
+}
+
+func (b *blocks) inBlock() bool { return b.open > 0 }
+
+// controlFlow reads the head or the end of a block, a branch or a loop, if one comes next. Statements follow it directly.
+func (p *parser) controlFlow() bool {
+	switch {
+	case p.sees("begin"):
+		p.begin()
+	case p.accept("end"):
+		p.end()
+	case p.acceptAny("else", "loop", "repeat", "exception"):
+	case p.acceptAny("if", "elsif", "elseif", "while", "when", "until"):
+		p.condition()
+	case p.accept("case"):
+		p.skipTo("when")
+	case p.acceptAny("for", "foreach", "forall"):
+		p.forLoop()
+	case p.accept("<", "<"):
+		p.identifier()
+		p.expect(">", ">")
+	case p.peek().kind == word && p.ahead(1).is(":"): // a label
+		p.at += 2
+	case p.sees("declare") && p.ahead(2).is("handler"):
+		p.skipTo("begin")
+	case p.sees("declare") && (p.ahead(1).is("begin") || p.ahead(1).endsStatement()):
+		p.next()
+	case p.seesAny("procedure", "function") && p.inRoutine: // in a package
+		p.routine()
+	case p.sees("create") && p.seesRoutine():
+		p.next()
+		p.create()
+	case p.sees("alter", "procedure"), p.sees("alter", "proc"):
+		p.next()
+		p.alter()
+	default:
+		return false
+	}
+	return true
+}
+
+func (p *parser) seesRoutine() bool {
+	for n := 1; !p.ahead(n).endsStatement(); n++ {
+		switch p.ahead(n).keyword() {
+		case "procedure", "proc", "function", "trigger", "task", "event", "pipe", "package":
+			return true
+		case "table", "view", "index", "schema", "database", "type", "sequence", "(", "as", "role", "user":
+			return false
+		}
+	}
+	return false
+}
+
+func (p *parser) begin() {
+	p.expect("begin")
+	p.declaring = false
+	if p.acceptAny("transaction", "tran", "work", "isolation", "immediate", "deferred", "exclusive", "read") || p.peek().endsStatement() {
+		p.skipTo()
+		return
+	}
+	p.open++
+	p.skipAny("try", "catch", "not", "atomic")
+}
+
+func (p *parser) end() {
+	standsAlone := p.dialect.Has(dialect.OptionalSemicolons)
+	if !standsAlone && p.acceptAny("if", "loop", "while", "case", "for", "repeat", "transaction") {
+		p.skipTo()
+		return
+	}
+	if !p.acceptAny("try", "catch") && !standsAlone && p.peek().isName() && p.ahead(1).endsStatement() {
+		p.next()
+	}
+	p.open = max(0, p.open-1)
+	p.inRoutine = p.inRoutine && (p.inBlock() || p.inBody || standsAlone || p.dialect.Has(dialect.Packages))
+}
+
+func (p *parser) condition() {
+	if p.dialect.Has(dialect.OptionalSemicolons) {
+		p.expression()
+		return
+	}
+	for depth := 0; depth > 0 || !p.acceptAny("then", "do", "loop") && !p.sees("end") && !p.peek().endsStatement(); p.skipOne() {
+		switch p.peek().keyword() {
+		case "case":
+			depth++
+		case "end":
+			depth--
+		}
+	}
+}
+
+// forLoop = FOR name IN (query | cursor | range) (LOOP | DO)
+func (p *parser) forLoop() {
+	a := &Assign{Names: list(p, p.variableName), Row: true}
+	p.skipAny("in", "as", "reverse")
+	switch {
+	case p.seesQuery():
+		a.Query = p.query()
+	case p.declared[p.peek().value] && (p.ahead(1).is("loop") || p.ahead(1).is("do") || p.ahead(1).is("(")):
+		a.Query = selectAll(&TableName{Name: p.tableName()})
+	case p.sees("execute"):
+		p.fail(dynamicSQL)
+	}
+	p.skipTo("loop", "do", "insert", "update", "delete")
+	p.acceptAny("loop", "do")
+	p.add(a)
+}
+
+const dynamicSQL = "SQL that is put together as it runs is not understood"
+
+// proceduralStatement reads the statements that only scripts and procedures have.
+func (p *parser) proceduralStatement() {
+	switch {
+	case p.accept("declare"):
+		p.declaring = true
+		p.declaration()
+	case p.accept("do"):
+		if p.accept("language") {
+			p.next()
+		}
+		p.body(p.next())
+		p.skipTo()
+	case p.acceptAny("execute", "exec", "call"):
+		p.execute()
+	case p.accept("prepare"):
+		p.skipTo("as", "from")
+		p.next()
+		p.execute()
+	case p.accept("open"):
+		cursor := p.tableName()
+		if p.accept("for") {
+			p.add(&Create{Table: cursor, Temporary: true, Query: p.query()})
+		}
+		p.skipTo()
+	case p.accept("fetch"):
+		p.skipAny("next", "from")
+		rows := selectAll(&TableName{Name: p.tableName()})
+		p.accept("bulk", "collect")
+		if p.accept("into") {
+			p.add(&Assign{Names: list(p, p.variableName), Query: rows})
+		}
+		p.skipTo()
+	case p.accept("return"):
+		p.skipTo()
+	case p.declaring && p.peek().isName():
+		p.declaration()
+	case p.sees("dbms_output"), p.sees("dbms_stats"), p.sees("raise_application_error"):
+		p.skipTo()
+	default:
+		p.unexpected()
+	}
+}
+
+// execute reads what follows EXECUTE or CALL. Only a statement that is written out can be followed.
+func (p *parser) execute() {
+	p.skipAny("immediate", "sp_executesql")
+	enclosed := p.accept("(")
+	switch next := p.ahead(1); {
+	case p.peek().kind == text && !next.isOperator():
+		p.body(p.next())
+	case p.seesQuery() || p.seesChange():
+		p.dataStatement()
+	case p.sees("sp_rename") && next.kind == text && p.ahead(3).kind == text && !p.ahead(4).is(","):
+		from := p.inner(next).nameParts()
+		to := append(from[:len(from)-1:len(from)-1], p.ahead(3).value)
+		p.add(&Rename{From: Name{Parts: from}, To: Name{Parts: to}})
+	case p.peek().isName() && !enclosed && !p.declared[p.peek().value] && !p.sees("format"):
+		p.fail("what the procedure " + strings.Join(p.nameParts(), ".") + " does is not known here")
+	default:
+		p.fail(dynamicSQL)
+	}
+	p.skipTo()
+	if enclosed {
+		p.expect(")")
+	}
+}
+
+// inner returns a parser of the text in a string.
+func (p *parser) inner(t *token) *parser {
+	if t.kind != text {
+		p.unexpected()
+	}
+	inner := newParser(t.value, int(t.line), p.dialect)
+	inner.depth, inner.declared = p.depth, p.declared
+	return inner
+}
+
+// body adds the statements in a string.
+func (p *parser) body(t *token) {
+	const weight = MaxDepth / 8 // each level reads the text once more
+	inner := p.inner(t)
+	inner.depth += weight
+	inner.descend()
+	inner.blocks = blocks{inBody: true, inRoutine: p.inRoutine}
+	inner.script()
+	p.statements = append(p.statements, inner.statements...)
+}

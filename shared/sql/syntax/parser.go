@@ -1,0 +1,254 @@
+// Package syntax parses SQL of every dialect into one tree.
+//
+// The parser is tolerant: it takes the script to be valid, reads the union of the dialects' grammars, and keeps only what
+// lineage depends on. A statement that it cannot read becomes Bad, and costs no other.
+package syntax
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"etlog/shared/sql/dialect"
+)
+
+// The limits of a script.
+const (
+	MaxBytes = 16 << 20
+	MaxDepth = 500 // of expressions and queries inside each other
+)
+
+// Error says why a text is no script.
+type Error struct {
+	Line    int
+	Message string
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Parse reads a script. Its errors are of type *Error.
+func Parse(source string, d *dialect.Dialect) (*Script, error) {
+	if len(source) > MaxBytes {
+		return nil, &Error{1, fmt.Sprintf("the script has more than %d MB, the limit: split it", MaxBytes>>20)}
+	}
+	p := newParser(source, 1, d)
+	if line := p.templateLine(); line > 0 {
+		return nil, &Error{line, "this is a Jinja template, and no SQL yet: compile it first, as with `dbt compile`, " +
+			"and read a dbt project with --format dbt"}
+	}
+	p.script()
+	return &Script{Statements: p.statements, Size: len(source)}, nil
+}
+
+type parser struct {
+	dialect *dialect.Dialect
+	source  string
+	tokens  []token
+	at      int
+	depth   int
+
+	statements []Statement
+	// pending has the commands of the statement that is being read.
+	pending []Command
+	// into is what the statement's SELECT INTO names.
+	into *selectInto
+	// returning has the items of the RETURNING clause that was read last.
+	returning []Item
+	// tablesNamed has the names of one part that FROM clauses gave, in lower case.
+	tablesNamed []string
+	// inSubscript says that a colon makes a slice or a pair, and starts no path.
+	inSubscript bool
+	// closerOf is filled by closers.
+	closerOf map[int]int
+	// declared has the variables so far, in lower case.
+	declared map[string]bool
+	blocks
+}
+
+func newParser(source string, line int, d *dialect.Dialect) *parser {
+	return &parser{dialect: d, source: source, tokens: tokenize(source, line, d), declared: map[string]bool{}}
+}
+
+// templateLine returns the line of the first {{, {% or {#, or 0.
+func (p *parser) templateLine() int {
+	for _, t := range p.tokens {
+		if t.is("{") && int(t.end) < len(p.source) && strings.IndexByte("{%#", p.source[t.end]) >= 0 {
+			return int(t.line)
+		}
+	}
+	return 0
+}
+
+func (p *parser) peek() *token { return &p.tokens[p.at] }
+
+func (p *parser) ahead(n int) *token { return &p.tokens[min(p.at+n, len(p.tokens)-1)] }
+
+func (p *parser) next() *token {
+	t := p.peek()
+	if t.kind == endOfText || t.kind == unclosed {
+		p.unexpected()
+	}
+	p.at++
+	return t
+}
+
+// sees reports whether these keywords or symbols come next.
+func (p *parser) sees(values ...string) bool {
+	for i, value := range values {
+		if !p.ahead(i).is(value) {
+			return false
+		}
+	}
+	return true
+}
+
+func (p *parser) seesAny(values ...string) bool { return slices.Contains(values, p.peek().keyword()) }
+
+// accept passes over these keywords or symbols if they all come next.
+func (p *parser) accept(values ...string) bool {
+	if !p.sees(values...) {
+		return false
+	}
+	p.at += len(values)
+	return true
+}
+
+func (p *parser) acceptAny(values ...string) bool {
+	if !p.seesAny(values...) {
+		return false
+	}
+	p.at++
+	return true
+}
+
+// skipAny passes over any number of these keywords.
+func (p *parser) skipAny(values ...string) {
+	for p.seesAny(values...) {
+		p.at++
+	}
+}
+
+func (p *parser) expect(values ...string) {
+	if !p.accept(values...) {
+		p.unexpected()
+	}
+}
+
+// touches reports whether no blank stands before the next token.
+func (p *parser) touches() bool { return p.at > 0 && p.tokens[p.at-1].end == p.peek().start }
+
+// textFrom returns the source from a token up to the last one read.
+func (p *parser) textFrom(first int) string {
+	if first >= p.at {
+		return ""
+	}
+	return p.source[p.tokens[first].start:p.tokens[p.at-1].end]
+}
+
+// fail gives up the statement. The panic ends in attempt.
+func (p *parser) fail(reason string) { panic(&Bad{int(p.peek().line), reason}) }
+
+func (p *parser) unexpected() {
+	const shown = 40
+	t := p.peek()
+	switch {
+	case t.kind == unclosed:
+		p.fail("a quote or comment is never closed")
+	case t.endsStatement():
+		p.fail("the statement ends too early")
+	}
+	near := p.source[t.start:min(int(t.start)+shown, len(p.source))]
+	near, _, _ = strings.Cut(strings.ToValidUTF8(near, ""), "\n")
+	p.fail(fmt.Sprintf("%q is not understood", strings.TrimSpace(near)))
+}
+
+// attempt returns why parse failed, or nil.
+func (p *parser) attempt(parse func()) (bad *Bad) {
+	depth := p.depth
+	defer func() {
+		switch failure := recover().(type) {
+		case nil:
+		case *Bad:
+			bad, p.depth = failure, depth
+		default:
+			panic(failure)
+		}
+	}()
+	parse()
+	return nil
+}
+
+// descend and ascend stand around each production that can hold itself.
+func (p *parser) descend() {
+	p.depth++
+	if p.depth > MaxDepth {
+		p.fail(fmt.Sprintf("the statement is nested more than %d deep, the limit", MaxDepth))
+	}
+}
+
+func (p *parser) ascend() { p.depth-- }
+
+// skipOne passes over a token, or over brackets with all that they hold.
+func (p *parser) skipOne() {
+	for depth := 0; ; {
+		switch p.next().keyword() {
+		case "(", "[", "{":
+			depth++
+		case ")", "]", "}":
+			depth--
+		}
+		if depth <= 0 {
+			return
+		}
+	}
+}
+
+// skipGroup passes over parentheses, if they come next.
+func (p *parser) skipGroup() {
+	if p.sees("(") {
+		p.skipOne()
+	}
+}
+
+// skipTo stops at one of these keywords or symbols, a closing parenthesis, or the end of the statement.
+func (p *parser) skipTo(values ...string) {
+	for !p.atEnd() && !p.sees(")") && !p.seesAny(values...) {
+		p.skipOne()
+	}
+}
+
+// atEnd reports whether the statement is over.
+func (p *parser) atEnd() bool {
+	t := p.peek()
+	return t.endsStatement() || p.dialect.Has(dialect.OptionalSemicolons) && t.kind == word && startsStatement(t.value)
+}
+
+// list reads items with commas between them.
+func list[T any](p *parser, item func() T) []T {
+	items := []T{item()}
+	for p.accept(",") {
+		items = append(items, item())
+	}
+	return items
+}
+
+// enclosed reads a list in parentheses, which may be empty or end in a comma.
+func enclosed[T any](p *parser, item func() T) []T {
+	var items []T
+	p.expect("(")
+	for !p.accept(")") {
+		items = append(items, item())
+		if !p.sees(")") {
+			p.expect(",")
+		}
+	}
+	return items
+}
+
+// oneOrEnclosed reads an item, or a list of them in parentheses.
+func oneOrEnclosed[T any](p *parser, item func() T) []T {
+	if p.sees("(") {
+		return enclosed(p, item)
+	}
+	return []T{item()}
+}

@@ -1,0 +1,240 @@
+package syntax
+
+import (
+	"slices"
+	"strings"
+
+	"etlog/shared/sql/dialect"
+)
+
+// seesQuery reports whether a query comes next, perhaps in parentheses.
+func (p *parser) seesQuery() bool {
+	opened := 0
+	for p.ahead(opened).is("(") && opened <= MaxDepth {
+		opened++
+	}
+	switch p.ahead(opened).keyword() {
+	case "select", "with", "from":
+	case "values":
+		if next := p.ahead(opened + 1); next.is(",") || next.is(")") {
+			return false
+		}
+	case "table":
+		return p.ahead(opened + 1).isName()
+	default:
+		return false
+	}
+	return opened < 2 || p.holdsOnlyQueries(opened)
+}
+
+// holdsOnlyQueries tells ((SELECT 1) UNION (SELECT 2)) from ((SELECT 1) + 2) and from ((SELECT 1) a JOIN b), by what follows
+// each of the inner parentheses that open here.
+func (p *parser) holdsOnlyQueries(opened int) bool {
+	for i := 1; i < opened; i++ {
+		switch p.tokens[min(p.closers()[p.at+i]+1, len(p.tokens)-1)].keyword() {
+		case ")", "union", "intersect", "except", "minus", "order", "limit":
+		default:
+			return false
+		}
+	}
+	return true
+}
+
+// closers gives for each opening parenthesis the index of the one that closes it.
+func (p *parser) closers() map[int]int {
+	if p.closerOf != nil {
+		return p.closerOf
+	}
+	p.closerOf = map[int]int{}
+	var open []int
+	for i := range p.tokens {
+		switch {
+		case p.tokens[i].is("("):
+			open = append(open, i)
+		case p.tokens[i].is(")") && len(open) > 0:
+			p.closerOf[open[len(open)-1]] = i
+			open = open[:len(open)-1]
+		}
+	}
+	return p.closerOf
+}
+
+func (p *parser) enclosedQuery() *Query {
+	p.expect("(")
+	outer := p.inSubscript
+	p.inSubscript = false
+	q := p.query()
+	p.inSubscript = outer
+	p.expect(")")
+	return q
+}
+
+// query = [WITH ...] rows {setOperator rows} [ORDER BY ...] [LIMIT ...] {"|>" ...}
+func (p *parser) query() *Query {
+	p.descend()
+	defer p.ascend()
+	q := &Query{With: p.with()}
+	q.Body = p.rows(q)
+	var branches []Branch
+	for {
+		branch, ok := p.setOperator()
+		if !ok {
+			break
+		}
+		branch.Rows = p.rows(q)
+		branches = append(branches, branch)
+	}
+	if branches != nil {
+		q.Body = &SetOperation{slices.Insert(branches, 0, Branch{Rows: q.Body})}
+	}
+	p.queryClauses(q)
+	if p.sees("|>") {
+		return p.pipe(q)
+	}
+	return q
+}
+
+// with = WITH [RECURSIVE] commonTable, ...
+func (p *parser) with() []CommonTable {
+	if !p.accept("with") {
+		return nil
+	}
+	recursive := p.accept("recursive")
+	return list(p, func() CommonTable { return p.commonTable(recursive) })
+}
+
+// commonTable = name [columns] AS [MATERIALIZED] "(" query ")" | expression AS name
+func (p *parser) commonTable(recursive bool) CommonTable {
+	if !p.seesCommonTable() {
+		value := p.expression()
+		p.expect("as")
+		return CommonTable{Name: p.identifier(), Query: selectOf(nil, value), Scalar: true}
+	}
+	t := CommonTable{Name: p.identifier()}
+	if p.sees("(") {
+		t.Columns = p.columnNames()
+	}
+	p.accept("as")
+	p.skipAny("not", "materialized")
+	named := len(p.tablesNamed)
+	if p.seesQuery() {
+		t.Query = p.enclosedQuery()
+	} else {
+		p.expect("(")
+		t.Change, t.Query = p.changeReturning()
+		p.expect(")")
+	}
+	// Several dialects need no RECURSIVE. There an entry is recursive if a later branch of its union names it.
+	_, isUnion := t.Query.Body.(*SetOperation)
+	t.Recursive = isUnion && slices.Contains(p.tablesNamed[named:], strings.ToLower(t.Name)) && (recursive || p.dialect.Has(dialect.ImplicitRecursion))
+	for p.acceptAny("search", "cycle") {
+		p.skipTo("set")
+		p.skipTo(",", "cycle", "select", "insert")
+	}
+	return t
+}
+
+func (p *parser) seesCommonTable() bool {
+	if !p.peek().isName() {
+		return false
+	}
+	n := 1
+	if p.ahead(n).is("(") {
+		if p.ahead(n + 1).is("select") {
+			return true
+		}
+		for !p.ahead(n).is(")") && !p.ahead(n).endsStatement() {
+			n++
+		}
+		n++
+	}
+	next := p.ahead(n + 1)
+	return p.ahead(n).is("as") && (next.is("(") || next.is("materialized") || next.is("not"))
+}
+
+// setOperator = (UNION | INTERSECT | EXCEPT | MINUS) [ALL | DISTINCT] [BY NAME | CORRESPONDING]
+func (p *parser) setOperator() (b Branch, ok bool) {
+	start := p.at
+	p.skipAny("full", "left", "inner", "outer")
+	isUnion := p.sees("union")
+	if !p.acceptAny("union", "intersect", "except", "minus") {
+		p.at = start
+		return b, false
+	}
+	b.Filters = !isUnion
+	b.Compares = !p.accept("all") || b.Filters
+	p.skipAny("distinct", "strict")
+	b.ByName = p.accept("by", "name") || p.accept("corresponding")
+	if b.ByName && p.acceptAny("on", "by") {
+		p.skipGroup()
+	}
+	return b, true
+}
+
+// rows = select | VALUES ... | TABLE name | "(" query ")"
+func (p *parser) rows(q *Query) Rows {
+	switch {
+	case p.sees("("):
+		return p.enclosedQuery()
+	case p.sees("with"):
+		return p.query()
+	case p.acceptAny("values", "value"):
+		return p.values()
+	case p.accept("table"):
+		return selectAll(&TableName{Name: p.tableName()})
+	case p.accept("from"):
+		return p.selectFrom(q, p.from())
+	}
+	return p.selectFrom(q, nil)
+}
+
+func (p *parser) values() *Values {
+	return &Values{list(p, func() []Expr {
+		p.accept("row")
+		return oneOrEnclosed(p, p.expression)
+	})}
+}
+
+// queryClauses reads what follows the rows of a query.
+func (p *parser) queryClauses(q *Query) {
+	for {
+		switch {
+		case p.accept("order", "by"), p.accept("order", "siblings", "by"):
+			q.OrderBy = p.orderBy()
+		case p.accept("cluster", "by"), p.accept("distribute", "by"), p.accept("sort", "by"):
+			p.orderBy()
+		case p.acceptAny("limit", "offset"):
+			q.Limited = true
+			if !p.accept("all") {
+				p.expressions()
+			}
+			p.acceptAny("row", "rows")
+			if p.accept("by") {
+				q.OrderBy = append(q.OrderBy, p.expressions()...)
+			}
+		case p.accept("fetch", "first"), p.sees("fetch", "next") && !p.ahead(2).is("from") && p.accept("fetch", "next"):
+			q.Limited = true
+			p.skipTo("only", "ties")
+			p.next()
+		case p.accept("for"), p.accept("lock", "in"), p.accept("settings"), p.accept("format"):
+			p.skipTo("union", "into", "loop")
+		case p.accept("option"):
+			p.skipGroup()
+		case p.sees("into"):
+			p.selectInto()
+		default:
+			return
+		}
+	}
+}
+
+// selectOf returns SELECT values FROM table. The table may be nil.
+func selectOf(table Table, values ...Expr) *Query {
+	s := &Select{From: table}
+	for _, value := range values {
+		s.Items = append(s.Items, Item{Expr: value})
+	}
+	return &Query{Body: s}
+}
+
+func selectAll(table Table) *Query { return selectOf(table, &Star{}) }

@@ -1,0 +1,125 @@
+package syntax
+
+import (
+	"strings"
+
+	"etlog/shared/sql/dialect"
+)
+
+// routine reads the head of a procedure, function, trigger, task or package. A body in a string is read too.
+// Any other follows as statements of the script.
+func (p *parser) routine() {
+	kind := p.next().value
+	p.accept("body")
+	p.accept("if", "not", "exists")
+	p.nameParts()
+	if p.sees("(") {
+		enclosed(p, p.parameter)
+	}
+	var body *token
+	language := "sql"
+	for !p.peek().endsStatement() {
+		switch {
+		case p.accept("language"):
+			language = strings.ToLower(p.next().value)
+		case p.accept("execute", "as"), p.accept("for", "each", "row") && !p.seesChange() && !p.sees("set"):
+		case p.sees("as") && p.ahead(1).kind == text:
+			p.next()
+			body = p.next()
+		case p.sees("as", "(") && kind == "function", p.sees("return") && !p.dialect.Has(dialect.Packages):
+			p.skipTo()
+		case p.sees("begin"), p.acceptAny("as", "is", "do"), p.seesChange() && (kind != "trigger" || p.tokens[p.at-1].is("row")):
+			p.inRoutine, p.declaring = true, true
+			p.endsWithStatement = !p.sees("begin") && (kind == "task" || kind == "pipe" || kind == "event" || p.tokens[p.at-1].is("row"))
+			return
+		default:
+			p.skipOne()
+		}
+	}
+	switch {
+	case body == nil:
+	case language == "sql" || language == "plpgsql":
+		outer := p.inRoutine
+		p.inRoutine = true
+		p.body(body)
+		p.inRoutine = outer
+	case kind == "procedure":
+		p.fail("a procedure in " + language + " is not understood")
+	}
+}
+
+// parameter = [IN | OUT | INOUT] name type [DEFAULT value]
+func (p *parser) parameter() bool {
+	p.skipAny("in", "out", "inout", "variadic")
+	if p.ahead(1).isName() {
+		p.add(&Assign{Names: []string{p.variableName()}})
+	}
+	p.skipElement()
+	return true
+}
+
+// variableName reads the name of a variable that is declared or set.
+func (p *parser) variableName() string {
+	p.accept(":")
+	name := strings.ToLower(p.nameParts()[0])
+	p.declared[name] = true
+	return name
+}
+
+// declaration = name, ... [type] [(DEFAULT | ":=" | "=") value] | cursor | name TABLE definitions
+func (p *parser) declaration() {
+	p.skipAny("or", "replace", "variable")
+	if p.seesAny("type", "subtype", "pragma") && p.ahead(1).isName() && !p.ahead(2).endsStatement() {
+		p.skipTo()
+		return
+	}
+	isCursor := p.accept("cursor")
+	for more := true; more; more = p.accept(",") {
+		name := p.variableName()
+		table := Name{Parts: []string{name}}
+		p.skipAny("as", "constant", "insensitive", "no", "scroll")
+		switch {
+		case isCursor || p.accept("cursor"):
+			p.skipTo("for", "is")
+			if p.acceptAny("for", "is") {
+				p.add(&Create{Table: table, Temporary: true, Query: p.query()})
+			}
+			return
+		case p.accept("table"):
+			c := &Create{Table: table, Temporary: true}
+			c.Columns = p.definitions(c)
+			p.add(c)
+			continue
+		}
+		if !p.sees("default") {
+			p.typeName()
+		}
+		p.skipTo("default", ":=", "=", ",", "with")
+		a := &Assign{Names: []string{name}}
+		if p.acceptAny("default", ":=", "=") {
+			a.Query = p.variableValue()
+		}
+		p.add(a)
+	}
+}
+
+// setVariables = (name | "(" names ")") "=" value
+func (p *parser) setVariables() bool {
+	names := oneOrEnclosed(p, p.variableName)
+	p.skipAny("+", "-")
+	if p.acceptAny("=", ":=") {
+		p.add(&Assign{Names: names, Query: p.variableValue()})
+	}
+	return true
+}
+
+func (p *parser) variableValue() *Query {
+	switch value := p.expression().(type) {
+	case *Subquery:
+		return value.Query
+	case *Tuple:
+		return selectOf(nil, value.Elements...)
+	default:
+		return selectOf(nil, value)
+	}
+}

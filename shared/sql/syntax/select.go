@@ -1,0 +1,194 @@
+package syntax
+
+import (
+	"strings"
+
+	"etlog/shared/sql/dialect"
+)
+
+// selectInto is the INTO clause of a SELECT: variables, or a table or file that it makes.
+type selectInto struct {
+	variables []string
+	table     Name
+	temporary bool
+}
+
+// selectFrom reads a SELECT. If its FROM clause came first, as in DuckDB and Hive, that is given and the rest is optional.
+func (p *parser) selectFrom(q *Query, from Table) *Select {
+	s := &Select{From: from, Items: []Item{{Expr: &Star{}}}}
+	if from == nil || p.sees("select") {
+		p.expect("select")
+		p.selectModifiers(q, s)
+		s.Items = p.items()
+	}
+	if p.seesAny("into", "bulk") && !p.sees("bulk", "insert") {
+		p.selectInto()
+	}
+	if p.accept("from") {
+		s.From = p.from()
+	}
+	for s.From != nil && p.sees("lateral", "view") {
+		s.From = p.lateralView(s.From)
+	}
+	p.selectClauses(s)
+	return s
+}
+
+func (p *parser) selectModifiers(q *Query, s *Select) {
+	for {
+		switch {
+		case p.accept("distinct", "on"):
+			s.DistinctOn = enclosed(p, p.expression)
+		case p.acceptAny("distinct", "distinctrow"):
+			s.Distinct = true
+		case p.acceptTop():
+			q.Limited = true
+		case p.acceptAny("all", "sql_calc_found_rows", "sql_no_cache", "straight_join", "high_priority"),
+			p.accept("as", "struct"), p.accept("as", "value"):
+		default:
+			return
+		}
+	}
+}
+
+// acceptTop reads TOP count [PERCENT] [WITH TIES].
+func (p *parser) acceptTop() bool {
+	if next := p.ahead(1); !p.sees("top") || next.kind != number && next.kind != variable && !next.is("(") {
+		return false
+	}
+	p.next()
+	p.skipOne()
+	p.accept("percent")
+	p.accept("with", "ties")
+	return true
+}
+
+// items reads a select list, which may end in a comma.
+func (p *parser) items() []Item {
+	items := []Item{p.item()}
+	for p.accept(",") && !p.seesAny("from", ")", "|>") && !p.peek().endsStatement() {
+		items = append(items, p.item())
+	}
+	return items
+}
+
+// item = expression [[AS] alias] | alias "=" expression | alias ":" expression
+func (p *parser) item() Item {
+	var item Item
+	t, next := p.peek(), p.ahead(1)
+	assigned := next.is("=") && p.dialect.Has(dialect.AssignedAliases) && (t.isName() || t.kind == text || t.kind == variable)
+	if assigned || t.isName() && next.is(":") && !p.dialect.Has(dialect.ColonPaths) && !p.ahead(2).is("=") {
+		item.Aliases = []string{p.identifier()}
+		p.next()
+	}
+	if assigned && t.kind == variable {
+		if p.into == nil {
+			p.into = new(selectInto)
+		}
+		p.into.variables = append(p.into.variables, t.value)
+	}
+	first := p.at
+	item.Expr = p.expression()
+	item.Text = p.textFrom(first)
+	// Before a comma or FROM, even a keyword can only be an alias.
+	lastWord := p.peek().kind == word && (p.ahead(1).is(",") || p.ahead(1).is("from") && !p.seesAny("delete", "fetch")) && !p.sees("from")
+	if p.accept("as") || p.seesAlias() || lastWord || p.peek().kind == text {
+		item.Aliases = oneOrEnclosed(p, p.identifier)
+	}
+	return item
+}
+
+// selectInto = INTO variable, ... | INTO [TEMPORARY] [TABLE] name | INTO OUTFILE string
+func (p *parser) selectInto() {
+	toVariables := p.accept("bulk", "collect")
+	p.expect("into")
+	p.into = new(selectInto)
+	toVariables = p.accept("strict") || toVariables || p.peek().kind == variable || p.sees(":") ||
+		p.inBlock() && !p.dialect.Has(dialect.OptionalSemicolons)
+	switch {
+	case p.acceptAny("outfile", "dumpfile"):
+		p.into.table = Name{Path: p.identifier()}
+		p.skipTo("from")
+	case toVariables:
+		p.into.variables = list(p, p.variableName)
+	default:
+		p.into.temporary = p.acceptAny("temp", "temporary")
+		p.skipAny("unlogged", "table")
+		p.into.table = p.tableName()
+	}
+}
+
+func (p *parser) selectClauses(s *Select) {
+	for {
+		switch {
+		case p.acceptAny("where", "prewhere"):
+			s.Where = both(s.Where, p.expression())
+		case p.accept("group", "by"):
+			p.groupBy(s)
+		case p.accept("having"):
+			s.Having = p.expression()
+		case p.accept("qualify"):
+			s.Qualify = p.expression()
+		case p.accept("window"):
+			s.Windows = map[string]*Window{}
+			list(p, func() bool {
+				name := strings.ToLower(p.identifier())
+				p.expect("as")
+				s.Windows[name] = p.window()
+				return true
+			})
+		case p.accept("start", "with"), p.accept("connect", "by"):
+			p.accept("nocycle")
+			s.ConnectBy = append(s.ConnectBy, p.expression())
+		case p.accept("using", "sample"):
+			p.skipTo("where", "group", "order", "limit", "union")
+		default:
+			return
+		}
+	}
+}
+
+// both joins two conditions, of which the first may be nil.
+func both(a, b Expr) Expr {
+	if a == nil {
+		return b
+	}
+	return &And{[]Expr{a, b}}
+}
+
+// groupBy = ALL | (expression | ROLLUP (...) | CUBE (...) | GROUPING SETS (...)), ... [WITH ROLLUP]
+func (p *parser) groupBy(s *Select) {
+	p.accept("distinct")
+	s.GroupByAll = p.accept("all")
+	for more := !s.GroupByAll; more; more = p.accept(",") {
+		p.groupingElement(s, &s.GroupBy)
+	}
+	hasTotals := p.accept("with", "rollup") || p.accept("with", "cube") || p.accept("with", "totals")
+	if p.sees("grouping", "sets") { // Hive repeats the keys
+		p.groupingElement(s, nil)
+		hasTotals = true
+	}
+	if hasTotals {
+		s.GroupingSets = append(s.GroupingSets, s.GroupBy...)
+		s.GroupBy, s.GroupByAll = nil, false
+	}
+}
+
+func (p *parser) groupingElement(s *Select, keys *[]Expr) {
+	p.descend()
+	defer p.ascend()
+	if p.accept("grouping", "sets") || p.ahead(1).is("(") && p.acceptAny("rollup", "cube") {
+		enclosed(p, func() bool {
+			p.groupingElement(s, &s.GroupingSets)
+			return true
+		})
+		return
+	}
+	key := p.expression()
+	p.acceptAny("asc", "desc")
+	if tuple, ok := key.(*Tuple); ok && len(tuple.Elements) > 0 {
+		*keys = append(*keys, tuple.Elements...)
+		return
+	}
+	*keys = append(*keys, key)
+}

@@ -1,0 +1,59 @@
+package sql
+
+import "slices"
+
+// A copier makes new uses of the same tables, for rows that are read once more.
+type copier struct {
+	*analyzer
+	copies map[useNumber]useNumber
+	// outer is the scope, if any, whose row stays the same. Its uses are not copied.
+	outer *scope
+}
+
+func (a *analyzer) newCopier(outer *scope) *copier {
+	return &copier{a, map[useNumber]useNumber{}, outer}
+}
+
+func (c *copier) ref(r ref) ref {
+	original := r.use()
+	copied, ok := c.copies[original]
+	switch {
+	case ok:
+	case c.outer.reads(original):
+		copied = original
+		c.copies[original] = original
+	default:
+		copied = c.newUse(c.uses[original].table)
+		c.copies[original] = copied
+		links := slices.Clone(c.uses[original].links)
+		c.spend(len(links))
+		for i := range links {
+			links[i].to = c.ref(links[i].to)
+		}
+		c.uses[copied].links = links
+	}
+	return refTo(copied, r.column())
+}
+
+func (c *copier) refs(s refs) refs {
+	c.spend(len(s))
+	return s.mapped(c.ref)
+}
+
+func (c *copier) value(v value) value { return value{c.refs(v.direct), c.refs(v.indirect)} }
+
+func (c *copier) relation(r relation) relation {
+	c.spend(costOfColumn * len(r.columns))
+	copied := relation{slices.Clone(r.columns), c.refs(r.indirect)}
+	for i := range copied.columns {
+		column := &copied.columns[i]
+		isCopy := slices.Equal(column.direct, column.matches) && slices.Equal(column.direct, column.witnesses)
+		column.value = c.value(column.value)
+		if isCopy { // most are, and so share one set
+			column.rule = rule{column.direct, column.direct}
+		} else {
+			column.rule = rule{c.refs(column.matches), c.refs(column.witnesses)}
+		}
+	}
+	return copied
+}
