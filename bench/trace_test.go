@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"etlog/shared/api"
+	"etlog/shared/storage/journal"
 	"etlog/shared/storage/table/meter"
 	"etlog/shared/storage/table/tabletest"
 	"etlog/shared/testing/must"
@@ -75,6 +76,7 @@ func (l *graphLog) send() {
 // measure adds a row to a report. The question's name is shown in place of its route.
 func (l *graphLog) measure(r *report, kind, name, route string) {
 	l.send()
+	must.Value(journal.Compact(l.Context(), l.metered.DB, 0))
 	var graph struct {
 		Nodes, Edges, Plan []jsontext.Value
 		Truncated          bool

@@ -53,12 +53,7 @@ func (v *view) currentHops(ctx context.Context, stores []lineage.Store, up bool)
 		for _, near := range append([]*node{n}, n.holders...) {
 			for _, h := range near.sortedHops() {
 				c := crossing{near: near, hop: h, taken: h.spans}
-				script, kind := latestOf([]crossing{c})
-				last := lineage.Never
-				for _, s := range h.spans {
-					last = max(last, s.last())
-				}
-				all[i] = append(all[i], CurrentHop{h.store, script, kind, h.indirect, c.isCoarser(), last.UTC()})
+				all[i] = append(all[i], CurrentHop{h.store, c.latestScript(), h.kind, h.indirect, c.isCoarser(), h.lastSpan().last().UTC()})
 			}
 		}
 	}

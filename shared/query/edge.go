@@ -2,9 +2,77 @@ package query
 
 import (
 	"cmp"
+	"slices"
 
 	"etlog/shared/lineage"
 )
+
+// A bundle is the crossings of one script between two groups, which make one edge.
+type bundle struct {
+	near, far *group
+	crossings []crossing
+}
+
+// bundles returns the edges that leave a group, and those that time rules out.
+func (l *layout) bundles(near *group) (taken, ruledOut []bundle) {
+	type key struct {
+		far *group
+		scriptKey
+	}
+	places := map[key]int{}
+	var rest []crossing
+	for _, c := range l.leaving(near) {
+		if len(c.taken) == 0 {
+			rest = append(rest, c)
+			continue
+		}
+		k := key{l.byNode[c.hop.far], c.scriptKey}
+		if k.far == nil { // there was no room for it
+			continue
+		}
+		if _, known := places[k]; !known {
+			places[k], taken = len(taken), append(taken, bundle{near: near, far: k.far})
+		}
+		taken[places[k]].crossings = append(taken[places[k]].crossings, c)
+	}
+
+	spared := l.foldUnreached(rest)
+	prunedPlaces := map[key]int{}
+	for _, c := range rest {
+		k := key{cmp.Or(l.byNode[c.hop.far], spared[c.hop]), c.scriptKey}
+		if _, isTaken := places[k]; isTaken {
+			continue
+		}
+		if _, known := prunedPlaces[k]; !known {
+			prunedPlaces[k], ruledOut = len(ruledOut), append(ruledOut, bundle{near: near, far: k.far})
+		}
+		c.taken = c.spans
+		ruledOut[prunedPlaces[k]].crossings = append(ruledOut[prunedPlaces[k]].crossings, c)
+	}
+	return taken, ruledOut
+}
+
+// leaving returns the crossings of a group's members and of their holders.
+func (l *layout) leaving(g *group) (list []crossing) {
+	var holders []*node
+	held := map[*node][]*node{}
+	for _, n := range g.members {
+		list = append(list, l.crossingsOf(n)...)
+		for _, holder := range n.holders {
+			if held[holder] == nil {
+				holders = append(holders, holder)
+			}
+			held[holder] = append(held[holder], n)
+		}
+	}
+	for _, holder := range holders {
+		list = append(list, l.crossings(holder, held[holder])...)
+	}
+	if len(holders) > 0 {
+		slices.SortStableFunc(list, func(a, b crossing) int { return cmp.Compare(a.hop.far, b.hop.far) })
+	}
+	return list
+}
 
 // edge sums up a bundle. It is as precise, direct and current as the best of its hops.
 func (l *layout) edge(b bundle) Edge {
@@ -20,11 +88,11 @@ func (l *layout) edge(b bundle) Edge {
 			first, last = min(first, s.Since), max(last, s.last())
 		}
 	}
-	script, kind := latestOf(b.crossings)
+	latest := b.latest()
 	e := Edge{
-		From: b.near.id, To: b.far.id, Script: script, Versions: countVersions(b.crossings), First: first.UTC(), Last: last.UTC(),
+		From: b.near.id, To: b.far.id, Script: latest.latestScript(), Versions: countVersions(b.crossings), First: first.UTC(), Last: last.UTC(),
 		Exact: best.match == lineage.Inside, Coarser: best.coarser, Indirect: best.indirect,
-		Hop: kind, Superseded: superseded, Derivation: best.Derivation,
+		Hop: latest.kind, Superseded: superseded, Derivation: best.Derivation,
 	}
 	if l.side == lineage.Target {
 		e.From, e.To = e.To, e.From
@@ -46,28 +114,30 @@ func (s span) last() lineage.Time {
 	return s.Since
 }
 
-// latestOf returns the script in its latest version, and the kind of its latest work. What it did counts before what it declared.
-func latestOf(crossings []crossing) (lineage.Script, lineage.Hop) {
-	var (
-		latest *hop
-		when   span
-	)
-	ran := func(h *hop) int {
-		if h.kind == lineage.Declared {
+// latest returns the crossing with the script's latest work. What it did counts before what it declared,
+// and in one minute, a finished write before any other.
+func (b bundle) latest() crossing {
+	ran := func(c crossing) int {
+		if c.kind == lineage.Declared {
 			return 0
 		}
 		return 1
 	}
-	for _, c := range crossings {
-		for _, s := range c.taken {
-			if latest == nil || cmp.Or(ran(c.hop)-ran(latest), cmp.Compare(s.Until, when.Until), cmp.Compare(latest.kind, c.kind), compareEnds(s, when)) > 0 {
-				latest, when = c.hop, s
-			}
-		}
-	}
-	script := latest.script
-	script.Version = cmp.Or(latest.latestVersion, when.version)
-	return script, latest.kind
+	return slices.MaxFunc(b.crossings, func(x, y crossing) int {
+		lastX, lastY := slices.MaxFunc(x.taken, compareEnds), slices.MaxFunc(y.taken, compareEnds)
+		return cmp.Or(ran(x)-ran(y), cmp.Compare(lastX.Until, lastY.Until), cmp.Compare(y.kind, x.kind), compareEnds(lastX, lastY))
+	})
+}
+
+func (c crossing) latestScript() lineage.Script {
+	script := c.script
+	script.Version = cmp.Or(c.latestVersion, slices.MaxFunc(c.taken, compareEnds).version)
+	return script
+}
+
+// size is about that of the bundle's edge.
+func (b bundle) size() int {
+	return len(b.near.id) + len(b.far.id) + scriptSize(b.crossings[0].script) + 170
 }
 
 // countVersions is exact between two datasets. Where a node stands for several that have many versions each,

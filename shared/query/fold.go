@@ -117,7 +117,7 @@ func (l *layout) foldBy(pick stem) (folded int) {
 			hops[n] = append(hops[n], direction+script.uri+"\xff"+script.code+"\xff"+cmp.Or(classes[other], other.identity))
 		}
 	}
-	for _, n := range l.withHolders() {
+	for _, n := range withHolders(l.order) {
 		for _, holder := range n.holders {
 			note(n, "in", scriptKey{}, holder)
 		}
@@ -152,10 +152,10 @@ func (l *layout) foldBy(pick stem) (folded int) {
 	return folded
 }
 
-// withHolders lists the nodes, and then each of their holders once.
-func (d *graphBuilder) withHolders() []*node {
-	all, seen := slices.Clone(d.order), map[*node]bool{}
-	for _, n := range d.order {
+// withHolders lists some nodes, and then each of their holders once.
+func withHolders(nodes []*node) []*node {
+	all, seen := slices.Clone(nodes), map[*node]bool{}
+	for _, n := range nodes {
 		for _, holder := range n.holders {
 			if !seen[holder] {
 				seen[holder], all = true, append(all, holder)

@@ -72,7 +72,7 @@ func (d *graphBuilder) readHops(ctx context.Context, nodes []*node, filter Selec
 		d.truncate(outOfTime)
 		return nil
 	}
-	return d.judge(ctx, slices.Concat(slices.Concat(inFlows, inSegments)...), filter.Window, current)
+	return judge{d, filter.Window, current}.settle(ctx, withHolders(nodes))
 }
 
 // scopesOf empties the nodes' hops, and returns the scopes that will find them, by dataset.

@@ -46,7 +46,7 @@ func Impact(ctx context.Context, db table.DB, sel Selection, run string, reach R
 		for _, step := range a.Plan {
 			room -= step.size()
 		}
-		a.Graph, err = shown.finish(ctx, max(room, maxGraphBytes/16))
+		a.Graph, err = shown.finish(ctx, lineage.Always, max(room, maxGraphBytes/16))
 		if sel.Region != nil && sel.Region.HasRecords() { // even if nothing is left to start from
 			a.Expiry = v.expiry(append(shown.withRecords(), sel.Region.Dataset)...)
 		}
@@ -92,7 +92,7 @@ func (d damage) plan() []Step {
 	d.fold()
 	p := &planner{vertices: map[vertexKey]*vertex{}}
 	shownAs := func(n *node) string { return d.byNode[n.identity].store.Dataset }
-	for _, n := range d.withHolders() {
+	for _, n := range withHolders(d.order) {
 		if s := d.seeds[n]; s != nil {
 			for _, w := range s.writers {
 				p.addFault(w, n, shownAs(n))
@@ -107,8 +107,7 @@ func (d damage) plan() []Step {
 			case c.kind == lineage.View: // it needs no rerun
 				p.pass(n, c.far)
 			default:
-				script, _ := latestOf([]crossing{c})
-				p.addRerun(writer{script, slices.MaxFunc(c.taken, compareEnds).last()}, n, c.far, shownAs(c.far))
+				p.addRerun(writer{c.latestScript(), slices.MaxFunc(c.taken, compareEnds).last()}, n, c.far, shownAs(c.far))
 			}
 		}
 	}

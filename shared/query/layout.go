@@ -1,7 +1,6 @@
 package query
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -61,29 +60,28 @@ func (l *layout) crossingsOf(n *node) []crossing {
 	return list
 }
 
-// dropIdleStarts leaves out the files of an opened directory that have no hops of their own.
+// dropIdleStarts leaves out the files of an opened directory that have no hops of their own, and that none leads to.
 func (l *layout) dropIdleStarts() {
 	reached := map[*node]bool{l.order[0]: true}
-	for _, n := range l.order {
-		for _, near := range append([]*node{n}, n.holders...) {
-			if reached[near] && near != n {
-				continue
-			}
-			reached[near] = reached[near] || near != n
-			for _, c := range l.crossingsOf(near) {
-				reached[c.far] = true
-			}
+	for _, n := range withHolders(l.order) {
+		for _, c := range l.crossingsOf(n) {
+			reached[c.far] = true
 		}
 	}
 	l.order = slices.DeleteFunc(l.order, func(n *node) bool { return n.depth == 0 && len(n.hops) == 0 && !reached[n] })
 }
 
-// finish is graph with the twins of the datasets at which it ends.
-func (l *layout) finish(ctx context.Context, bytes int) (g Graph, err error) {
-	g = l.graph(bytes)
+// finish returns the reply in at most some bytes, with the marks of its edges and the twins of the datasets at which it ends.
+func (l *layout) finish(ctx context.Context, window lineage.Window, bytes int) (g Graph, err error) {
+	chosen := l.choose(bytes)
+	if err := (judge{l.graphBuilder, window, false}).mark(ctx, slices.Concat(chosen.edges, chosen.pruned)); err != nil {
+		return g, err
+	}
+	g = l.reply(chosen)
 	var ends []string
 	for _, group := range l.groups {
-		if n := group.members[0]; group.shown && group.files == 0 && n.hops != nil && len(n.hops)+len(n.holders) == 0 {
+		n := group.members[0]
+		if group.shown && group.files == 0 && !n.opened && n.hops != nil && len(n.hops)+len(n.holders) == 0 {
 			ends = append(ends, n.Dataset)
 		}
 	}
@@ -93,40 +91,65 @@ func (l *layout) finish(ctx context.Context, bytes int) (g Graph, err error) {
 	return g, err
 }
 
-// graph lists the nodes, nearest first, with their edges, in at most some bytes. Room goes first to the nodes
-// and one edge that leads to each, then to the other edges, and last to those that time rules out.
-func (l *layout) graph(bytes int) Graph {
-	l.fold()
-	g := Graph{Nodes: []Node{}, Edges: []Edge{}, Pruned: []Edge{}, Expiry: l.expiry(l.withRecords()...)}
-	fits := func(size int) bool {
-		bytes -= size
-		if bytes < 0 {
-			l.truncate(fmt.Sprintf("it takes more than %d MB: narrow the selection, or give a depth", maxGraphBytes>>20))
-		}
-		return bytes >= 0
+func (l *layout) reply(c *choice) Graph {
+	g := Graph{
+		Nodes: c.nodes, Edges: make([]Edge, len(c.edges)), Pruned: make([]Edge, len(c.pruned)), MorePruned: c.morePruned,
+		Truncated: l.reason != "", Reason: l.reason, Expiry: l.expiry(l.withRecords()...),
 	}
-	show := func(group *group, extra int) bool {
-		if len(g.Nodes) == MaxNodes {
-			l.truncate(tooManyNodes(MaxNodes))
-			return false
-		}
-		n := Node{ID: group.id, Store: storeJSON(group.store), Start: group.depth() == 0, Files: group.files, Explanation: group.members[0].Explanation}
-		group.shown = fits(len(n.ID) + len(n.Store) + 40 + n.size() + extra)
-		if group.shown {
-			g.Nodes = append(g.Nodes, n)
-		}
-		return group.shown
+	for i, b := range c.edges {
+		g.Edges[i] = l.edge(b)
 	}
-	for _, group := range l.groups {
-		if group.depth() == 0 {
-			show(group, 0)
-		}
+	for i, b := range c.pruned {
+		g.Pruned[i] = l.edge(b)
+		g.Pruned[i].Store, g.Pruned[i].Files = storeJSON(b.far.store), b.far.files
 	}
+	return g
+}
 
+// A choice is what the reply has room for.
+type choice struct {
+	*layout
+	bytes         int // that are left
+	nodes         []Node
+	edges, pruned []bundle
+	morePruned    int
+}
+
+func (c *choice) fits(size int) bool {
+	c.bytes -= size
+	if c.bytes < 0 {
+		c.truncate(fmt.Sprintf("it takes more than %d MB: narrow the selection, or give a depth", maxGraphBytes>>20))
+	}
+	return c.bytes >= 0
+}
+
+// show adds a node, if there is room for it and some more bytes.
+func (c *choice) show(g *group, more int) bool {
+	if len(c.nodes) == MaxNodes {
+		c.truncate(tooManyNodes(MaxNodes))
+		return false
+	}
+	n := Node{ID: g.id, Store: storeJSON(g.store), Start: g.depth() == 0, Files: g.files, Explanation: g.members[0].Explanation}
+	g.shown = c.fits(len(n.ID) + len(n.Store) + 40 + n.size() + more)
+	if g.shown {
+		c.nodes = append(c.nodes, n)
+	}
+	return g.shown
+}
+
+// choose gives room first to the nodes, nearest first, and one edge that leads to each.
+// Then come the other edges, and last those that time rules out.
+func (l *layout) choose(bytes int) *choice {
+	l.fold()
+	c := &choice{layout: l, bytes: bytes, nodes: []Node{}}
+	for _, g := range l.groups {
+		if g.depth() == 0 {
+			c.show(g, 0)
+		}
+	}
 	var (
-		edges  []Edge
-		unpaid = map[int]bool{} // the edges that lead to a node that was shown already
-		pruned []bundle
+		edges, pruned []bundle
+		hasRoom       = map[int]bool{}
 	)
 	for _, near := range l.groups {
 		if !near.shown {
@@ -140,97 +163,26 @@ func (l *layout) graph(bytes int) Graph {
 			continue
 		}
 		for _, b := range taken {
-			e := l.edge(b)
-			if b.far.shown {
-				unpaid[len(edges)] = true
+			if !b.far.shown && c.show(b.far, b.size()) {
+				hasRoom[len(edges)] = true
 			}
-			if b.far.shown || show(b.far, e.size()) {
-				edges = append(edges, e)
+			if b.far.shown {
+				edges = append(edges, b)
 			}
 		}
 		pruned = append(pruned, ruledOut...)
 	}
-	for i, e := range edges {
-		if !unpaid[i] || fits(e.size()) {
-			g.Edges = append(g.Edges, e)
+	for i, b := range edges {
+		if hasRoom[i] || c.fits(b.size()) {
+			c.edges = append(c.edges, b)
 		}
 	}
 	for _, b := range pruned[:min(len(pruned), maxPruned)] {
-		e := l.edge(b)
-		e.Store, e.Files = storeJSON(b.far.store), b.far.files
-		bytes -= e.size()
-		if bytes >= 0 {
-			g.Pruned = append(g.Pruned, e)
+		c.bytes -= b.size() + len(storeJSON(b.far.store))
+		if c.bytes >= 0 {
+			c.pruned = append(c.pruned, b)
 		}
 	}
-	g.MorePruned = len(pruned) - len(g.Pruned)
-	g.Truncated, g.Reason = l.reason != "", l.reason
-	return g
-}
-
-// A bundle is the crossings of one script between two groups, which make one edge.
-type bundle struct {
-	near, far *group
-	crossings []crossing
-}
-
-// bundles returns the edges that leave a group, and those that time rules out.
-func (l *layout) bundles(near *group) (taken, ruledOut []bundle) {
-	type key struct {
-		far *group
-		scriptKey
-	}
-	places := map[key]int{}
-	var rest []crossing
-	for _, c := range l.leaving(near) {
-		if len(c.taken) == 0 {
-			rest = append(rest, c)
-			continue
-		}
-		k := key{l.byNode[c.hop.far], c.scriptKey}
-		if k.far == nil { // there was no room for it
-			continue
-		}
-		if _, known := places[k]; !known {
-			places[k], taken = len(taken), append(taken, bundle{near: near, far: k.far})
-		}
-		taken[places[k]].crossings = append(taken[places[k]].crossings, c)
-	}
-
-	spared := l.foldUnreached(rest)
-	prunedPlaces := map[key]int{}
-	for _, c := range rest {
-		k := key{cmp.Or(l.byNode[c.hop.far], spared[c.hop]), c.scriptKey}
-		if _, isTaken := places[k]; isTaken {
-			continue
-		}
-		if _, known := prunedPlaces[k]; !known {
-			prunedPlaces[k], ruledOut = len(ruledOut), append(ruledOut, bundle{near: near, far: k.far})
-		}
-		c.taken = c.spans
-		ruledOut[prunedPlaces[k]].crossings = append(ruledOut[prunedPlaces[k]].crossings, c)
-	}
-	return taken, ruledOut
-}
-
-// leaving returns the crossings of a group's members and of their holders.
-func (l *layout) leaving(g *group) (list []crossing) {
-	var holders []*node
-	held := map[*node][]*node{}
-	for _, n := range g.members {
-		list = append(list, l.crossingsOf(n)...)
-		for _, holder := range n.holders {
-			if held[holder] == nil {
-				holders = append(holders, holder)
-			}
-			held[holder] = append(held[holder], n)
-		}
-	}
-	for _, holder := range holders {
-		list = append(list, l.crossings(holder, held[holder])...)
-	}
-	if len(holders) > 0 {
-		slices.SortStableFunc(list, func(a, b crossing) int { return cmp.Compare(a.hop.far, b.hop.far) })
-	}
-	return list
+	c.morePruned = len(pruned) - len(c.pruned)
+	return c
 }

@@ -111,6 +111,8 @@ func compareEnds(a, b span) int {
 	return cmp.Or(cmp.Compare(a.Until, b.Until), cmp.Compare(a.Since, b.Since), cmp.Compare(a.version, b.version))
 }
 
+func (h *hop) lastSpan() span { return slices.MaxFunc(h.spans, compareEnds) }
+
 // link notes a hop from the node. Whatever the order of reading, the same spelling is shown.
 func (n *node) link(c claim, script lineage.Script, kind lineage.Hop, when span) {
 	c.store.Rest, script = "", journal.Brief(script)
@@ -231,5 +233,5 @@ func (d *graphBuilder) render(taken func(*node, *hop) []span) Graph {
 		}
 		return list
 	}}
-	return l.graph(maxGraphBytes)
+	return l.reply(l.choose(maxGraphBytes))
 }

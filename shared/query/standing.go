@@ -17,6 +17,7 @@ const abandoned lineage.Hop = "abandoned"
 
 // A standing says how a hop stands at the end of the question's window.
 type standing struct {
+	known bool
 	// superseded says that a later good run or definition of the script does not make the hop.
 	superseded bool
 	// unproven says that only runs that did not end well have made it.
@@ -36,35 +37,80 @@ type judge struct {
 	exactly bool
 }
 
-// judge sets the standing of the nodes' hops. It drops those that ended before the window,
-// and with current, all that the scripts' latest good runs and definitions do not make.
-func (d *graphBuilder) judge(ctx context.Context, asked []nodeScope, window lineage.Window, current bool) error {
-	j := judge{d, window, current}
-	scopes := map[*node][]*scope{}
-	for _, a := range asked {
-		scopes[a.node] = append(scopes[a.node], a.scope)
-	}
-	var datasets [2][]string
-	for n := range scopes {
+// settle judges those hops of some nodes whose standing decides where the graph goes. It drops the ones that ended
+// before the window, and if the judge is exact, all that the scripts' latest good runs and definitions do not make.
+func (j judge) settle(ctx context.Context, nodes []*node) error {
+	var list []judged
+	for _, n := range nodes {
 		for _, h := range n.hops {
-			for _, last := range j.lastSpans(n, h) {
-				datasets[lineage.Source] = append(datasets[lineage.Source], last.datasets[lineage.Source])
-				datasets[lineage.Target] = append(datasets[lineage.Target], last.datasets[lineage.Target])
+			if j.exactly || h.kind.Timeless() {
+				list = append(list, judged{n, h})
+			}
+		}
+	}
+	if err := j.judgeAll(ctx, list); err != nil {
+		return err
+	}
+	for _, n := range nodes {
+		maps.DeleteFunc(n.hops, func(_ hopKey, h *hop) bool {
+			ended := h.until <= j.window.Since || h.kind == abandoned && h.lastSpan().Until <= j.window.Since
+			return ended || j.exactly && (h.superseded || h.unproven)
+		})
+	}
+	return nil
+}
+
+// mark judges as much of some edges as it takes to tell which are superseded: the latest hop of each,
+// and the others where that one is. The hop of a record is what happened to that record, and needs no mark.
+func (j judge) mark(ctx context.Context, edges []bundle) error {
+	var latest, others []judged
+	for _, b := range edges {
+		c := b.latest()
+		latest = append(latest, judged{c.near, c.hop})
+	}
+	ofRecord := func(h judged) bool { return h.near.HasRecords() }
+	if err := j.judgeAll(ctx, slices.DeleteFunc(latest, ofRecord)); err != nil {
+		return err
+	}
+	for _, b := range edges {
+		if b.latest().superseded {
+			for _, c := range b.crossings {
+				others = append(others, judged{c.near, c.hop})
+			}
+		}
+	}
+	return j.judgeAll(ctx, slices.DeleteFunc(others, ofRecord))
+}
+
+// judgeAll sets the standing of the hops that have none yet.
+func (j judge) judgeAll(ctx context.Context, list []judged) error {
+	var (
+		todo     []judged
+		datasets [2][]string
+	)
+	for _, h := range list {
+		if h.known {
+			continue
+		}
+		h.known, todo = true, append(todo, h)
+		for _, last := range j.lastSpans(h) {
+			for side, name := range last.datasets {
+				datasets[side] = append(datasets[side], name)
 			}
 		}
 	}
 	for side, names := range datasets {
-		if err := d.scripts.load(ctx, lineage.Side(side), names, window.Until); err != nil {
+		if err := j.scripts.load(ctx, lineage.Side(side), names, j.window.Until); err != nil {
 			return err
 		}
 	}
 
 	reads, readsCtx := errgroup.WithContext(ctx)
 	reads.SetLimit(atOnce)
-	for nodes := range slices.Chunk(slices.Collect(maps.Keys(scopes)), 1+len(scopes)/(4*atOnce)) {
+	for some := range slices.Chunk(todo, 1+len(todo)/(4*atOnce)) {
 		reads.Go(func() error {
-			for _, n := range nodes {
-				if err := j.judgeNode(readsCtx, n, scopes[n]); err != nil {
+			for _, h := range some {
+				if err := j.judgeHop(readsCtx, h, j.lastSpans(h)); err != nil {
 					return err
 				}
 			}
@@ -72,21 +118,17 @@ func (d *graphBuilder) judge(ctx context.Context, asked []nodeScope, window line
 		})
 	}
 	err := reads.Wait()
-	if d.pressed() {
-		d.truncate(outOfTime)
+	if todo != nil && j.pressed() {
+		j.truncate(outOfTime)
 	}
 	return err
 }
 
 // lastSpans returns a hop's last span between each two datasets, latest first. A directory has several.
-// The hop of a record is what happened to that record, so it has none unless its standing decides where the graph goes.
-func (j judge) lastSpans(n *node, h *hop) []span {
+func (j judge) lastSpans(h judged) []span {
 	if h.spans[0].datasets == [2]string{} {
-		if !j.exactly && !h.kind.Timeless() {
-			return nil
-		}
-		last := slices.MaxFunc(h.spans, compareEnds)
-		last.datasets[j.side], last.datasets[j.side.Other()] = n.Dataset, h.store.Dataset
+		last := h.lastSpan()
+		last.datasets[j.side], last.datasets[j.side.Other()] = h.near.Dataset, h.store.Dataset
 		return []span{last}
 	}
 	if len(h.spans) == 1 {
@@ -103,27 +145,9 @@ func (j judge) lastSpans(n *node, h *hop) []span {
 	})
 }
 
-func (j judge) judgeNode(ctx context.Context, n *node, scopes []*scope) error {
-	for key, h := range n.hops {
-		lasts := j.lastSpans(n, h)
-		if lasts == nil {
-			continue
-		}
-		if err := j.judgeHop(ctx, judged{n, scopes, h}, lasts); err != nil {
-			return err
-		}
-		ended := h.until <= j.window.Since || h.kind == abandoned && lasts[0].Until <= j.window.Since
-		if ended || j.exactly && (h.superseded || h.unproven) {
-			delete(n.hops, key)
-		}
-	}
-	return nil
-}
-
-// judged is a hop, with its node and that node's scopes.
+// judged is a hop with the node that it leaves.
 type judged struct {
-	near   *node
-	scopes []*scope
+	near *node
 	*hop
 }
 
@@ -146,7 +170,7 @@ func (j judge) judgeHop(ctx context.Context, h judged, lasts []span) error {
 			return err
 		}
 		until = max(until, s.until)
-		h.standing, h.until = s, until
+		h.standing, h.until, h.known = s, until, true
 		if !s.superseded && !s.unproven {
 			break
 		}
@@ -218,7 +242,7 @@ func (j judge) atTarget(ctx context.Context, h judged, last span) (standing, err
 		if err != nil {
 			return s, err
 		}
-		made = slices.ContainsFunc(writes, func(t *lineage.Transaction) bool { return j.makes(t, h, last.datasets[lineage.Source]) })
+		made = slices.ContainsFunc(writes, func(t *lineage.Transaction) bool { return j.makes(t, h, last.datasets) })
 	}
 	switch {
 	case made && j.exactly:
@@ -250,19 +274,22 @@ func firstStart(starts []lineage.Time, from, limit lineage.Time) lineage.Time {
 }
 
 // makes reports whether a transaction into a hop's target may make the hop. One that names no fields may make any.
-func (j judge) makes(t *lineage.Transaction, h judged, source string) bool {
-	reads := func(p *lineage.Place) bool { return j.resolver.Aliases.Main(p.Dataset) == source }
+func (j judge) makes(t *lineage.Transaction, h judged, datasets [2]string) bool {
+	reads := func(p *lineage.Place) bool { return j.resolver.Aliases.Main(p.Dataset) == datasets[lineage.Source] }
 	if !slices.ContainsFunc(t.On(lineage.Source), reads) {
 		return false
 	}
 	if h.near.HasRecords() || !h.near.HasFields() || !h.store.HasFields() || h.coarser {
 		return true
 	}
+	names := map[string]lineage.Match{}
+	for _, name := range j.resolver.Aliases.Names(datasets[j.side]) {
+		names[name] = lineage.Inside
+	}
 	made := false
-	for _, s := range h.scopes {
-		anyTime := *s
-		anyTime.Selection = Selection{Region: s.Region, Window: lineage.Always}
-		anyTime.across(t, j.side, func(c claim) {
+	for _, store := range h.near.spellings {
+		s := &scope{view: j.view, Selection: Selection{Region: store.Region(), Window: lineage.Always}, datasets: names}
+		s.across(t, j.side, func(c claim) {
 			made = made || c.store.Dataset == h.store.Dataset && (!c.store.HasFields() || identityOf(c.store) == h.far)
 		})
 	}

@@ -34,7 +34,7 @@ func Trace(ctx context.Context, db table.DB, sel Selection, up bool, reach Reach
 		}
 		l := t.layout(reach.Depth)
 		l.dropIdleStarts()
-		return l.finish(ctx, maxGraphBytes)
+		return l.finish(ctx, sel.Window, maxGraphBytes)
 	})
 }
 
