@@ -22,11 +22,10 @@ type Explanation struct {
 	NowAll []jsontext.Value `json:"now_all"`
 }
 
-// Folded describes the many records or files that one node stands for.
+// Folded describes the many records that one node stands for.
 type Folded struct {
 	Records int `json:"records"`
-	Files   int `json:"files"`
-	// First holds the first few.
+	// First holds the first few rows. Lines and keys are all in the node's store.
 	First []Store `json:"first"`
 }
 
@@ -43,6 +42,8 @@ type LastWrite struct {
 	// Inputs maps the nodes that it read to their own last writes. MoreInputs has the others that it may have seen.
 	Inputs     map[string]string   `json:"inputs"`
 	MoreInputs map[string][]string `json:"more_inputs"`
+	// Start says that it explains the start as it was asked about. A loop may lead back to others.
+	Start bool `json:"start"`
 	// Maybe says that it was made while its reader ran, or just after.
 	Maybe   bool          `json:"maybe"`
 	Summary *WriteSummary `json:"summary"`

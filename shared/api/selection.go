@@ -2,9 +2,11 @@ package api
 
 import (
 	"cmp"
-	"encoding/json"
 	"net/http"
 	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"etlog/shared/lineage"
 	"etlog/shared/lineage/secret"
@@ -23,6 +25,8 @@ type StoreParams struct {
 	Column  string `query:"column" minLength:"1" doc:"Columns, by name or position."`
 	Chars   string `query:"chars" minLength:"1" doc:"Characters of a line."`
 	Path    string `query:"path" minLength:"1" doc:"A path in a document, or a JSON array of paths."`
+
+	Revision string `query:"revision" minLength:"1" doc:"A file's revision, such as its ETag. Stores of other revisions do not match."`
 }
 
 // FilterParams narrow a question to some transactions.
@@ -49,7 +53,8 @@ func (p PageParams) paging() query.Paging { return query.Paging(p) }
 
 // Selection reads the parameters. An error is a *Problem.
 func (p *SelectionParams) Selection() (sel query.Selection, err error) {
-	if sel, err = p.filter(); err == nil {
+	sel, err = p.filter()
+	if err == nil {
 		sel.Region, err = p.region()
 	}
 	return sel, err
@@ -94,20 +99,21 @@ func (p *StoreParams) region() (*lineage.Region, error) {
 	store := map[string]any{}
 	for name, text := range map[string]string{
 		"dataset": p.Dataset, "row": p.Row, "line": p.Line, "bytes": p.Bytes, "key": p.Key,
-		"sheet": p.Sheet, "column": p.Column, "chars": p.Chars, "path": p.Path,
+		"sheet": p.Sheet, "column": p.Column, "chars": p.Chars, "path": p.Path, "revision": p.Revision,
 	} {
 		object := name == "row" && strings.ContainsAny(text, "{=")
-		list := name != "dataset" && name != "sheet" && strings.HasPrefix(text, "[")
+		list := name != "dataset" && name != "sheet" && name != "revision" && strings.HasPrefix(text, "[")
+		valid := jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true))
 		switch {
-		case object && !json.Valid([]byte(text)):
+		case object && !valid:
 			return nil, problem(http.StatusBadRequest, `row is not valid JSON: write it like {"id":38}`)
-		case object, list && json.Valid([]byte(text)):
-			store[name] = json.RawMessage(text)
+		case object, list && valid:
+			store[name] = jsontext.Value(text)
 		case text != "":
 			store[name] = text
 		}
 	}
-	text, err := json.Marshal(store)
+	text, err := json.Marshal(store, wireOptions)
 	switch {
 	case err != nil:
 		return nil, err

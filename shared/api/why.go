@@ -9,6 +9,8 @@ import (
 type whyInput struct {
 	SelectionParams
 	DepthParams
+	Slack  string `query:"slack" default:"5m" doc:"How far clocks may differ, such as 30s or 1h."`
+	Expand bool   `query:"expand" doc:"Give every record and file a node of its own, however many are alike."`
 }
 
 func (s *server) why(ctx context.Context, in *whyInput) (g query.Graph, err error) {
@@ -16,5 +18,9 @@ func (s *server) why(ctx context.Context, in *whyInput) (g query.Graph, err erro
 	if err != nil {
 		return g, err
 	}
-	return query.Why(ctx, s.db, sel, in.Depth)
+	reach, err := (&ReachParams{DepthParams: in.DepthParams, Slack: in.Slack}).reach(true)
+	if err != nil {
+		return g, err
+	}
+	return query.Why(ctx, s.db, sel, query.WhyOptions{Depth: reach.Depth, Slack: reach.Slack, Expand: in.Expand})
 }

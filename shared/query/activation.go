@@ -14,7 +14,7 @@ func (w *write) spares(earlier origination) bool {
 		return false
 	}
 	version := tableVersion(w.Rest)
-	return version == "" || version == tableVersion(earlier.rest)
+	return earlier.unread || version == "" || version == tableVersion(earlier.rest)
 }
 
 // tableVersion reads the version from a transaction's unknown keys.

@@ -274,6 +274,11 @@ func (s *scope) derive(t *lineage.Transaction, near, far int, c claim) (claims [
 		derived.lookedUp = d.lookedUp
 		s.derived[key] = derived
 	}
+	if derived.lookedUp && !t.Hop.Timeless() {
+		for _, place := range t.Places {
+			s.lookups.noteRead(s.resolver.Aliases.Main(place.Dataset), t.Time)
+		}
+	}
 	for _, row := range derived.rows {
 		store, selects := c.store.WithRow(row)
 		if !selects {

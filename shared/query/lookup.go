@@ -3,16 +3,19 @@ package query
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"etlog/shared/lineage"
 	"etlog/shared/lineage/naming"
+	"etlog/shared/storage/journal"
 	"etlog/shared/storage/table"
 )
 
@@ -51,6 +54,7 @@ type lookups struct {
 	wanted map[string]Lookup
 	used   map[string]bool // the datasets whose rows were taken
 	faults map[string]bool
+	readAt map[string]lineage.Time // when the trail last met each dataset
 }
 
 type lookupsKey struct{}
@@ -60,7 +64,10 @@ func WithLookups(ctx context.Context, prefixes []string, results []LookupResult)
 	if len(prefixes) == 0 {
 		return ctx
 	}
-	l := &lookups{results: map[string]LookupResult{}, wanted: map[string]Lookup{}, used: map[string]bool{}, faults: map[string]bool{}}
+	l := &lookups{
+		results: map[string]LookupResult{}, wanted: map[string]Lookup{},
+		used: map[string]bool{}, faults: map[string]bool{}, readAt: map[string]lineage.Time{},
+	}
 	for _, prefix := range prefixes {
 		l.prefixes = append(l.prefixes, prefix, naming.Prefix(prefix), naming.Dataset(prefix))
 	}
@@ -77,6 +84,25 @@ func lookupsOf(ctx context.Context) *lookups {
 
 func (l *lookups) serves(dataset string) bool {
 	return l != nil && slices.ContainsFunc(l.prefixes, func(prefix string) bool { return strings.HasPrefix(dataset, prefix) })
+}
+
+// waiting reports whether the question wants any lookup.
+func (l *lookups) waiting() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return len(l.wanted) > 0
+}
+
+// noteRead notes that the trail is about a dataset's rows as they were at a time.
+func (l *lookups) noteRead(dataset string, t lineage.Time) {
+	if !l.serves(dataset) {
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if known, found := l.readAt[dataset]; !found || t > known {
+		l.readAt[dataset] = t
+	}
 }
 
 // A lookupState says how a lookup stands.
@@ -166,16 +192,44 @@ func cellOf(row map[string]*string, column string) (text *string, found bool) {
 	return nil, false
 }
 
-// remark adds to a reply what is still wanted, and what its reader must know.
-func (l *lookups) remark(r *Remarks) {
+// remarkLookups adds to a reply what is still wanted, and what its reader must know.
+func (v *view) remarkLookups(ctx context.Context, r *Remarks) error {
+	l := v.lookups
 	if l == nil {
-		return
+		return nil
 	}
 	r.Lookups = slices.SortedFunc(maps.Values(l.wanted), func(a, b Lookup) int { return cmp.Compare(a.ID, b.ID) })
 	r.Notes = slices.AppendSeq(r.Notes, maps.Keys(l.faults))
-	if len(l.used) > 0 {
-		r.Notes = append(r.Notes, "Lookups see today's data, which may differ from what the jobs read.")
+	if len(l.used) == 0 || len(l.wanted) > 0 {
+		return nil
 	}
+	r.Notes = append(r.Notes, "Lookups see today's data, which may differ from what the jobs read.")
+	for dataset, read := range l.readAt {
+		if !l.used[dataset] || read == lineage.Forever {
+			continue
+		}
+		written, err := v.writtenAfter(ctx, dataset, read)
+		if err != nil {
+			return err
+		}
+		if written {
+			r.Notes = append(r.Notes, fmt.Sprintf("%s was written since %s, so its lookups may be wrong.", dataset, read.UTC().Format(time.RFC3339)))
+		}
+	}
+	return nil
+}
+
+func (v *view) writtenAfter(ctx context.Context, dataset string, t lineage.Time) (written bool, err error) {
+	names := v.resolver.Aliases.Names(dataset)
+	search := journal.Search{Side: lineage.Target, Datasets: names, Window: lineage.Window{Since: t.Add(1), Until: lineage.Forever}, Descending: true, Want: 1}
+	search.Enough = func(lineage.Position) bool { return written }
+	err = journal.NewReader(v.r).Search(ctx, search, func(_ journal.Pointer, txs []lineage.Transaction) {
+		for i := range txs {
+			changes := txs[i].Time > t && txs[i].Hop != lineage.Declared && txs[i].Hop != lineage.View
+			written = written || changes && slices.ContainsFunc(txs[i].On(lineage.Target), func(p *lineage.Place) bool { return slices.Contains(names, p.Dataset) })
+		}
+	})
+	return written, err
 }
 
 func quoteJSON(text string) Value {

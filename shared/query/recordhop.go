@@ -2,121 +2,163 @@ package query
 
 import (
 	"context"
-	"slices"
-	"sort"
 
 	"etlog/shared/lineage"
 	"etlog/shared/storage/journal"
 )
 
+// A recordReader finds the hops of some records of one dataset, and the lifetimes of their writes.
+type recordReader struct {
+	*graphBuilder
+	base *scope
+	// window is the question's. The search reaches further back for timeless hops, which still stand in it.
+	window, searched lineage.Window
+	// A node has a scope for each spelling, or for each key that a lookup found.
+	nodes    []*node
+	scopes   []*scope
+	lookedUp []bool
+	hops     int
+}
+
 // readRecords reads once the segments that hold any of the records, which are of one dataset.
-func (d *drawing) readRecords(ctx context.Context, probes []probe) error {
-	s := probes[0].scope
-	search := s.search(d.side)
-	index := newProbeIndex(probes)
-	if search.Extents = nil; index.keyed {
-		for _, e := range index.entries {
-			search.Extents = append(search.Extents, e.Extent)
+func (d *graphBuilder) readRecords(ctx context.Context, asked []nodeScope) (err error) {
+	s := asked[0].scope
+	r := &recordReader{graphBuilder: d, base: s, window: s.Window, searched: s.Window}
+	if r.searched.Since, err = s.standingSince(ctx, d.side); err != nil {
+		return err
+	}
+	s.Window, s.trail = r.searched, true
+	defer func() { s.Window = r.window }()
+	for _, a := range asked {
+		r.add(a)
+	}
+	var partial bool
+	if d.side == lineage.Target {
+		partial, err = r.readSources(ctx)
+	} else {
+		partial, err = r.readTargets(ctx)
+	}
+	if err != nil || !partial {
+		return err
+	}
+	d.notef("%s has more transactions than could be matched with its rows, so the trail also goes on by its columns.", s.Region.Dataset)
+	var coarse []nodeScope
+	for _, a := range asked {
+		columns := s.about(lineage.Store{Place: a.scope.Region.Columns()})
+		columns.Window = r.window
+		coarse = append(coarse, nodeScope{a.node, columns})
+	}
+	return d.readFlows(ctx, coarse, func(*journal.Flow) bool { return true })
+}
+
+func (r *recordReader) add(a nodeScope) {
+	a.node.timeline.up = r.side == lineage.Target
+	store := a.scope.Region.Store
+	stores, lookedUp := r.base.byLoggedKeys(store)
+	// Going down, the other known columns may be what the next hop matches on.
+	if len(stores) == 0 || !lookedUp && r.side == lineage.Source {
+		stores, lookedUp = []lineage.Store{store}, false
+	}
+	for _, store := range stores {
+		r.nodes, r.scopes, r.lookedUp = append(r.nodes, a.node), append(r.scopes, r.base.about(store)), append(r.lookedUp, lookedUp)
+	}
+}
+
+func (r *recordReader) inWindow(t *lineage.Transaction) bool {
+	return t.Time >= r.window.Since || t.Hop.Timeless()
+}
+
+func (r *recordReader) link(i int, t *lineage.Transaction, c claim) {
+	n := r.nodes[i]
+	c.LookedUp = c.LookedUp || r.lookedUp[i]
+	r.hops -= len(n.hops)
+	n.link(c, t.Script, t.Hop, spanOf(t))
+	r.hops += len(n.hops)
+	r.base.late = r.base.late || r.hops > 8*MaxNodes // far more than the graph can show
+}
+
+func (r *recordReader) readSources(ctx context.Context) (partial bool, err error) {
+	found, err := r.base.findWrites(ctx, r.scopes, r.searched)
+	if err != nil {
+		return false, err
+	}
+	for i, s := range r.scopes {
+		tl := &r.nodes[i].timeline
+		for _, w := range found[i].all {
+			if !r.inWindow(w.Transaction) || r.base.late {
+				continue
+			}
+			s.sourcesOf(w, func(end lineage.Store, c claim) {
+				r.link(i, w.Transaction, c)
+				if tl.bounded {
+					tl.noteLifetime(writeTime{workOf(w.Transaction), w.Time, identityOf(c.store)}, s.lifetime(&found[i].writeSet, w, end))
+				}
+			})
 		}
 	}
-	earlier, err := s.standingSince(ctx, d.side)
+	return found[0].partial, nil
+}
+
+func (r *recordReader) readTargets(ctx context.Context) (partial bool, err error) {
+	x := r.base.shareSearch(journal.Search{Side: lineage.Source, Window: r.searched, Descending: true}, r.scopes)
+	x.visit = func(t *lineage.Transaction, index int, candidates []int) (matched bool) {
+		for _, i := range candidates {
+			s := r.scopes[i]
+			matched = matched || s.concerns(t) && s.match(t.Store(index)) != lineage.Apart
+			switch {
+			case !s.admits(t) || !r.inWindow(t) || r.base.late:
+			case s.Region.HasRecords() || s.Region.HasFields():
+				s.acrossFrom(t, index, func(_ lineage.Store, c claim) { r.link(i, t, c) })
+			default:
+				s.acrossDatasets(t, lineage.Source, func(c claim) { r.link(i, t, c) })
+			}
+		}
+		return matched
+	}
+	if err := x.run(ctx); err != nil {
+		return false, err
+	}
+	return x.partial, r.readLifetimes(ctx)
+}
+
+// readLifetimes finds how long the records that anything read held what was written to them.
+func (r *recordReader) readLifetimes(ctx context.Context) error {
+	var (
+		nodes  []*node
+		scopes []*scope
+	)
+	for i, n := range r.nodes {
+		if n.timeline.bounded && len(n.hops) > 0 {
+			nodes, scopes = append(nodes, n), append(scopes, r.scopes[i])
+		}
+	}
+	if nodes == nil {
+		return nil
+	}
+	found, err := r.base.findWrites(ctx, scopes, r.window)
 	if err != nil {
 		return err
 	}
-	window := s.Window
-	search.Window.Since = earlier
-	for _, p := range probes {
-		p.scope.Window = search.Window
-	}
-
-	hops := 0
-	return s.journal.Search(ctx, search, func(_ journal.Pointer, txs []lineage.Transaction) {
-		for i := range txs {
-			t := &txs[i]
-			if t.Time < window.Since && !t.Hop.Timeless() {
-				continue
-			}
-			for _, p := range index.candidates(t, d.side, s) {
-				hops -= len(p.hops)
-				p.scope.across(t, d.side, func(c claim) { p.link(c, t.Script, t.Hop, spanOf(t)) })
-				if hops += len(p.hops); hops > 8*MaxNodes { // far more than the graph can show
-					s.late = true
-					return
-				}
-			}
+	for i, s := range scopes {
+		for _, w := range found[i].all {
+			nodes[i].timeline.noteLifetime(writeTime{by: workOf(w.Transaction), time: w.Time}, s.lifetime(&found[i].writeSet, w, w.store))
 		}
-	})
+	}
+	return nil
 }
 
 // standingSince returns the start of the window, or of an earlier timeless hop, which still stands in it.
 func (s *scope) standingSince(ctx context.Context, side lineage.Side) (since lineage.Time, err error) {
-	if since = s.Window.Since; since == lineage.Never {
+	since = s.Window.Since
+	if since == lineage.Never {
 		return since, nil
 	}
-	err = s.journal.Flows(ctx, side, s.names, "", func(f *journal.Flow) (bool, error) {
-		if f.Hop.Timeless() && s.ranBy(&f.Script) {
+	query := journal.FlowQuery{Side: side, Datasets: s.names, Accepts: journal.AnyMerged}
+	err = s.journal.FindFlows(ctx, query, func(f *journal.Flow) (bool, error) {
+		if f.Hop.Timeless() && (s.Script == "" || s.Script == f.Script.URI) {
 			since = min(since, f.Window.Since)
 		}
 		return true, nil
 	})
 	return since, err
-}
-
-// A probeIndex finds the few probes that a transaction may match.
-type probeIndex struct {
-	all     []probe
-	keyed   bool         // the probes' keys can be compared with the logged ones
-	entries []probeEntry // by first key
-	extents []lineage.Extent
-	found   []probe
-}
-
-type probeEntry struct {
-	lineage.Extent
-	probe probe
-	reach lineage.Key // the greatest key of the entries up to this one
-}
-
-func newProbeIndex(probes []probe) *probeIndex {
-	x := &probeIndex{all: probes, keyed: true}
-	compared := map[string]bool{}
-	for _, p := range probes {
-		region := p.scope.Region
-		if addressing := region.Addressing(); !compared[addressing] {
-			compared[addressing], x.keyed = true, x.keyed && p.scope.indexed(region)
-		}
-		for _, e := range region.AppendExtents(nil) {
-			x.entries = append(x.entries, probeEntry{e, p, e.End()})
-		}
-	}
-	slices.SortFunc(x.entries, func(a, b probeEntry) int { return a.Compare(b.Key) })
-	for i := 1; i < len(x.entries); i++ {
-		if before := x.entries[i-1].reach; before.Compare(x.entries[i].reach) > 0 {
-			x.entries[i].reach = before
-		}
-	}
-	return x
-}
-
-// candidates may name a probe twice.
-func (x *probeIndex) candidates(t *lineage.Transaction, side lineage.Side, s *scope) []probe {
-	x.found = x.found[:0]
-	for i, to := t.Bounds(side); i < to; i++ {
-		if s.datasets[t.Places[i].Dataset] == lineage.Apart {
-			continue
-		}
-		x.extents = t.Store(i).AppendExtents(x.extents[:0])
-		for _, e := range x.extents {
-			if !x.keyed || e.Group == lineage.NoRecord || len(x.found) > len(x.all) {
-				return x.all
-			}
-			past := sort.Search(len(x.entries), func(j int) bool { return x.entries[j].Compare(e.End()) > 0 })
-			for j := past - 1; j >= 0 && x.entries[j].reach.Compare(e.Key) >= 0; j-- {
-				if x.entries[j].End().Compare(e.Key) >= 0 {
-					x.found = append(x.found, x.entries[j].probe)
-				}
-			}
-		}
-	}
-	return x.found
 }

@@ -33,7 +33,7 @@ type sharedSearch struct {
 // The limits of reading without the record index. Past them a trail goes on by flows.
 const (
 	maxScannedSegments = 256
-	maxScannedStores   = 200_000
+	maxScannedStores   = 100_000
 )
 
 // A selectionGroup holds the selections that name their records alike.
@@ -112,13 +112,16 @@ func (x *sharedSearch) run(ctx context.Context) error {
 	// Segments with the same links nearly always have the same key columns too. Once many have been
 	// read in vain, one of them speaks for the others.
 	const trusted = 32
-	fruitless := map[uint64]bool{}
+	noMatch, fruitful := noMatches{}, map[uint64]bool{}
 	search := x.base
-	search.Skip = func(p journal.Pointer) bool { return seen[p.ID] || x.segments > trusted && fruitless[p.LinkHash] }
+	search.Skip = func(p journal.Pointer) bool {
+		return seen[p.ID] || x.segments > trusted && noMatch.has(p) && !fruitful[p.LinkHash]
+	}
 	return x.read(ctx, search, true, func(p journal.Pointer, matched bool) {
-		_, known := fruitless[p.LinkHash]
-		if matched || !known {
-			fruitless[p.LinkHash] = !matched && p.LinkHash != 0
+		if matched {
+			fruitful[p.LinkHash] = true
+		} else if x.Region.Revision == "" {
+			noMatch.add(p)
 		}
 	})
 }

@@ -50,7 +50,9 @@ func (s *scope) noteMet(record, field bool) {
 
 func (v *view) remark(ctx context.Context, sel Selection, r *Remarks) (err error) {
 	r.Notes = append(r.Notes, v.notes...)
-	v.lookups.remark(r)
+	if err := v.remarkLookups(ctx, r); err != nil {
+		return err
+	}
 	slices.Sort(r.Notes)
 	if sel.Region != nil && !v.pressed() {
 		r.Unknown, err = v.unlogged(ctx, sel.Region)

@@ -70,7 +70,11 @@ func (s *scope) schema(ctx context.Context) (Dataset, error) {
 func (s *scope) linkedFields(ctx context.Context, side lineage.Side, visit func(name string)) (whole bool, err error) {
 	var parser lineage.Parser
 	whole, flows, seen := true, 0, map[string]bool{}
-	err = s.journal.Flows(ctx, side, s.names, "", func(f *journal.Flow) (bool, error) {
+	query := journal.FlowQuery{Side: side, Datasets: s.names}
+	if s.Window == lineage.Always {
+		query.Accepts = journal.AnyMerged
+	}
+	err = s.journal.FindFlows(ctx, query, func(f *journal.Flow) (bool, error) {
 		flows++
 		if flows > maxSchemaFlows || s.outOfTime() {
 			whole = false

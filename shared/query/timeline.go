@@ -2,12 +2,114 @@ package query
 
 import (
 	"time"
+
+	"etlog/shared/lineage"
 )
 
-type timeline struct{}
+// A timeline applies the rules of replace.go to a record in trace and impact. Going up, it holds the readings
+// through which the record reached the start. Going down, it holds the writes that brought the data there.
+type timeline struct {
+	// bounded is false at a start, which counts at all times.
+	bounded bool
+	up      bool
 
-func (*timeline) carries(*hop, span, time.Duration) bool { return true }
+	readings readings
 
-func (*timeline) arrive(*node, *hop, span) bool { return false }
+	// arrivals are the writes whose lifetimes have yet to be entered in held.
+	arrivals []writeTime
+	arrived  map[writeTime]bool
+	held     intervalSet[Lifetime]
 
-func (*timeline) arriveBy(span) {}
+	// lifetimes has those of the record's writes. Going up they differ by source, since fields are replaced one by one.
+	lifetimes map[writeTime][]Lifetime
+}
+
+type writeTime struct {
+	by     work
+	time   lineage.Time
+	source string // its identity, going up
+}
+
+func (tl *timeline) noteLifetime(key writeTime, l Lifetime) {
+	if tl.lifetimes == nil {
+		tl.lifetimes = map[writeTime][]Lifetime{}
+	}
+	tl.lifetimes[key] = append(tl.lifetimes[key], l)
+}
+
+// carries reports whether one span of a hop from the node can have carried the data that the graph follows.
+func (n *node) carries(h *hop, s span, slack time.Duration) bool {
+	tl := &n.timeline
+	switch {
+	case !tl.bounded || h.kind.Timeless():
+		return true
+	case tl.up:
+		lifetimes, known := tl.lifetimes[writeTime{s.work, s.end(), h.far}]
+		for _, l := range lifetimes {
+			if tl.readings.see(l, slack) {
+				return true
+			}
+		}
+		return !known
+	}
+	r := reading{s.work, s.start, s.end()}
+	return tl.holding().any(r.start, r.end.Add(slack), func(l Lifetime) bool { return l.seenBy(r, slack) })
+}
+
+// holding returns the times in which the record holds the data. It is asked once the record's writes have been read.
+func (tl *timeline) holding() *intervalSet[Lifetime] {
+	for _, arrival := range tl.arrivals {
+		lifetimes, known := tl.lifetimes[arrival]
+		if !known {
+			lifetimes = []Lifetime{{from: lineage.Never}}
+		}
+		for _, l := range lifetimes {
+			tl.held.add(l, l.from, l.Until())
+		}
+	}
+	tl.arrivals = nil
+	return &tl.held
+}
+
+// arrive notes that the node was reached from another by one span of a hop. It reports whether that is news.
+func (n *node) arrive(from *node, h *hop, s span) (grown bool) {
+	tl, near := &n.timeline, &from.timeline
+	if !n.HasRecords() || n.depth == 0 && !tl.bounded {
+		return false
+	}
+	tl.bounded, tl.up = true, near.up
+	// A view shows its sources as they are. Nothing says when a declaration or a running job moves data.
+	switch {
+	case !h.kind.Timeless() && tl.up:
+		return tl.readings.read(reading{s.work, s.start, s.end()})
+	case !h.kind.Timeless():
+		return tl.noteArrival(s)
+	case h.kind == lineage.View && near.bounded && tl.up:
+		return tl.readings.addAll(&near.readings.intervalSet)
+	case h.kind == lineage.View && near.bounded:
+		return tl.held.addAll(near.holding())
+	case tl.up:
+		return tl.readings.read(reading{work{ordinal: lineage.NoOrdinal}, lineage.Never, lineage.Forever})
+	}
+	return tl.held.add(Lifetime{from: lineage.Never}, lineage.Never, lineage.Forever)
+}
+
+// arriveBy notes one of the writes that impact starts from.
+func (n *node) arriveBy(s span) {
+	if n.HasRecords() {
+		n.timeline.bounded = true
+		n.timeline.noteArrival(s)
+	}
+}
+
+func (tl *timeline) noteArrival(s span) (grown bool) {
+	key := writeTime{by: s.work, time: s.end()}
+	if tl.arrived[key] {
+		return false
+	}
+	if tl.arrived == nil {
+		tl.arrived = map[writeTime]bool{}
+	}
+	tl.arrived[key], tl.arrivals = true, append(tl.arrivals, key)
+	return true
+}

@@ -1,272 +1,311 @@
 package query
 
 import (
-	"bytes"
 	"context"
-	"fmt"
+	"maps"
 	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"etlog/shared/lineage"
-	"etlog/shared/storage/journal"
 	"etlog/shared/storage/table"
 )
 
-// Explanation is what Why says of a node.
-type Explanation struct {
-	Writes []Write `json:"writes,omitempty" doc:"In why: its last write before each time that it was read, newest first."`
+// Why works in three steps:
+//
+//  1. A question asks which writes of a store some reading saw (lastwrite.go, by the rules in replace.go).
+//  2. Those writes are grouped (writegroup.go). Each source of a group is a question of the next level,
+//     with the times at which the group read it.
+//  3. The questions become a graph, in which like records are folded into one node (whygraph.go).
+
+// WhyOptions shape the answer of Why.
+type WhyOptions struct {
+	// Depth is the most hops from the start, or 0 for any number.
+	Depth int
+	Slack time.Duration
+	// Expand gives every record a node of its own.
+	Expand bool
 }
 
-func (e *Explanation) size() (size int) {
-	for _, w := range e.Writes {
-		size += w.size()
-	}
-	return size
-}
-
-// Write is the transaction that last wrote a node.
-type Write struct {
-	ID        string         `json:"id"`
-	Timestamp time.Time      `json:"timestamp"`
-	Action    string         `json:"action,omitempty"`
-	Run       string         `json:"run,omitempty"`
-	Hop       lineage.Hop    `json:"hop,omitempty" enum:"declared,view,running,failed"`
-	Script    lineage.Script `json:"script" doc:"Its code may be cut short: history has all of it."`
-	Target    Store          `json:"target" doc:"What it wrote of the node, as logged, with any value."`
-	Exact     bool           `json:"exact" doc:"The target lies wholly inside the node."`
-	// Inputs tells apart the edges of a node that has several writes.
-	Inputs map[string]string `json:"inputs" doc:"The ids of the nodes that it read, each with the id of that node's last write before it, or an empty one."`
-}
-
-func (w *Write) size() int {
-	size := len(w.Action) + len(w.Run) + scriptSize(w.Script) + len(w.Target) + 170
-	for node, write := range w.Inputs {
-		size += len(node) + len(write) + 6
-	}
-	return size
-}
-
-// Why explains the selection by its last write, then each source by its last write no later than
-// that, and so on. The window, script and version choose the first write only.
-func Why(ctx context.Context, db table.DB, sel Selection, depth int) (Graph, error) {
+// Why explains the selection by its last write, then each source by the writes that this one saw,
+// and so on. The window, script and version choose the first write only.
+func Why(ctx context.Context, db table.DB, sel Selection, options WhyOptions) (Graph, error) {
 	return ask(ctx, db, sel, func(s *scope) (Graph, error) {
-		e := &explainer{drawing: s.drawing(lineage.Target), solved: map[riddle]string{}, inputs: map[explanation][]riddle{}}
-		start := e.start(s)
-		level := []riddle{{node: start, store: start.Store, until: sel.Window.Until}}
-		for hops := 1; len(level) > 0; hops, sel = hops+1, (Selection{Window: lineage.Always}) {
-			answers, err := e.solve(ctx, level, sel)
-			if err != nil {
-				return Graph{}, err
-			}
-			level = nil
-			for _, a := range answers {
-				if depth > 0 && hops > depth && len(a.sources) > 0 {
-					e.truncate(fmt.Sprintf("it goes on past depth %d", depth))
-					a.sources = nil
-				}
-				level = append(level, e.enter(a, hops)...)
-			}
+		y := &whySearch{view: s.view, WhyOptions: options, subjects: map[string]*subject{}}
+		first, err := y.begin(ctx, s)
+		if err == nil {
+			err = y.follow(ctx, first)
 		}
-		e.nameInputs()
-		return e.render(func(_ *node, h *hop) []span { return h.spans }), nil
+		if err != nil {
+			return Graph{}, err
+		}
+		return y.graph(ctx, first)
 	})
 }
 
-type explainer struct {
-	*drawing
-	solved map[riddle]string // the id of the write, for each riddle that has been posed
-	inputs map[explanation][]riddle
+// A whySearch is Why under way.
+type whySearch struct {
+	*view
+	WhyOptions
+	subjects map[string]*subject // by identity
+	reason   string              // why the answer is cut
 }
 
-// A riddle asks for the last write of a node, in one of its spellings, before a time.
-type riddle struct {
-	node   *node
-	store  lineage.Store
-	until  lineage.Time
-	reader reader
+// A subject is a store that the search has reached.
+type subject struct {
+	lineage.Store
+	spellings
+	identity  string
+	questions map[questionKey]*question
+	// groups holds each group of writes once, however many questions find it.
+	groups map[groupKey]*writeGroup
+	// allEarlier is the question that stands for the rest of a loop.
+	allEarlier *question
 }
 
-// A reader is the transaction that read a node, at the last moment that its riddle allows.
-type reader struct {
-	id, script, run string
-	ordinal         int64
+// A question asks which writes of a subject, in one of its spellings, were seen by some readings.
+type question struct {
+	subject  *subject
+	store    lineage.Store
+	readings *readings
+	slack    time.Duration
+	// filter has the window, script and version. Only the first questions have one.
+	filter Selection
+	parent *question
+
+	// restated replaces the question, if its rows turned out to be logged by another key.
+	restated []*question
+	lookedUp bool
+	finding
 }
 
-func readerOf(t *lineage.Transaction) reader {
-	return reader{t.ID().String(), t.Script.URI, t.Run, t.Ordinal}
+type questionKey struct {
+	place    *lineage.Place
+	first    reading
+	last     lineage.Time
+	readings int
 }
 
-// allows rules out the reader itself, which may have changed the node in place, and what its script
-// wrote next at the same time. The ordinals of two scripts or runs count different inputs.
-func (r *riddle) allows(t *lineage.Transaction) bool {
-	if r.reader == (reader{}) || t.Time.Add(1) < r.until {
-		return true
+// asOf returns the reading of a person who asks about a moment.
+func asOf(moment lineage.Time) *readings {
+	rs := new(readings)
+	rs.read(reading{work{ordinal: lineage.NoOrdinal}, moment, moment})
+	return rs
+}
+
+// begin answers the first question. A write that is dated in the future must not stay the last one until then.
+func (y *whySearch) begin(ctx context.Context, s *scope) (*question, error) {
+	const furthestZone = 24 * time.Hour
+	answerAsOf := func(moment lineage.Time) (*question, error) {
+		q, _ := y.question(y.asLogged(s.Region.Store), asOf(moment), 0, nil)
+		q.filter = s.Selection
+		return q, y.answerAll(ctx, []*question{q})
 	}
-	w := readerOf(t)
-	next := w.script == r.reader.script && w.run == r.reader.run && r.reader.ordinal != lineage.NoOrdinal && w.ordinal > r.reader.ordinal
-	return w != r.reader && !next
-}
-
-type explanation struct {
-	*node
-	write string
-}
-
-// An answer holds a riddle's write, if there is one, and the hops to its sources.
-type answer struct {
-	riddle
-	write   *Write
-	writer  reader
-	sources map[hopKey]*hop
-	late    bool
-}
-
-// solve answers riddles side by side.
-func (e *explainer) solve(ctx context.Context, riddles []riddle, filter Selection) ([]answer, error) {
-	nodes := make([]*node, len(riddles))
-	for i, r := range riddles {
-		nodes[i] = r.node
+	q, err := answerAsOf(s.Window.Until.Add(-1))
+	horizon := lineage.TimeOf(y.began.Add(furthestZone))
+	inFuture := func(g *writeGroup) bool { return g.last > horizon }
+	if err != nil || s.Window.Until != lineage.Forever || !slices.ContainsFunc(q.groups, inFuture) {
+		return q, err
 	}
-	if err := e.load(ctx, nodes); err != nil {
-		return nil, err
+	present, err := answerAsOf(horizon)
+	if err != nil || len(present.groups) == 0 {
+		return q, err
 	}
-	answers := make([]answer, len(riddles))
-	reads, ctx := errgroup.WithContext(ctx)
-	reads.SetLimit(atOnce)
-	for i, r := range riddles {
-		sel := filter
-		sel.Region, sel.Window.Until = r.store.Region(), r.until
-		reads.Go(func() (err error) {
-			answers[i], err = e.answer(ctx, r, e.scope(sel))
+	for _, g := range q.groups {
+		if inFuture(g) {
+			present.perhaps = append(present.perhaps, g)
+			present.notes = []string{"A write is dated in the future, so it is not taken for the last one."}
+		}
+	}
+	return present, nil
+}
+
+// follow goes level by level from an answered question.
+func (y *whySearch) follow(ctx context.Context, first *question) error {
+	level := first.answers()
+	for depth := 1; len(level) > 0; depth++ {
+		var next []*question
+		for _, q := range level {
+			next = append(next, y.askSources(q, depth)...)
+		}
+		if err := y.answerAll(ctx, next); err != nil {
 			return err
-		})
+		}
+		level = nil
+		for _, q := range next {
+			level = append(level, q.answers()...)
+		}
 	}
-	return answers, reads.Wait()
+	return nil
 }
 
-func (e *explainer) answer(ctx context.Context, r riddle, s *scope) (answer, error) {
-	found := &node{Store: r.store, hops: map[hopKey]*hop{}}
-	t, err := s.lastWrite(ctx, r.allows)
-	a := answer{riddle: r, sources: found.hops, late: s.late}
-	switch {
-	case err != nil || s.late:
-	case t != nil:
-		a.write, a.writer = s.describeWrite(t), readerOf(t)
-		s.across(t, lineage.Target, func(c claim) { found.link(c, t.Script, t.Hop, spanOf(t)) })
-	default: // nothing wrote it in time, but a view or a declaration holds whenever it was logged
-		s.Window = lineage.Always
-		err = e.readFlows(ctx, []probe{{found, s}}, func(f *journal.Flow) bool { return f.Hop == lineage.View || f.Hop == lineage.Declared })
+// answers returns the questions that hold this one's answer.
+func (q *question) answers() []*question {
+	if q.restated != nil {
+		return q.restated
 	}
-	return a, err
+	return []*question{q}
 }
 
-// maxWrites ends a loop of jobs, which would lead back through all their runs.
-const maxWrites = 32
-
-// enter adds an answer to the graph, and returns the riddles that its sources pose.
-func (e *explainer) enter(a answer, depth int) (next []riddle) {
-	n := a.node
-	if a.late {
-		e.truncate(outOfTime)
-	}
-	key, known := explanation{node: n}, true
-	if a.write != nil {
-		key.write = a.write.ID
-		_, known = e.inputs[key]
-	}
-	if !known {
-		if len(n.Writes) == maxWrites {
-			e.truncate(fmt.Sprintf("more than %d writes of one store lead to it, as in a loop of jobs", maxWrites))
-			return nil
-		}
-		e.inputs[key], n.Writes = nil, append(n.Writes, *a.write)
-		slices.SortStableFunc(n.Writes, func(a, b Write) int { return b.Timestamp.Compare(a.Timestamp) })
-	}
-	if e.solved[a.riddle] = key.write; n.hops == nil {
-		n.hops = map[hopKey]*hop{}
-	}
-	for _, h := range (&node{hops: a.sources}).sortedHops() {
-		for _, when := range h.spans {
-			n.link(h.claim, h.script, h.kind, when)
-		}
-		r := riddle{e.reach(h.store, h.far, depth), h.store, a.until, a.reader}
-		if r.node == nil {
+// askSources returns the new questions that the sources of an answer raise.
+func (y *whySearch) askSources(q *question, depth int) (next []*question) {
+	for i, found := range q.groups {
+		if known := q.subject.groups[found.key]; known != nil {
+			q.groups[i] = known
 			continue
 		}
-		if r.store, _ = r.node.spell(h.store); !h.kind.Timeless() {
-			r.until, r.reader = h.spans[0].Until, a.writer
+		q.subject.groups[found.key] = found
+		if len(found.inputs) > 0 && (y.Depth > 0 && depth > y.Depth || depth > MaxNodes) {
+			found.inputs = nil
+			y.truncate(pastDepth(depth - 1))
 		}
-		if _, posed := e.solved[r]; !posed {
-			e.solved[r], next = "", append(next, r)
-		}
-		if !known {
-			e.inputs[key] = append(e.inputs[key], r)
+		for _, in := range found.sortedInputs() {
+			next = append(next, y.askInput(q, found, in)...)
 		}
 	}
 	return next
 }
 
-func (e *explainer) nameInputs() {
-	for _, n := range e.order {
-		for i := range n.Writes {
-			w := &n.Writes[i]
-			w.Inputs = map[string]string{}
-			for _, r := range e.inputs[explanation{n, w.ID}] {
-				w.Inputs[idOf(r.node.Store, r.node.identity)] = e.solved[r]
-			}
+func (y *whySearch) askInput(q *question, g *writeGroup, in *input) (fresh []*question) {
+	for _, store := range in.spellings {
+		if len(y.subjects) >= maxReached && store.HasRecords() { // the trail goes on by columns
+			store, in.coarser = lineage.Store{Place: store.Columns()}, true
 		}
+		if g.holdsItsPast() && identityOf(store) == q.subject.identity {
+			in.questions = append(in.questions, q)
+			continue
+		}
+		source, isNew := y.question(store, &in.readings, in.slack, q)
+		in.questions = append(in.questions, source)
+		if isNew {
+			fresh = append(fresh, source)
+		}
+	}
+	return fresh
+}
+
+// question returns the question about a store and some readings, and whether it is new.
+func (y *whySearch) question(store lineage.Store, rs *readings, slack time.Duration, parent *question) (_ *question, isNew bool) {
+	subject := y.subjectOf(store)
+	store, _ = subject.spell(store)
+	_, last := rs.bounds()
+	inLoop := parent.passes(subject) >= maxRounds
+	if inLoop {
+		if q := subject.allEarlier; q != nil && q.end() >= last {
+			return q, false
+		}
+		rs = new(readings)
+		rs.read(reading{work{ordinal: lineage.NoOrdinal}, lineage.Never, last})
+		slack = 0
+	}
+	key := questionKey{store.Place, rs.intervals[0].item, last, len(rs.intervals)}
+	if q := subject.questions[key]; q != nil {
+		return q, false
+	}
+	q := &question{subject: subject, store: store, readings: rs, slack: slack, filter: Selection{Window: lineage.Always}, parent: parent}
+	subject.questions[key] = q
+	if inLoop {
+		subject.allEarlier = q
+	}
+	return q, true
+}
+
+// maxRounds is how often a loop of jobs is followed run by run. All its earlier runs are then asked about at once.
+const maxRounds = 3
+
+// passes counts the questions about a subject from this one back to the first.
+func (q *question) passes(s *subject) (count int) {
+	for ; q != nil; q = q.parent {
+		if q.subject == s {
+			count++
+		}
+	}
+	return count
+}
+
+func (y *whySearch) subjectOf(store lineage.Store) *subject {
+	store.Rest = ""
+	identity := identityOf(store)
+	s := y.subjects[identity]
+	if s == nil {
+		s = &subject{Store: store, identity: identity, questions: map[questionKey]*question{}, groups: map[groupKey]*writeGroup{}}
+		y.subjects[identity] = s
+	}
+	s.Store = plainer(s.Store, store)
+	return s
+}
+
+func (q *question) start() lineage.Time {
+	start, _ := q.readings.bounds()
+	return start
+}
+
+func (q *question) end() lineage.Time {
+	_, end := q.readings.bounds()
+	return end
+}
+
+func (y *whySearch) truncate(reason string) {
+	if y.reason == "" || IsPastDepth(y.reason) {
+		y.reason = reason
 	}
 }
 
-// lastWrite returns the last allowed transaction in history that links anything to the selection, or nil.
-// A declaration is no write.
-func (s *scope) lastWrite(ctx context.Context, allowed func(*lineage.Transaction) bool) (last *lineage.Transaction, err error) {
-	search := s.search(lineage.Target)
-	search.Descending = true
-	search.Enough = func(next lineage.Position) bool {
-		return last != nil && next.Compare(last.Position()) < 0 || s.outOfTime()
+// answerAll answers questions side by side, with one search for those that name the records of a dataset alike.
+func (y *whySearch) answerAll(ctx context.Context, questions []*question) error {
+	names := map[string]bool{}
+	for _, q := range questions {
+		names[q.store.Dataset] = true
 	}
-	barren := s.skipBarren(&search)
-	err = s.journal.Search(ctx, search, func(p journal.Pointer, txs []lineage.Transaction) {
-		matched := last != nil
-		for i := len(txs) - 1; i >= 0 && (last == nil || txs[i].Time >= last.Time); i-- {
-			if t := &txs[i]; t.Hop != lineage.Declared && s.across(t, lineage.Target, func(claim) {}) {
-				if matched = true; (last == nil || later(t, last)) && allowed(t) {
-					last = new(*t)
-				}
-			}
-		}
-		if !matched {
-			barren(p)
-		}
-	})
-	return last, err
+	if err := y.resolver.Load(ctx, slices.Sorted(maps.Keys(names)), true); err != nil {
+		return err
+	}
+	batches := map[[2]string][]*question{}
+	for _, q := range y.restate(questions) {
+		key := [2]string{q.store.Dataset, q.store.Addressing()}
+		batches[key] = append(batches[key], q)
+	}
+	var finders []*writeFinder
+	reads, ctx := errgroup.WithContext(ctx)
+	reads.SetLimit(atOnce)
+	for _, batch := range batches {
+		f := y.newWriteFinder(batch)
+		finders = append(finders, f)
+		reads.Go(func() error { return f.answer(ctx) })
+	}
+	err := reads.Wait()
+	if slices.ContainsFunc(finders, func(f *writeFinder) bool { return f.late }) {
+		y.truncate(outOfTime)
+	}
+	return err
 }
 
-// later orders transactions as history does, and the spellings of one by their text.
-func later(a, b *lineage.Transaction) bool {
-	if order := a.Position().Compare(b.Position()); order != 0 {
-		return order > 0
-	}
-	if x, y := a.ID(), b.ID(); x != y {
-		return bytes.Compare(x[:], y[:]) > 0
-	}
-	return bytes.Compare(a.AppendJSON(nil), b.AppendJSON(nil)) < 0
-}
-
-func (s *scope) describeWrite(t *lineage.Transaction) *Write {
-	const excerpt = 4000
-	w := &Write{ID: t.ID().String(), Timestamp: t.Time.UTC(), Action: t.Action, Run: t.Run, Hop: t.Hop, Script: t.Script}
-	w.Script.Code = table.ClipTo(w.Script.Code, excerpt)
-	best := lineage.Apart
-	for _, link := range t.Links() {
-		for _, e := range link.Ends[lineage.Target] {
-			if m := s.match(t.At(e)); m > best {
-				best, w.Target, w.Exact = m, t.Store(e.Index).AppendJSON(nil), m == lineage.Inside
+// restate asks for rows by the key that they were logged by, where that can be known. It returns the questions to answer.
+func (y *whySearch) restate(questions []*question) (open []*question) {
+	scopes := map[string]*scope{}
+	for _, q := range questions {
+		y.lookups.noteRead(q.store.Dataset, q.end())
+		if scopes[q.store.Dataset] == nil {
+			scopes[q.store.Dataset] = y.scope(Selection{Region: q.store.Region()})
+		}
+		stores, lookedUp := scopes[q.store.Dataset].byLoggedKeys(q.store)
+		if len(stores) == 0 {
+			q.notes = append(q.notes, "No row has these values now.")
+		}
+		if len(stores) == 0 || len(stores) == 1 && stores[0] == q.store {
+			open = append(open, q)
+			continue
+		}
+		q.lookedUp = lookedUp
+		for _, store := range stores {
+			keyed, isNew := y.question(store, q.readings, q.slack, q.parent)
+			q.restated = append(q.restated, keyed)
+			if isNew {
+				keyed.filter = q.filter
+				open = append(open, keyed)
 			}
 		}
 	}
-	return w
+	return open
 }

@@ -21,6 +21,39 @@ type write struct {
 	abandoned bool
 
 	region *lineage.Region
+	hash   lineage.ID
+}
+
+func (w *write) id() lineage.ID {
+	if w.hash == (lineage.ID{}) {
+		w.hash = w.ID()
+	}
+	return w.hash
+}
+
+// hop is the transaction's, as its run turned out.
+func (w *write) hop() lineage.Hop {
+	switch {
+	case w.failed:
+		return lineage.Failed
+	case w.abandoned:
+		return abandoned
+	}
+	return w.Hop
+}
+
+// empties reports whether the write leaves no rows but those that finer writes put there.
+func (w *write) empties() bool {
+	return w.replacesDataset && w.finished() && (w.is("truncate", "drop", snapshot) || w.activates() || w.is("create") && w.Sources == 0 && w.Mapping() == "")
+}
+
+// surrounds reports whether a coarse write is the same work as another: of the same run, or a task around it.
+func (w *write) surrounds(other *write) bool {
+	if w.Run != "" && workOf(w.Transaction).sameJob(workOf(other.Transaction)) && !w.replacesDataset && w.Action == other.Action {
+		return true
+	}
+	lasts := w.Started != lineage.Never || w.Hop == lineage.Running
+	return lasts && w.Start() <= other.Time && other.Time <= w.end()
 }
 
 // writeOf returns the write of a target. It keeps the transaction, which must be a copy if it came from a search.
@@ -76,10 +109,15 @@ type origination struct {
 	records, columns bool
 	// rest holds its unknown keys.
 	rest string
+	// unread says that it stands for any write, whose keys are not known.
+	unread bool
 }
 
 func (w *write) origination() origination {
-	return origination{workOf(w.Transaction), w.end(), w.store.Dataset, w.store.HasRecords(), w.fields.HasFields(), w.Rest}
+	return origination{
+		by: workOf(w.Transaction), time: w.end(), dataset: w.store.Dataset,
+		records: w.store.HasRecords(), columns: w.fields.HasFields(), rest: w.Rest,
+	}
 }
 
 // end is the last time at which the write may change anything.
@@ -114,24 +152,19 @@ func (v *view) markFailed(ctx context.Context, writes []*write) error {
 		}
 	}
 	if unknown != nil {
-		var parts []catalog.Run
-		for _, t := range unknown {
-			parts = append(parts, catalog.LoggedRun(t.Run, t.Form, t.Time, t.Time))
-			v.statuses.Store(runKeyOf(t), catalog.Status(""))
-		}
-		runs, err := catalog.Listed(ctx, v.r, parts)
+		runs, err := v.runsOf(ctx, unknown)
 		if err != nil {
 			return err
 		}
-		for _, run := range runs {
-			v.statuses.Store(runKey{run.Name, run.Script.URI, run.Script.Version}, run.Status)
+		for i, t := range unknown {
+			v.statuses.Store(runKeyOf(t), runs[i].Status)
 		}
 	}
 	for _, w := range writes {
 		if known, found := v.statuses.Load(runKeyOf(w.Transaction)); found {
 			status, _ := known.(catalog.Status)
-			w.failed = w.failed || status == catalog.Failed || status == catalog.Aborted
-			w.abandoned = w.Hop == lineage.Running && status == "abandoned"
+			w.failed = w.failed || status.Bad()
+			w.abandoned = w.Hop == lineage.Running && status == catalog.Abandoned
 		}
 	}
 	return nil

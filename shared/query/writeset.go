@@ -126,7 +126,7 @@ func (s *scope) lifetime(ws *writeSet, w *write, end lineage.Store) Lifetime {
 
 // shared returns the part that a written store and the selection have in common, or else the selection's.
 func (s *scope) shared(w *write, end lineage.Store) part {
-	p := part{s.Region.Store, s.Region.Place}
+	p := s.wholePart()
 	if !end.HasFields() {
 		end.Place = w.fields
 	}

@@ -3,17 +3,17 @@ package cli
 import (
 	"bufio"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
 	"strconv"
+	"time"
 
-	"etlog/cmd/etlog/render"
-
+	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
 	etlog "etlog/clients/go"
+	"etlog/cmd/etlog/render"
 	"etlog/shared/query"
 )
 
@@ -23,11 +23,8 @@ type listing[T any] struct {
 	header []string
 	rows   func(T) [][]string
 	empty  string
-	// about is the list's selection, if it has one. A slip in it is looked for unless some item is telling,
-	// as all are by default.
-	about   *selection
-	telling func(T) bool
-	told    bool
+	// about is the list's selection, if it has one.
+	about *selection
 
 	limit  int
 	cursor string
@@ -41,6 +38,14 @@ func (l *listing[T]) flags(cmd *cobra.Command) {
 	cmd.MarkFlagsMutuallyExclusive("limit", "all")
 }
 
+// A listEnd is what a list says behind its items.
+type listEnd struct {
+	Next          *string   `json:"next"`
+	Truncated     bool      `json:"truncated,omitzero"`
+	ExpiredBefore time.Time `json:"expired_before,omitzero"`
+	etlog.Remarks
+}
+
 // print fetches pages until it has enough items, and prints each as it comes.
 func (l *listing[T]) print(ctx context.Context, a *app, parameters url.Values) error {
 	if l.limit < 1 {
@@ -51,7 +56,7 @@ func (l *listing[T]) print(ctx context.Context, a *app, parameters url.Values) e
 		return err
 	}
 	out, table := bufio.NewWriter(a.stdout), &render.Table{Header: l.header}
-	end := etlog.Page{Next: &l.cursor}
+	end := listEnd{Next: &l.cursor}
 	count := 0
 	for end.Next != nil && (l.all || count < l.limit) {
 		size := query.MaxLimit
@@ -64,15 +69,16 @@ func (l *listing[T]) print(ctx context.Context, a *app, parameters url.Values) e
 		}
 		page, err := client.Page(ctx, l.list, parameters)
 		if err == nil && a.json {
-			printItems(out, page.Items, count)
+			printItems(out, page, count)
 		} else if err == nil {
-			err = l.printRows(out, table, page.Items)
+			err = l.printRows(out, table, page)
 		}
 		if err != nil {
 			return errors.Join(err, out.Flush())
 		}
-		count, end.Next, end.Truncated = count+len(page.Items), page.Next, end.Truncated || page.Truncated
-		end.ExpiredBefore = page.ExpiredBefore
+		count += len(page.Items)
+		end.Next, end.ExpiredBefore = page.Next, page.ExpiredBefore
+		end.Truncated = end.Truncated || page.Truncated
 	}
 	if a.json {
 		closeJSON(out, end, count)
@@ -81,30 +87,32 @@ func (l *listing[T]) print(ctx context.Context, a *app, parameters url.Values) e
 		return err
 	}
 
-	switch a.noteExpiry(end.ExpiredBefore); {
+	a.noteExpiry(end.ExpiredBefore)
+	switch {
 	case end.Truncated:
 		return errors.New("the service ran out of time, so items may be missing: narrow the selection, or give --since and --until")
 	case a.json:
+		return nil
 	case end.Next != nil:
 		a.notef("There are more. Add --all, or --cursor %s", *end.Next)
 	case table.Empty():
 		a.notef("%s", l.empty)
 	}
-	if l.about != nil && !l.told && !a.json {
-		a.suggest(ctx, l.about)
+	a.remark(end.Remarks)
+	if l.about != nil && count == 0 {
+		a.suggestScripts(ctx, l.about)
 	}
 	return nil
 }
 
-func (l *listing[T]) printRows(out *bufio.Writer, table *render.Table, items []json.RawMessage) error {
+func (l *listing[T]) printRows(out *bufio.Writer, table *render.Table, page etlog.Page) error {
 	var rows [][]string
-	for _, text := range items {
+	for _, text := range page.Items {
 		var item T
-		if err := json.Unmarshal(text, &item); err != nil {
+		if err := json.Unmarshal(text, &item, verbatim, json.MatchCaseInsensitiveNames(true)); err != nil {
 			return err
 		}
 		rows = append(rows, l.rows(item)...)
-		l.told = l.told || l.telling == nil || l.telling(item)
 	}
 	return table.Print(out, rows)
 }
@@ -112,8 +120,8 @@ func (l *listing[T]) printRows(out *bufio.Writer, table *render.Table, items []j
 // However many pages are fetched, they are printed as one.
 const openJSON = `{"items":[`
 
-func printItems(out *bufio.Writer, items []json.RawMessage, before int) {
-	for i, text := range items {
+func printItems(out *bufio.Writer, page etlog.Page, before int) {
+	for i, text := range page.Items {
 		separator := ","
 		if before+i == 0 {
 			separator = openJSON
@@ -123,11 +131,10 @@ func printItems(out *bufio.Writer, items []json.RawMessage, before int) {
 	}
 }
 
-func closeJSON(out *bufio.Writer, end etlog.Page, count int) {
+func closeJSON(out *bufio.Writer, end listEnd, count int) {
 	if count == 0 {
 		fmt.Fprint(out, openJSON)
 	}
-	end.Items = []json.RawMessage{}
-	text, _ := json.Marshal(end) // it holds only a string, a bool and a time
-	fmt.Fprintf(out, "%s\n", text[len(openJSON):])
+	text, _ := json.Marshal(end, verbatim) // it was read as JSON
+	fmt.Fprintf(out, "],%s\n", render.PrintableJSON(text[1:]))
 }

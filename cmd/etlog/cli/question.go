@@ -3,13 +3,12 @@ package cli
 import (
 	"cmp"
 	"context"
-	"slices"
-
-	"etlog/cmd/etlog/render"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	etlog "etlog/clients/go"
+	"etlog/cmd/etlog/render"
 	"etlog/shared/lineage"
 )
 
@@ -52,11 +51,16 @@ func (a *app) neighborCommand(list etlog.List, short, example string) *cobra.Com
 A dataset gets datasets, a column gets columns, and a record or cell gets the stores as they were logged.
 A match is exact if what was logged lies wholly inside the selection, and otherwise only overlaps it.`,
 	}, &listing[render.Store]{
-		list: list, header: []string{"DATASET", "RECORD", "FIELD", "VALUE", "MATCH"}, telling: render.Store.Exact,
+		list: list, header: []string{"DATASET", "RECORD", "FIELD", "VALUE", "MATCH"},
 		rows: func(s render.Store) [][]string {
 			match := "overlaps"
 			if s.Exact() {
 				match = "exact"
+			}
+			for _, mark := range []string{"indirect", "derived", "looked_up"} {
+				if string(s[mark]) == "true" {
+					match += ", " + strings.ReplaceAll(mark, "_", " ")
+				}
 			}
 			return [][]string{{s.Dataset(), s.Records(), s.Fields(), s.Value(), match}}
 		},
@@ -77,9 +81,9 @@ func (a *app) targetsCommand() *cobra.Command {
 }
 
 type record struct {
-	Record    render.Store
-	Sources   render.Stores
-	Truncated bool
+	Record    render.Store  `json:"record"`
+	Sources   render.Stores `json:"sources"`
+	Truncated bool          `json:"truncated"`
 }
 
 func (a *app) recordsCommand() *cobra.Command {
@@ -103,9 +107,22 @@ func (a *app) recordsCommand() *cobra.Command {
 }
 
 type transaction struct {
-	Timestamp, Action string
-	Script            lineage.Script
-	Source, Target    render.Stores
+	Timestamp string         `json:"timestamp"`
+	Action    string         `json:"action"`
+	Hop       any            `json:"hop"`
+	RunFailed bool           `json:"run_failed"`
+	Script    lineage.Script `json:"script"`
+	Source    render.Stores  `json:"source"`
+	Target    render.Stores  `json:"target"`
+}
+
+// action says too if the transaction is no finished write.
+func (t transaction) action() string {
+	hop, _ := t.Hop.(string)
+	if t.RunFailed {
+		hop = string(lineage.Failed)
+	}
+	return render.Join(" ", t.Action, render.Parenthesis(hop))
 }
 
 func (a *app) historyCommand() *cobra.Command {
@@ -116,15 +133,12 @@ func (a *app) historyCommand() *cobra.Command {
   etlog history postgres://db/app.public.users --column email --order desc --limit 10`,
 	}, &listing[transaction]{
 		list: etlog.History, header: []string{"TIME", "ACTION", "SCRIPT", "WROTE", "FROM"},
-		telling: func(t transaction) bool {
-			return !sel.region.HasFields() || slices.ContainsFunc(t.Target, func(s render.Store) bool { return s.Fields() != "" })
-		},
 		rows: func(t transaction) [][]string {
 			var wrote []string
 			for _, target := range t.Target {
 				wrote = append(wrote, render.Join(" = ", target.Within(sel.region.Dataset), target.Value()))
 			}
-			return render.Beside([]string{t.Timestamp}, []string{t.Action}, []string{render.ScriptName(t.Script)}, wrote, t.Source.Lines())
+			return render.Beside([]string{t.Timestamp}, []string{t.action()}, []string{render.ScriptName(t.Script)}, wrote, t.Source.Lines())
 		},
 	})
 	sel.parameters["order"] = choice(cmd, "order", "oldest or newest first", "asc", "desc")

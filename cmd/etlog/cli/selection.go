@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"net/url"
@@ -10,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	"etlog/shared/api"
@@ -22,19 +23,22 @@ type selection struct {
 	cmd   *cobra.Command
 	row   []string
 	lists map[string]*[]string
+	// toggles holds the flags that take no value.
+	toggles map[string]*bool
 	// region is set once the values are read, if they name a dataset.
 	region *lineage.Region
 }
 
 // recordFlags adds the flags that name records.
 func (a *app) recordFlags(cmd *cobra.Command) *selection {
-	s := &selection{parameters: parameters{}, cmd: cmd, lists: map[string]*[]string{}}
+	s := &selection{parameters: parameters{}, cmd: cmd, lists: map[string]*[]string{}, toggles: map[string]*bool{}}
 	cmd.Args, cmd.ValidArgsFunction = oneArgument("name one dataset: `etlog datasets` lists them"), a.completeDataset
 	cmd.Flags().SortFlags = false
 	cmd.Flags().StringArrayVar(&s.row, "row", nil, "a row's `key`, as id=38 or a=1,b=2 or JSON; or a spreadsheet's rows")
 	s.flag(cmd, "line", "a line or `ranges` of them, such as 5 or 1-4,7; a header is line 1")
 	s.flag(cmd, "bytes", "a byte or `ranges` of them, counted from 0")
 	s.flag(cmd, "sheet", "a sheet's `name` or number")
+	s.flag(cmd, "revision", "only this `revision` of a file, such as its ETag")
 	s.lists["key"] = cmd.Flags().StringArray("key", nil, "a `key` of a key/value store; repeat it for several")
 	return s
 }
@@ -48,6 +52,9 @@ func (a *app) selectionFlags(cmd *cobra.Command) *selection {
 	return s
 }
 
+// toggle adds a flag that goes to the API as true, if it is given.
+func (s *selection) toggle(name, usage string) { s.toggles[name] = s.cmd.Flags().Bool(name, false, usage) }
+
 // values returns the API's parameters for a dataset's name, or a store's JSON.
 func (s *selection) values(dataset string) (url.Values, error) {
 	values := s.parameters.values()
@@ -60,8 +67,13 @@ func (s *selection) values(dataset string) (url.Values, error) {
 		if len(*list) == 1 {
 			values.Set(name, (*list)[0])
 		} else if len(*list) > 1 {
-			text, _ := json.Marshal(*list) // strings always encode
+			text, _ := json.Marshal(*list, jsontext.AllowInvalidUTF8(true)) // strings always encode
 			values.Set(name, string(text))
+		}
+	}
+	for name, given := range s.toggles {
+		if *given {
+			values.Set(name, "true")
 		}
 	}
 	if s.row != nil {
@@ -87,6 +99,7 @@ func (s *selection) check(values url.Values) error {
 		StoreParams: api.StoreParams{
 			Store: text("store"), Dataset: text("dataset"), Row: text("row"), Line: text("line"), Bytes: text("bytes"),
 			Key: text("key"), Sheet: text("sheet"), Column: text("column"), Chars: text("chars"), Path: text("path"),
+			Revision: text("revision"),
 		},
 		FilterParams: api.FilterParams{Since: text("since"), Until: text("until")},
 	}
@@ -100,7 +113,8 @@ func (s *selection) check(values url.Values) error {
 	if err != nil {
 		return usageError{err}
 	}
-	if slack, err := time.ParseDuration(cmp.Or(text("slack"), "0")); err != nil || slack < 0 {
+	slack, err := time.ParseDuration(cmp.Or(text("slack"), "0"))
+	if err != nil || slack < 0 {
 		return usagef("--slack takes a duration with its unit, such as 30s, 5m or 24h")
 	}
 	s.region = sel.Region

@@ -31,8 +31,6 @@ func (a *app) remark(r etlog.Remarks) {
 	}
 }
 
-func (a *app) suggest(ctx context.Context, s *selection) { a.suggestScripts(ctx, s) }
-
 const mostSuggestions = 5
 
 // nearest returns the names that a slip in one may have meant, or nil.

@@ -21,7 +21,7 @@ func TestASlipInAColumnGetsTheLoggedName(t *testing.T) {
 	}
 	ask()
 	s.run("records", users, "--column", "EMAIL").exits(0, "Did you mean email?")
-	s.run("impact", users, "--column", "EMAIL").exits(0, "Did you mean email?")
+	s.run("impact", users, "--column", "EMAIL").exits(1, "Did you mean email?")
 	s.run("sources", users, "--column", "telephone").exits(0, "The log names country, email")
 	s.run("targets", "s3://landing/users/2024-03-04.csv", "--column", "Plan").exits(0, "Did you mean plan?")
 

@@ -11,15 +11,15 @@ func TestARepeatedActivationIsNotWhyARowIsThere(t *testing.T) {
 		s.given(schemaMessage("u", `["id"]`, "id"), `{"type":"ACTIVATE_VERSION","stream":"u","version":`+version+"}",
 			recordMessage("u", `{"id":`+id+"}", `,"version":`+version)).pipe(append([]string{"--timestamp", day}, pipeSinger...))
 	}
-	loaded := func() bool {
-		return strings.Contains(s.run("why", "dst.u", "--row", "id=1", "--column", "id").exits(0).stdout, "src.u")
-	}
+	why := func() string { return s.run("why", "dst.u", "--row", "id=1", "--column", "id").exits(0, "src.u").stdout }
 	load("2024-01-01", "7", "1")
 	load("2024-01-02", "7", "2")
-	if load("2024-01-03", "7", "3"); !loaded() {
-		t.Error("its own version retired the row")
+	load("2024-01-03", "7", "3")
+	if said := why(); strings.Contains(said, "activate_version") {
+		t.Errorf("its own version retired the row:\n%s", said)
 	}
-	if load("2024-01-04", "8", "4"); loaded() {
-		t.Error("a new version did not retire the row")
+	load("2024-01-04", "8", "4")
+	if said := why(); !strings.Contains(said, "has been absent since") {
+		t.Errorf("a new version did not retire the row:\n%s", said)
 	}
 }

@@ -1,17 +1,15 @@
 package render
 
 import (
-	"encoding/csv"
-
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	etlog "etlog/clients/go"
+	"etlog/shared/lineage"
 )
 
 // A Store is a store in an answer.
@@ -42,31 +40,20 @@ func (s Store) Records() string { return s.describe("sheet", "row", "line", "byt
 
 // Fields describes the store's fields. A column that was logged by its position under a header shows its name too.
 func (s Store) Fields() string {
-	fields := s.describe("column", "chars", "path")
-	if n, err := strconv.Atoi(string(s["column"])); err == nil && n >= 1 {
-		if header := s.header(); n <= len(header) {
-			fields += " (" + strings.TrimSpace(header[n-1]) + ")"
-		}
-	}
-	return fields
+	return Join(" ", s.describe("column", "chars", "path"), Parenthesis(s.columnName()))
 }
 
-// header returns the names of the columns, if they were logged.
-func (s Store) header() (names []string) {
-	var line string
-	if json.Unmarshal(s["header"], &names) == nil || json.Unmarshal(s["header"], &line) != nil {
-		return names
+// columnName takes the answer's word for it. The stores of a transaction in history are as they were logged, and have none.
+func (s Store) columnName() string {
+	if s["column_name"] != nil || s["header"] == nil {
+		return TextOf(s["column_name"])
 	}
-	reader := csv.NewReader(strings.NewReader(line))
-	if delimiter := []rune(TextOf(s["delimiter"])); len(delimiter) == 1 {
-		reader.Comma = delimiter[0]
-	} else if len(delimiter) > 1 {
-		return nil
+	text, _ := json.Marshal(s) // it was read as JSON
+	region, err := lineage.ParseRegion(text)
+	if err != nil {
+		return ""
 	}
-	if names, _ = reader.Read(); len(names) < 2 {
-		return nil // it may only say where the header is
-	}
-	return names
+	return region.ColumnName()
 }
 
 // Value returns the start of the logged value.

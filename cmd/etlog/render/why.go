@@ -2,7 +2,6 @@ package render
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -10,87 +9,164 @@ import (
 	"etlog/shared/lineage"
 )
 
-// byWrite returns a graph of last writes with a node for each write, and one for each store without any,
-// so that a store that was read at two times is explained twice.
-func byWrite(g *etlog.Graph) *etlog.Graph {
-	out, newest := &etlog.Graph{Reason: g.Reason}, map[string]string{}
-	entering := map[string][]etlog.Edge{}
-	for _, e := range g.Edges {
-		entering[e.To] = append(entering[e.To], e)
-	}
-	for _, n := range g.Nodes {
-		if len(n.Writes) > 0 {
-			newest[n.ID] = n.Writes[0].ID
-		}
-	}
-	for _, n := range g.Nodes {
-		// Behind the node's writes stands the empty one, which has the edges that are no write.
-		for i, w := range append(slices.Clip(n.Writes), etlog.LastWrite{}) {
-			id := w.ID + " " + n.ID
-			out.Nodes = append(out.Nodes, etlog.Node{ID: id, Store: n.Store, Start: n.Start && i == 0, Writes: []etlog.LastWrite{w}})
-			for _, e := range entering[n.ID] {
-				input, read := w.Inputs[e.From]
-				if w.ID == "" {
-					input, read = newest[e.From], e.Hop == string(lineage.Declared) || e.Hop == string(lineage.View)
-				} else {
-					read = read && e.Hop == w.Hop && e.Script.URI == w.Script.URI && e.Script.Version == w.Script.Version
-				}
-				if read {
-					e.From, e.To = input+" "+e.From, id
-					out.Edges = append(out.Edges, e)
-				}
-			}
-		}
-	}
-	return out
+// A whyTree tells a graph of writes as sentences. A store that was read at two times is explained twice,
+// and each of its writes once, where it is nearest to the start.
+type whyTree struct {
+	*tree
+	expand   bool
+	entering map[string][]*etlog.Edge
+	lines    map[*branch][]string
+	told     map[string]bool // nodes, each with the ids of some writes
+	todo     []untold
 }
 
-// Why tells a graph of last writes as sentences.
-func Why(out *bytes.Buffer, g *etlog.Graph, width int) {
-	t := newTree(out, byWrite(g), width)
-	t.print(t.grow(true), func(b *branch) []string {
-		subject, verb := storeOf(b.Store).String(), "was"
-		if b.via != nil {
-			if subject, verb = "from "+subject, "which was"; b.via.Indirect {
-				subject = "steered by " + storeOf(b.Store).String()
-			}
+// untold is a branch whose node has yet to be explained by some of its writes.
+type untold struct {
+	*branch
+	writes []string
+	// marked says that the write above has said that precision ends.
+	marked bool
+}
+
+// Why writes the answer of why as a tree. With expand, it follows the sources that only steered too.
+func Why(out *bytes.Buffer, g *etlog.Graph, expand bool, width int) {
+	t := &whyTree{
+		tree: newTree(out, g, width), expand: expand,
+		entering: map[string][]*etlog.Edge{}, lines: map[*branch][]string{}, told: map[string]bool{},
+	}
+	for i, e := range g.Edges {
+		t.entering[e.To] = append(t.entering[e.To], &g.Edges[i])
+	}
+	var roots []*branch
+	for i, n := range g.Nodes {
+		if n.Start {
+			root := &branch{Node: &g.Nodes[i]}
+			asked := slices.DeleteFunc(slices.Clone(n.Writes), func(w etlog.LastWrite) bool { return !w.Start })
+			roots, t.todo = append(roots, root), append(t.todo, untold{branch: root, writes: idsOf(asked)})
 		}
-		switch {
-		case b.repeated:
-			return []string{subject}
-		case b.Writes[0].ID != "":
-			return describeWrite(&b.Writes[0], subject, verb, b)
-		case b.branches != nil:
-			return []string{subject, verb + " declared by " + ScriptName(lineage.Script(b.branches[0].via.Script)) + " to come"}
-		case b.via == nil:
-			return []string{subject, "has no logged write that matches."}
-		case t.Reason != "":
-			return []string{subject, "where this answer ends."}
+	}
+	for ; len(t.todo) > 0; t.todo = t.todo[1:] {
+		t.explain(t.todo[0])
+	}
+	t.print(roots, func(b *branch) []string {
+		if lines, known := t.lines[b]; known {
+			return slices.Clone(lines)
 		}
-		return []string{subject, "where the log begins."}
+		return []string{t.subject(b)} // a branch that goes on below
 	})
 }
 
-func describeWrite(w *etlog.LastWrite, subject, verb string, b *branch) []string {
-	did := "written"
-	switch lineage.Hop(w.Hop) {
-	case lineage.View:
-		did = "defined as a view"
-	case lineage.Running:
-		did = "being written"
-	case lineage.Failed:
-		did = "written, perhaps in part,"
+func idsOf(writes []etlog.LastWrite) (ids []string) {
+	for _, w := range writes {
+		ids = append(ids, w.ID)
 	}
-	notes := []string{w.Action}
-	if w.Run != "" {
-		notes = append(notes, strings.TrimSpace(w.Hop+" run "+w.Run))
+	return ids
+}
+
+func (t *whyTree) explain(u untold) {
+	b, verb := u.branch, ""
+	subject := t.subject(b)
+	if b.via != nil {
+		subject, verb = introduce(subject, b.via, u.marked), "which "
 	}
-	how := Join(" ", fmt.Sprintf("%s last %s by %s at %s", verb, did, ScriptName(lineage.Script(w.Script)), Moment(w.Timestamp)), Parenthesis(notes...))
-	switch written := storeOf(w.Target).Within(storeOf(b.Store).Dataset()); {
-	case !w.Exact:
-		return []string{subject, how, "along with all of " + written + ", so precision ends here"}
-	case storeOf(b.Store).Records() == "" && storeOf(w.Target).Records() != "", storeOf(b.Store).Fields() == "" && storeOf(w.Target).Fields() != "":
-		return []string{subject, how, "in " + Join(" = ", written, storeOf(w.Target).Value())}
+	writes := slices.DeleteFunc(slices.Clone(b.Writes), func(w etlog.LastWrite) bool { return !slices.Contains(u.writes, w.ID) })
+	definitions := t.edgesOf(b.Node, nil)
+	key := b.ID + " " + strings.Join(idsOf(writes), " ")
+	if t.told[key] && len(writes)+len(definitions) > 0 {
+		t.lines[b], b.repeated = []string{subject}, true
+		return
 	}
-	return []string{Join(" = ", subject, storeOf(w.Target).Value()), how}
+	t.told[key] = true
+
+	var lines []string
+	if b.AbsentSince != nil {
+		lines = append(lines, verb+"has been absent since "+describeRun(b.AbsentSince))
+		verb = "and "
+	}
+	switch {
+	case len(writes) == 1:
+		w := &writes[0]
+		value, said := t.describeWrite(b.Node, w, verb+"was last ")
+		subject, lines = Join(" = ", subject, value), append(lines, said...)
+		t.addSources(b, t.edgesOf(b.Node, w), w, len(said) > 1)
+	case len(writes) > 1:
+		lines = append(lines, verb+t.addWrites(b, writes))
+	case len(definitions) > 0:
+		lines = append(lines, verb+describeDefinitions(definitions))
+	case b.AbsentSince != nil:
+	case b.via == nil:
+		lines = append(lines, "has no logged write that matches.")
+	case t.Reason != "":
+		lines = append(lines, "where this answer ends.")
+	case len(b.Notes) == 0:
+		lines = append(lines, "where the log begins.")
+	}
+	t.addSources(b, definitions, nil, false)
+	t.lines[b] = slices.Concat([]string{Join(" ", subject, describeNow(b.Node))}, lines, describeDoubts(b.Node))
+}
+
+// addWrites gives each of several writes a branch, and returns the words that lead to them.
+func (t *whyTree) addWrites(b *branch, writes []etlog.LastWrite) string {
+	failed := false
+	for i := range writes {
+		w, lead := &writes[i], ""
+		switch {
+		case w.Maybe:
+			lead = "perhaps, as it was written during the read or just after: "
+		case failed && w.Hop != string(lineage.Failed):
+			lead, failed = "the last good write: ", false
+		}
+		failed = failed || w.Hop == string(lineage.Failed)
+		value, said := t.describeWrite(b.Node, w, lead)
+		child := &branch{Node: b.Node}
+		said[0] = Join(" = ", said[0], value)
+		t.lines[child], b.branches = said, append(b.branches, child)
+		key := b.ID + " " + w.ID + " among others"
+		child.repeated = t.told[key]
+		if !child.repeated {
+			t.addSources(child, t.edgesOf(b.Node, w), w, len(said) > 1)
+		}
+		t.told[key] = true
+	}
+	if b.Tie {
+		return "has a tie: nothing says which of these writes at one time came last"
+	}
+	return "goes back to " + Plural(len(writes), "write")
+}
+
+// edgesOf returns the edges that one of a node's writes made, or with nil those that none made.
+func (t *whyTree) edgesOf(n *etlog.Node, w *etlog.LastWrite) (edges []*etlog.Edge) {
+	made := func(w etlog.LastWrite, e *etlog.Edge) bool {
+		_, read := w.Inputs[e.From]
+		sameCode := w.Script.URI != "" || strings.HasPrefix(w.Script.Code, e.Script.Code)
+		return read && e.Hop == w.Hop && e.Script.URI == w.Script.URI && e.Script.Version == w.Script.Version && sameCode
+	}
+	for _, e := range t.entering[n.ID] {
+		byNone := w == nil && !slices.ContainsFunc(n.Writes, func(w etlog.LastWrite) bool { return made(w, e) })
+		if byNone || w != nil && made(*w, e) {
+			edges = append(edges, e)
+		}
+	}
+	return edges
+}
+
+// addSources gives a branch the value's own sources, and then those that only steered in one line.
+func (t *whyTree) addSources(b *branch, edges []*etlog.Edge, w *etlog.LastWrite, marked bool) {
+	own := slices.DeleteFunc(slices.Clone(edges), func(e *etlog.Edge) bool { return e.Indirect })
+	steering := slices.DeleteFunc(slices.Clone(edges), func(e *etlog.Edge) bool { return !e.Indirect })
+	if t.expand || len(own) == 0 {
+		own, steering = append(own, steering...), nil
+	}
+	for _, e := range own {
+		source := untold{branch: &branch{Node: t.byID[e.From], via: e}, marked: marked}
+		source.writes = idsOf(source.Writes)
+		if w != nil {
+			source.writes = append([]string{w.Inputs[e.From]}, w.MoreInputs[e.From]...)
+		}
+		b.branches, t.todo = append(b.branches, source.branch), append(t.todo, source)
+	}
+	if len(steering) > 0 {
+		line := &branch{Node: b.Node}
+		t.lines[line], b.branches = []string{"steered by " + t.describeSteering(steering)}, append(b.branches, line)
+	}
 }

@@ -1,0 +1,195 @@
+package query
+
+import (
+	"slices"
+	"time"
+
+	"etlog/shared/lineage"
+)
+
+// An answerer chooses, among the writes that overlap a question's store, those that explain it.
+type answerer struct {
+	*scope
+	q     *question
+	found *foundWrites
+	// readings and slack are the question's, unless its record is absent.
+	readings *readings
+	slack    time.Duration
+	// sourceSlack is that of the writes' own readings.
+	sourceSlack time.Duration
+	// partial says that older writes were left unread.
+	partial bool
+}
+
+func (f *writeFinder) answerer(i int, found *foundWrites) *answerer {
+	q := f.questions[i]
+	return &answerer{scope: f.scopes[i], q: q, found: found, readings: q.readings, slack: q.slack, sourceSlack: f.slack}
+}
+
+// explain fills in the question's finding, unless it returns the write that left the record out.
+func (a *answerer) explain() (emptied *write) {
+	seen, unmapped := a.seenWrites()
+	if a.Region.HasRecords() {
+		seen = a.preferFine(seen)
+	}
+	// A write that only empties the dataset explains nothing that is in it.
+	if i := slices.IndexFunc(seen, (*write).empties); i >= 0 {
+		last := seen[i]
+		seen = slices.DeleteFunc(seen, func(w *write) bool { return w.empties() || last.is(snapshot) && w.surrounds(last) })
+		switch {
+		case len(seen)+len(unmapped) > 0:
+		case a.Region.HasRecords():
+			return last
+		default:
+			seen = []*write{last}
+		}
+	}
+	if len(seen) > 0 {
+		a.q.tie = a.isTie(seen)
+		a.q.groups = a.group(seen)
+		return nil
+	}
+	declared := a.definitions(lineage.Declared)
+	if len(unmapped) > 0 && !slices.ContainsFunc(declared, a.maps) {
+		a.q.groups = a.group(unmapped)
+	} else {
+		a.q.groups = a.groupDefinitions(declared)
+	}
+	return nil
+}
+
+// seenWrites returns the writes that the readings saw, newest first and each once.
+// Those that `columns` says nothing of for the asked fields count only if there are no others.
+func (a *answerer) seenWrites() (seen, unmapped []*write) {
+	type key struct {
+		id    lineage.ID
+		index int
+	}
+	known := map[key]bool{}
+	for _, w := range a.found.all {
+		if w.Hop == lineage.Declared || w.Time > a.end().Add(a.slack) || !a.sees(w, w.store) {
+			continue
+		}
+		k := key{w.id(), w.index}
+		switch {
+		case known[k]:
+		case a.maps(w):
+			seen = append(seen, w)
+		case !w.is("update"):
+			unmapped = append(unmapped, w)
+		}
+		known[k] = true
+	}
+	slices.SortFunc(seen, newestFirst)
+	slices.SortFunc(unmapped, newestFirst)
+	return seen, unmapped
+}
+
+func newestFirst(a, b *write) int {
+	if order := compareWrites(b, a); order != 0 {
+		return order
+	}
+	x, y := a.id(), b.id()
+	if x == y {
+		return a.index - b.index
+	}
+	return slices.Compare(y[:], x[:])
+}
+
+func (a *answerer) start() lineage.Time {
+	start, _ := a.readings.bounds()
+	return start
+}
+
+func (a *answerer) end() lineage.Time {
+	_, end := a.readings.bounds()
+	return end
+}
+
+// sees reports whether the readings saw what a write put into one end of a link.
+func (a *answerer) sees(w *write, end lineage.Store) bool {
+	return a.readings.see(a.lifetime(&a.found.writeSet, w, end), a.slack)
+}
+
+func (a *answerer) maps(w *write) bool {
+	return w.deletes() || w.empties() || a.meetFields(w.fields) != lineage.Apart
+}
+
+// isFine reports whether a write names its records as the selection does.
+func (s *scope) isFine(w *write) bool {
+	_, grain := s.meetRecords(w.Store(w.index))
+	return w.store.HasRecords() && grain == sameKeys
+}
+
+// preferFine lets the writes at a record's own grain explain it. Later, coarser ones only may have changed it.
+func (a *answerer) preferFine(seen []*write) (kept []*write) {
+	fine := slices.DeleteFunc(slices.Clone(seen), func(w *write) bool { return !a.isFine(w) })
+	if len(fine) == 0 || len(fine) == len(seen) {
+		return seen
+	}
+	var last *write
+	if i := slices.IndexFunc(fine, func(w *write) bool { return w.finished() && w.Time <= a.start() }); i >= 0 {
+		last = fine[i]
+	}
+	// A row's write is taken to be all of the row, unless it is an update.
+	wholeRow := !a.Region.HasFields() && a.Region.RecordCount() == 1
+	covered := wholeRow || a.found.replacer(anyWriteAt(lineage.Never), a.wholePart()) != nil
+	var perhaps []*write
+	for _, w := range seen {
+		switch {
+		case a.isFine(w):
+			kept = append(kept, w)
+		case covered && slices.ContainsFunc(fine, w.surrounds):
+		case last == nil || !covered || w.replacesDataset && w.finished() && w.Time > last.Time:
+			kept = append(kept, w)
+		case w.end() >= last.Time:
+			perhaps = append(perhaps, w)
+		case !wholeRow || last.is("update"): // it has the parts that no finer write has
+			kept = append(kept, w)
+		}
+	}
+	a.q.perhaps = a.groupAlone(perhaps)
+	return kept
+}
+
+// isTie reports whether one of the latest writes would have replaced another, had anything put it later.
+func (a *answerer) isTie(seen []*write) bool {
+	latest := seen[:min(len(seen), mostListedWrites)]
+	for i, w := range latest {
+		for _, other := range latest[i+1:] {
+			first, second := workOf(w.Transaction), workOf(other.Transaction)
+			ordered := first.precedes(second) || second.precedes(first)
+			onePiece := w.id() == other.id() || first == second && w.Run != "" && w.Ordinal != lineage.NoOrdinal
+			if w.Time != other.Time || ordered || onePiece || !other.finished() {
+				continue
+			}
+			earlier := other.origination()
+			earlier.time--
+			if w.replaces(earlier, a.shared(other, other.store)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// definitions returns what each script last defined before the readings' end, or else what it defined first.
+func (a *answerer) definitions(kinds ...lineage.Hop) (chosen []*write) {
+	defined := map[scriptKey]lineage.Time{}
+	all := slices.DeleteFunc(slices.Clone(a.found.all), func(w *write) bool { return !slices.Contains(kinds, w.Hop) })
+	slices.SortFunc(all, newestFirst)
+	for _, w := range all {
+		if t, known := defined[keyOfScript(w.Script)]; !known || t > a.end() {
+			defined[keyOfScript(w.Script)] = w.Time
+		}
+	}
+	for _, w := range all {
+		if defined[keyOfScript(w.Script)] == w.Time && !w.empties() {
+			chosen = append(chosen, w)
+		}
+	}
+	if slices.ContainsFunc(chosen, a.maps) {
+		return slices.DeleteFunc(chosen, func(w *write) bool { return !a.maps(w) })
+	}
+	return chosen
+}

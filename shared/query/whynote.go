@@ -1,0 +1,111 @@
+package query
+
+import (
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"etlog/shared/lineage"
+	"etlog/shared/storage/tombstone"
+)
+
+// noteRemovals says where forget or retention may have taken a later write than the node shows.
+func (b *whyGraph) noteRemovals(ctx context.Context) error {
+	const mostChecked = 500 // records, nearest first
+	reads, ctx := errgroup.WithContext(ctx)
+	reads.SetLimit(atOnce)
+	checked := 0
+	for _, n := range b.order {
+		if !n.records {
+			continue
+		}
+		questions := n.questions[:min(len(n.questions), mostChecked-checked, 2*mostUnfoldedRecords)]
+		checked += len(questions)
+		reads.Go(func() error { return b.noteRemovalsOf(ctx, n, questions) })
+	}
+	return reads.Wait()
+}
+
+func (b *whyGraph) noteRemovalsOf(ctx context.Context, n *whyNode, questions []*question) error {
+	for _, q := range questions {
+		since := q.sinceLastWrite()
+		for _, name := range b.resolver.Aliases.Names(q.store.Dataset) {
+			entry := b.resolver.Entry(name)
+			if entry == nil {
+				continue
+			}
+			if !entry.ExpiredBefore.IsZero() && lineage.TimeOf(entry.ExpiredBefore) > since.Since {
+				n.addNotes("A later write of this record may have expired.")
+			}
+			if entry.Records == nil {
+				continue
+			}
+			removed, err := tombstone.RemovedWrite(ctx, b.r, lineage.Store{Place: q.store.In(name), Detail: q.store.Detail}, since)
+			if err != nil {
+				return err
+			}
+			if removed {
+				n.addNotes("A later write of this record may have been removed by forget.")
+			}
+		}
+	}
+	return nil
+}
+
+// sinceLastWrite is the time in which a write that the log has lost would have changed the answer.
+func (q *question) sinceLastWrite() lineage.Window {
+	w := lineage.Window{Since: lineage.Never, Until: q.end().Add(1)}
+	for _, g := range q.groups {
+		if g.hop == lineage.Written && !g.maybe {
+			w.Since = max(w.Since, g.last)
+		}
+	}
+	return w
+}
+
+// lookUpValues gives the cells that made the start their present values. It waits until the trail itself needs no more lookups.
+func (b *whyGraph) lookUpValues() {
+	if b.lookups == nil || b.lookups.waiting() {
+		return
+	}
+	cells := slices.DeleteFunc(slices.Clone(b.order), func(n *whyNode) bool { return !n.Start })
+	seen := map[*whyNode]bool{}
+	for ; len(cells) > 0; cells = cells[1:] {
+		if n := cells[0]; !seen[n] {
+			seen[n] = true
+			b.lookUpValue(n)
+			cells = append(cells, n.sources...)
+		}
+	}
+}
+
+func (b *whyGraph) lookUpValue(n *whyNode) {
+	columns := n.store.FieldSpellings()
+	if len(columns) != 1 || n.folded {
+		return
+	}
+	rows, state := b.lookups.rows(n.store.Dataset, columns, n.store.RowValues())
+	if state != answered {
+		return
+	}
+	var values []Value
+	for _, row := range rows[:min(len(rows), mostUnfoldedRecords)] {
+		value := row[columns[0]]
+		if value != null && value[0] != '"' {
+			value = `"` + value + `"`
+		}
+		values = append(values, Value(value))
+	}
+	switch len(rows) {
+	case 0:
+		n.addNotes("No row has these values now.")
+	case 1:
+		n.Now = values[0]
+	default:
+		n.NowAll = values
+	}
+	if len(rows) > len(values) {
+		n.addNotes("It is " + counted(len(rows), "row") + " now.")
+	}
+}

@@ -1,0 +1,262 @@
+package query
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"etlog/shared/lineage"
+	"etlog/shared/storage/journal"
+)
+
+// A writeGroup is what an answer shows as one write: a transaction, or many of one script that are summed up.
+type writeGroup struct {
+	key groupKey
+	// writes is newest first. It is empty for a definition or a flow, which has only edges.
+	writes      []*write
+	script      lineage.Script
+	hop         lineage.Hop
+	first, last lineage.Time
+	sum         sumKind
+	exact       bool
+	// maybe says that it was made while its reader ran, or just after.
+	maybe bool
+	// partial says that the script has older writes, which were left unread.
+	partial bool
+	inputs  map[string]*input // by identity
+}
+
+type groupKey struct {
+	latest lineage.ID
+	writes int
+	// question is set where the inputs depend on the question's readings.
+	question *question
+}
+
+// A sumKind says why writes are summed up.
+type sumKind uint8
+
+const (
+	notSummed sumKind = iota
+	// ofParts are the last writers of the store's records or files.
+	ofParts
+	// ofRuns are writes of the whole dataset, none of which replaced the others.
+	ofRuns
+	// ofVersions replaced one another, but are too many to list.
+	ofVersions
+)
+
+// An input is a source of a group, and the times at which the group read it.
+type input struct {
+	claim
+	spellings
+	readings  readings
+	slack     time.Duration
+	questions []*question
+}
+
+// mostListedWrites is how many writes of one store are listed before they are summed up.
+const mostListedWrites = 10
+
+// group groups some writes, newest first, and finds their sources.
+func (a *answerer) group(writes []*write) []*writeGroup {
+	groups := a.groupAlone(writes)
+	for _, g := range groups {
+		g.maybe = len(groups) > 1 && g.sum == notSummed && g.last > a.start() && a.start() != lineage.Never && len(a.readings.intervals) == 1
+		a.findInputs(g, g.writes)
+	}
+	return groups
+}
+
+// groupAlone is group without the sources.
+func (a *answerer) groupAlone(writes []*write) (groups []*writeGroup) {
+	type likeness struct {
+		script scriptKey
+		hop    lineage.Hop
+		sum    sumKind
+		action string
+		id     lineage.ID
+	}
+	byLikeness := map[likeness]*writeGroup{}
+	for _, w := range writes {
+		like := likeness{script: keyOfScript(w.Script), hop: w.hop(), sum: a.sumKindOf(w, len(writes))}
+		switch like.sum {
+		case notSummed:
+			like.id = w.id()
+		case ofRuns:
+			like.action = w.Action
+		default:
+		}
+		g := byLikeness[like]
+		if g == nil {
+			g = &writeGroup{script: w.Script, hop: like.hop, last: w.Time, sum: like.sum, exact: true, partial: a.partial}
+			byLikeness[like], groups = g, append(groups, g)
+		}
+		g.writes, g.first = append(g.writes, w), w.Time
+		g.exact = g.exact && a.writesInside(w)
+	}
+	for _, g := range groups {
+		g.key = groupKey{latest: g.writes[0].id(), writes: len(g.writes)}
+		if g.hop.Timeless() || g.partial {
+			g.key.question = a.q
+		}
+		if len(g.writes) == 1 && (g.sum != ofParts || !g.writes[0].store.HasRecords()) {
+			g.sum = notSummed
+		}
+	}
+	return groups
+}
+
+func (a *answerer) sumKindOf(w *write, writes int) sumKind {
+	_, grain := a.meetRecords(w.Store(w.index))
+	inFile := w.store.Dataset != a.Region.Dataset && a.datasets[w.Places[w.index].Dataset] == lineage.Inside
+	switch {
+	case w.store.HasRecords() && (!a.Region.HasRecords() || grain == noSharedKeys), inFile && !a.Region.HasRecords():
+		return ofParts
+	case !w.store.HasRecords() && !w.replacesDataset:
+		return ofRuns
+	case writes <= mostListedWrites:
+		return notSummed
+	case a.Region.RecordCount() > 1 || grain != sameKeys:
+		return ofParts
+	}
+	return ofVersions
+}
+
+// writesInside reports whether a write, or a field that its `columns` maps, lies wholly inside the selection.
+func (a *answerer) writesInside(w *write) bool {
+	if records, _ := a.meetRecords(w.Store(w.index)); records != lineage.Inside {
+		return false
+	}
+	inside := func(link linkFrom) bool { return a.Region.MatchFields(a.main(w.At(link.near)).Place) == lineage.Inside }
+	return w.deletes() || !a.Region.HasFields() || slices.ContainsFunc(a.linksFrom(w.Form, w.index), inside)
+}
+
+// groupDefinitions groups views and declarations that are no write of the store, by script.
+func (a *answerer) groupDefinitions(definitions []*write) (groups []*writeGroup) {
+	for _, w := range definitions {
+		g := &writeGroup{key: groupKey{w.id(), w.index, a.q}, script: w.Script, hop: w.Hop, first: w.Time, last: w.Time}
+		a.findInputs(g, []*write{w})
+		groups = append(groups, g)
+	}
+	return groups
+}
+
+func (a *answerer) findInputs(g *writeGroup, writes []*write) {
+	// Without records in the question, all writes of one form have the same sources.
+	byForm := map[*lineage.Form][]*input{}
+	for _, w := range writes {
+		inputs, known := byForm[w.Form]
+		if !known {
+			a.visitSources(w, func(c claim) { inputs = append(inputs, g.input(c)) })
+		}
+		if !a.Region.HasRecords() {
+			byForm[w.Form] = inputs
+		}
+		for _, in := range inputs {
+			a.noteReading(in, w)
+		}
+	}
+}
+
+// visitSources visits the sources of what is left of a write in the selection.
+func (a *answerer) visitSources(w *write, visit func(claim)) {
+	guessed := strings.Contains(w.Rest, `,"guessed":true`)
+	s, mapped := a.scope, a.meetFields(w.fields) != lineage.Apart
+	if !mapped { // any source may have made the field
+		s = a.about(lineage.Store{Place: a.Region.AllFields(), Detail: a.Region.Detail})
+	}
+	// A later write may have replaced some of a record's fields.
+	inPart := a.Region.HasRecords() && len(a.found.all) > 1 && w.Mapping() != "" && w.Hop != lineage.Declared && w.Hop != lineage.View
+	s.sourcesOf(w, func(end lineage.Store, c claim) {
+		if inPart && mapped && !a.sees(w, end) {
+			return
+		}
+		if !mapped && !w.deletes() {
+			c.store.Place, c.match, c.coarser = c.store.AllFields(), lineage.Overlaps, true
+		}
+		c.coarser = c.coarser || guessed
+		visit(c)
+	})
+}
+
+// sourcesOf visits the stores that a write links to the selection, each with the end of the link that it fed.
+func (s *scope) sourcesOf(w *write, visit func(end lineage.Store, c claim)) {
+	if s.Region.HasRecords() || s.Region.HasFields() {
+		s.acrossFrom(w.Transaction, w.index, visit)
+	} else {
+		s.acrossDatasets(w.Transaction, lineage.Target, func(c claim) { visit(w.store, c) })
+	}
+}
+
+// noteReading notes when a write read an input. A view or a declaration reads when its own reader does.
+func (a *answerer) noteReading(in *input, w *write) {
+	r := readingOf(w.Transaction)
+	switch {
+	case w.Hop == lineage.View || w.Hop == lineage.Declared:
+		in.readings.addAll(&a.readings.intervalSet)
+		in.slack = a.slack
+		return
+	case w.end() > w.Time: // it is still running
+		r.end = max(r.end, a.end())
+	}
+	in.readings.read(r)
+	in.slack = a.sourceSlack
+}
+
+func (g *writeGroup) input(c claim) *input {
+	c.store.Rest = ""
+	identity := identityOf(c.store)
+	in := g.inputs[identity]
+	if in == nil {
+		if g.inputs == nil {
+			g.inputs = map[string]*input{}
+		}
+		in = &input{claim: c}
+		g.inputs[identity] = in
+	}
+	in.merge(c)
+	in.spell(c.store)
+	return in
+}
+
+func (g *writeGroup) sortedInputs() (inputs []*input) {
+	for _, identity := range slices.Sorted(maps.Keys(g.inputs)) {
+		inputs = append(inputs, g.inputs[identity])
+	}
+	return inputs
+}
+
+// holdsItsPast reports whether the group has all of its script's writes that any of them can have read back.
+func (g *writeGroup) holdsItsPast() bool { return g.sum == ofRuns }
+
+// addFlow adds the sources that a flow names, for a store that has more writes than were read.
+func (a *answerer) addFlow(parser *lineage.Parser, f *journal.Flow) error {
+	if f.Datasets[lineage.Source] == "" || f.Started > a.end() || f.Hop == lineage.Declared {
+		return nil
+	}
+	claims, err := a.about(lineage.Store{Place: a.Region.Columns()}).trailClaims(parser, f, lineage.Target)
+	if err != nil || claims == nil {
+		return err
+	}
+	const note = "It has more writes than could be read. The older ones count by their columns, replaced or not."
+	if !slices.Contains(a.q.notes, note) {
+		a.q.notes = append(a.q.notes, note)
+	}
+	last := min(f.Window.Until, a.end())
+	i := slices.IndexFunc(a.q.groups, func(g *writeGroup) bool { return keyOfScript(g.script) == keyOfScript(f.Script) && g.hop == f.Hop })
+	if i < 0 {
+		i = len(a.q.groups)
+		a.q.groups = append(a.q.groups, &writeGroup{key: groupKey{writes: i, question: a.q}, script: f.Script, hop: f.Hop, first: last, last: last})
+	}
+	g := a.q.groups[i]
+	g.first = min(g.first, f.Window.Since)
+	for _, c := range claims {
+		c.coarser = c.coarser || a.Region.HasRecords()
+		in := g.input(c)
+		in.readings.read(reading{work{ordinal: lineage.NoOrdinal}, f.Started, last})
+		in.slack = a.sourceSlack
+	}
+	return nil
+}
