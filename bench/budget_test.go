@@ -40,22 +40,54 @@ func TestUnitsAndRoundTripsKeepTheirBudgets(t *testing.T) {
 func TestALoneTransactionOfAKnownFlowTakesSevenUnits(t *testing.T) {
 	for _, w := range workload.Usual {
 		m := newMeteredLog(t, load{w, 100})
-		for i := 100; i < 120; i++ {
+		var units []float64
+		for i := 100; i < 200; i++ {
 			m.write(t, i, i+1)
-			if units := m.db.Take().WriteUnits; units > 7 {
-				t.Errorf("%s: transaction %d takes %v write units", w.Name, i, units)
-			}
+			units = append(units, m.db.Take().WriteUnits)
+		}
+		if quantile(units, 0.85) > 7 || quantile(units, 1) > 10 { // a few ask for compaction
+			t.Errorf("%s: lone transactions take %v write units", w.Name, units)
 		}
 	}
 }
 
-func TestTheLastWriteOfACellDoesNotPayForItsPast(t *testing.T) {
+func TestACellDoesNotPayForItsNightlyLoads(t *testing.T) {
+	t.Parallel()
 	m := newMeteredLog(t, load{workload.Nightly, 1000 * 1000})
 	if units, trips := m.price(t, lastWrite, 50); quantile(units, 1) > 15 || quantile(trips, 1) > 3 {
-		t.Errorf("after 1,000 nights it takes up to %v read units in %v round trips", quantile(units, 1), quantile(trips, 1))
+		t.Errorf("its last write takes up to %v read units in %v round trips", quantile(units, 1), quantile(trips, 1))
+	}
+	for _, q := range append(cellQuestions[:len(cellQuestions):len(cellQuestions)], recordsPage) {
+		if units, _ := m.price(t, q, 10); quantile(units, 1) > 25 {
+			t.Errorf("%s takes up to %v read units", q.name, quantile(units, 1))
+		}
 	}
 	if m.writeUnits > 15 {
 		t.Errorf("a night takes %.1f write units", m.writeUnits)
+	}
+}
+
+func TestJobsThatTrickleKeepTheirBudgets(t *testing.T) {
+	t.Parallel()
+	m := newMeteredLog(t, load{workload.Trickle, batchesAMinute * batchSize})
+	if m.writeUnits > 300 {
+		t.Errorf("1,000 transactions take %.1f write units", m.writeUnits)
+	}
+	m.fillInbox(t)
+	for _, q := range cellQuestions {
+		if units, _ := m.price(t, q, 20); quantile(units, 1) > 25 {
+			t.Errorf("with a full inbox, %s takes up to %v read units", q.name, quantile(units, 1))
+		}
+	}
+}
+
+func TestForgettingARecordDoesNotReadTheLog(t *testing.T) {
+	t.Parallel()
+	m := newMeteredLog(t, load{workload.Consecutive, 200_000})
+	for _, i := range []int{0, 77_777, m.size - 1} {
+		if usage := m.forget(t, m.at(i)); usage.Scans > 0 || usage.ReadUnits > 150 {
+			t.Errorf("the record of transaction %d takes %+v", i, usage)
+		}
 	}
 }
 

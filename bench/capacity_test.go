@@ -6,12 +6,14 @@ import (
 	"testing"
 	"time"
 
+	"etlog/shared/lineage"
 	"etlog/shared/testing/must"
+	"etlog/shared/upkeep"
+	"etlog/shared/upkeep/erasure"
 
 	"etlog/bench/workload"
 	"etlog/shared/api"
 	"etlog/shared/ingest"
-	"etlog/shared/storage/journal"
 	"etlog/shared/storage/table"
 	"etlog/shared/storage/table/meter"
 	"etlog/shared/storage/table/tabletest"
@@ -36,7 +38,8 @@ func newMeteredLog(t testing.TB, l load) *meteredLog {
 	m := &meteredLog{load: l, db: meter.New(tabletest.SQLite(t))}
 	m.api = api.New(m.db, api.Options{Keyless: true})
 	for from := 0; from < l.size; from += batchSize {
-		if m.write(t, from, min(from+batchSize, l.size)); (from/batchSize+1)%batchesAMinute == 0 {
+		m.write(t, from, min(from+batchSize, l.size))
+		if (from/batchSize+1)%batchesAMinute == 0 {
 			m.compact(t)
 		}
 	}
@@ -62,8 +65,33 @@ func (m *meteredLog) write(t testing.TB, from, to int) {
 
 // compact leaves what it replaces to the next run, as on DynamoDB.
 func (m *meteredLog) compact(t testing.TB) {
-	_, err := journal.Compact(t.Context(), m.db, time.Nanosecond)
+	_, err := upkeep.Run(t.Context(), m.db, time.Nanosecond)
 	must.Succeed(t, err)
+}
+
+// fillInbox writes on for two minutes, to the moment before compaction deletes the first one's items from the inbox.
+func (m *meteredLog) fillInbox(t testing.TB) {
+	for batch := range 2 * batchesAMinute {
+		if batch == batchesAMinute {
+			m.compact(t)
+		}
+		m.write(t, m.size, m.size+batchSize)
+		m.size += batchSize
+	}
+	m.db.Take()
+}
+
+// forget erases the record that a transaction wrote, and returns what that took.
+func (m *meteredLog) forget(t testing.TB, tx workload.Transaction) meter.Usage {
+	tx.Target.Column = ""
+	region := must.Value(lineage.ParseRegion([]byte(tx.Target.JSON())))
+	m.db.Take()
+	plan := must.Value(erasure.Prepare(t.Context(), m.db, []*lineage.Region{region}, false))
+	must.Succeed(t, plan.Erase(t.Context()))
+	if plan.Removed == 0 {
+		t.Fatalf("nothing of %s was forgotten", tx.Target.JSON())
+	}
+	return m.db.Take()
 }
 
 // price returns the read units and round trips of a question about each of some transactions.
@@ -97,6 +125,7 @@ var (
 		"Workload", "Transactions", "Write units", "Read units", "Write units, item per transaction")
 	readReport = newReport("Read units of a question, p50 / p99 (most round trips)",
 		append([]string{"Workload", "Transactions"}, questionNames()...)...)
+	forgetReport = newReport("Capacity units to forget one record", "Workload", "Transactions", "Read units", "Write units", "Scans")
 )
 
 func questionNames() (names []string) {
@@ -110,13 +139,23 @@ func BenchmarkCapacity(b *testing.B) {
 	eachLoad(b, func(b *testing.B, l load) {
 		m, size := newMeteredLog(b, l), number(float64(l.size))
 		writeReport.add(l.Name, size, number(m.writeUnits), number(m.readUnits), number(itemPerTransaction(b, l)))
-		row := []string{l.Name, size}
-		for _, q := range questions {
-			units, trips := m.price(b, q, probesOf(l, q))
-			row = append(row, fmt.Sprintf("%s / %s (%s)", number(quantile(units, 0.5)), number(quantile(units, 0.99)), number(quantile(trips, 1))))
+		readReport.add(m.questionRow(b, l.Name)...)
+		usage := m.forget(b, l.at(l.size/3))
+		forgetReport.add(l.Name, size, number(usage.ReadUnits), number(usage.WriteUnits), fmt.Sprint(usage.Scans))
+		if l.Name == workload.Trickle.Name {
+			m.fillInbox(b)
+			readReport.add(m.questionRow(b, l.Name+", full inbox")...)
 		}
-		readReport.add(row...)
 	})
+}
+
+func (m *meteredLog) questionRow(t testing.TB, name string) []string {
+	row := []string{name, number(float64(m.size))}
+	for _, q := range questions {
+		units, trips := m.price(t, q, probesOf(m.load, q))
+		row = append(row, fmt.Sprintf("%s / %s (%s)", number(quantile(units, 0.5)), number(quantile(units, 0.99)), number(quantile(trips, 1))))
+	}
+	return row
 }
 
 // probesOf is how often a question is asked: less where it is always the same, or reads a thousand segments.

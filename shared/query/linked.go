@@ -2,7 +2,6 @@ package query
 
 import (
 	"context"
-	"math"
 	"slices"
 	"strings"
 
@@ -14,7 +13,7 @@ import (
 
 // A backlog is the segments that hold a selection's records and are yet to be read. Any of them may add to a page
 // of neighbors. To spare each page from reading all, it takes the far side in the order of the answer, reads only
-// the segments that both sides list, and stops when the page is settled. Each shortcut gives up before it costs
+// the segments that both sides list, and stops when the page is final. Each shortcut gives up before it costs
 // more than it can save.
 type backlog struct {
 	*scope
@@ -25,16 +24,57 @@ type backlog struct {
 
 // recordNeighbors answers for records, from the segments that hold them.
 func (s *scope) recordNeighbors(ctx context.Context, side lineage.Side, found *storeSet) (err error) {
+	const mostUnread = 20_000
 	b := &backlog{scope: s, side: side, found: found}
-	if b.unread, err = s.journal.Pointers(ctx, s.search(side), math.MaxInt); err != nil {
+	search := s.linkSearch(side)
+	search.Descending = true // the index can then be read a part at a time
+	repeated := repeatedRuns(search)
+	search.Skip = func(p journal.Pointer) bool {
+		switch {
+		case repeated(p):
+			return true
+		case p.InInbox() || len(b.unread) == mostUnread: // the far side lists no segment of the inbox
+			return false
+		}
+		b.unread = append(b.unread, p)
+		return true
+	}
+	if err := s.journal.Search(ctx, search, b.visit); err != nil {
 		return err
 	}
-	for _, shortcut := range []func(context.Context) (settled bool, _ error){b.byKeys, b.byDatasets} {
-		if settled, err := shortcut(ctx); settled || err != nil {
+	for _, shortcut := range []func(context.Context) (final bool, _ error){b.byKeys, b.byDatasets} {
+		if final, err := shortcut(ctx); final || err != nil {
 			return err
 		}
 	}
 	return b.read(ctx, func(journal.Pointer) bool { return true })
+}
+
+// linkSearch returns the search for a question that needs only the latest transaction of each link.
+func (s *scope) linkSearch(side lineage.Side) journal.Search {
+	search := s.search(side)
+	search.SkipRepeats = s.Script == "" && s.Version == "" && s.Window.Until == lineage.Forever
+	return search
+}
+
+// repeatedRuns tells, of segments that come newest first, those of runs which made the same links as a later one.
+// Runs name no records, so their LinkHash says all.
+func repeatedRuns(search journal.Search) func(journal.Pointer) bool {
+	later := map[uint64]bool{}
+	return func(p journal.Pointer) bool {
+		if !p.IsRunRevision() || !search.Window.Has(p.First.Time) {
+			return false
+		}
+		repeated := later[p.LinkHash]
+		later[p.LinkHash] = true
+		return repeated
+	}
+}
+
+func (b *backlog) visit(_ journal.Pointer, txs []lineage.Transaction) {
+	for i := range txs {
+		b.across(&txs[i], b.side, func(c claim) { b.found.add(c, &txs[i]) })
+	}
 }
 
 // read takes some segments off the backlog.
@@ -51,23 +91,18 @@ func (b *backlog) read(ctx context.Context, wanted func(journal.Pointer) bool) e
 		if b.outOfTime() {
 			break
 		}
-		err := b.journal.Read(ctx, batch, func(_ journal.Pointer, txs []lineage.Transaction) {
-			for i := range txs {
-				b.across(&txs[i], b.side, func(c claim) { b.found.add(c, &txs[i]) })
-			}
-		})
-		if err != nil {
+		if err := b.journal.Read(ctx, batch, b.visit); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// settledBefore reports whether nothing from a rank on can enter the page.
-func (b *backlog) settledBefore(rank string) bool { return b.found.full() && b.found.ceiling < rank }
+// finalBefore reports whether nothing from a rank on can enter the page.
+func (b *backlog) finalBefore(rank string) bool { return b.found.full() && b.found.ceiling < rank }
 
 // byKeys goes on in the index of the cursor's dataset.
-func (b *backlog) byKeys(ctx context.Context) (settled bool, err error) {
+func (b *backlog) byKeys(ctx context.Context) (final bool, err error) {
 	const keysPerSegment = 100 // that an index holds in as many bytes
 	dataset, key, _ := strings.Cut(b.found.after, "\x00")
 	// An alias would put the records of several datasets in one order.
@@ -75,16 +110,17 @@ func (b *backlog) byKeys(ctx context.Context) (settled bool, err error) {
 		return false, nil
 	}
 	from := lineage.KeyFrom([]byte(key))
+	far := journal.Search{Side: b.side.Other(), Datasets: []string{dataset}, Window: b.Window}
 	for keys := b.found.limit + 2; keys < keysPerSegment*len(b.unread) && from.Group != lineage.NoRecord && !b.outOfTime(); keys *= 4 {
-		stretch, err := b.journal.KeyRange(ctx, b.side.Other(), []string{dataset}, b.Window, from, keys)
+		next, err := b.journal.KeyRange(ctx, far, from, keys)
 		if err != nil {
 			return false, err
 		}
-		if err := b.read(ctx, among(stretch.Pointers)); err != nil || stretch.Last {
+		if err := b.read(ctx, among(next.Pointers)); err != nil || next.Last {
 			return false, err
 		}
-		from = stretch.To.Next()
-		if b.settledBefore(string(from.Append([]byte(dataset + "\x00")))) {
+		from = next.To.Next()
+		if b.finalBefore(string(from.Append([]byte(dataset + "\x00")))) {
 			return true, nil
 		}
 	}
@@ -92,7 +128,7 @@ func (b *backlog) byKeys(ctx context.Context) (settled bool, err error) {
 }
 
 // byDatasets goes on with the datasets that flows name, from the cursor's.
-func (b *backlog) byDatasets(ctx context.Context) (settled bool, err error) {
+func (b *backlog) byDatasets(ctx context.Context) (final bool, err error) {
 	const itemsPerSegment = 4 // flows or references that cost as much to read
 	if len(b.unread) <= max(2*b.found.limit, journal.SegmentsAtOnce) || !b.resolver.Aliases.Empty() {
 		return false, nil
@@ -111,7 +147,8 @@ func (b *backlog) byDatasets(ctx context.Context) (settled bool, err error) {
 		if err := b.read(ctx, among(listed)); err != nil {
 			return false, err
 		}
-		if from, budget = next, budget-len(listed); b.settledBefore(from) {
+		from, budget = next, budget-len(listed)
+		if b.finalBefore(from) {
 			return true, nil
 		}
 	}
@@ -134,7 +171,8 @@ func (b *backlog) farDatasets(ctx context.Context, from string, count int, budge
 		return *budget > 0 && len(seen[near]) <= count, nil
 	})
 	slices.Sort(datasets)
-	if datasets = slices.Compact(datasets); *budget <= 0 || len(datasets) <= count {
+	datasets = slices.Compact(datasets)
+	if *budget <= 0 || len(datasets) <= count {
 		return nil, "", err
 	}
 	return datasets[:count], table.Clip(datasets[count]), err

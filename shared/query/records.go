@@ -30,7 +30,7 @@ func Records(ctx context.Context, db table.DB, sel Selection, p Paging) (List[Re
 	return ask(ctx, db, sel, func(s *scope) (list List[Record], err error) {
 		r := &records{page: page, scope: s}
 		if sel.Region.HasRecords() {
-			err = s.journal.Search(ctx, s.search(lineage.Target), r.visit)
+			err = s.journal.Search(ctx, s.linkSearch(lineage.Target), r.visit)
 			list = finish(page, record.render)
 			list.Truncated = s.late
 		} else {
@@ -54,27 +54,30 @@ func (r record) render() Record {
 type records struct {
 	*page[record]
 	scope *scope
-	// stretch, if set, holds the only keys whose segments are all being read.
-	stretch *journal.KeyRange
-	rank    []byte
+	// keys, if set, holds the only keys whose segments are all being read.
+	keys *journal.KeyRange
+	rank []byte
 }
 
-// walk reads the record index in order, a stretch at a time, until the page is full.
+// walk reads the record index in order, a range of keys at a time, until the page is full.
 func (r *records) walk(ctx context.Context) (List[Record], error) {
 	s, from := r.scope, journal.FirstRecord
 	if r.after != "" {
 		from = lineage.KeyFrom([]byte(r.after))
 	}
 	for keys := r.limit + 2; ; keys = min(2*keys, 1<<14) {
-		stretch, err := s.journal.KeyRange(ctx, lineage.Target, s.names, s.Window, from, keys)
-		if r.stretch = &stretch; err == nil {
-			slices.Reverse(stretch.Pointers) // the latest spelling is shown, so the others need not be spelled
-			err = s.journal.Read(ctx, stretch.Pointers, r.visit)
+		next, err := s.journal.KeyRange(ctx, s.linkSearch(lineage.Target), from, keys)
+		if err != nil {
+			return List[Record]{}, err
 		}
-		if err != nil || stretch.Last || r.full() {
+		r.keys = &next
+		slices.Reverse(next.Pointers) // the latest spelling is shown, so the others need not be spelled
+		err = s.journal.Read(ctx, next.Pointers, r.visit)
+		if err != nil || next.Last || r.full() {
 			return finish(r.page, record.render), err
 		}
-		if from = stretch.To.Next(); s.outOfTime() {
+		from = next.To.Next()
+		if s.outOfTime() {
 			return endAt(r.page, from.Append(nil), record.render), nil
 		}
 	}
@@ -97,11 +100,11 @@ func (r *records) visit(_ journal.Pointer, txs []lineage.Transaction) {
 }
 
 func (r *records) covers(store lineage.Store) bool {
-	if r.stretch == nil {
+	if r.keys == nil {
 		return true
 	}
 	key := store.Key()
-	return r.stretch.From.Compare(key) <= 0 && key.Compare(r.stretch.To) <= 0
+	return r.keys.From.Compare(key) <= 0 && key.Compare(r.keys.To) <= 0
 }
 
 // add enters a record of one target of a transaction, with the sources that fed its selected fields.

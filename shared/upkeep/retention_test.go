@@ -20,6 +20,7 @@ import (
 	"etlog/shared/lineage"
 	"etlog/shared/query"
 	"etlog/shared/storage/journal"
+	"etlog/shared/storage/pack"
 	"etlog/shared/storage/table"
 	"etlog/shared/storage/table/tabletest"
 	"etlog/shared/testing/must"
@@ -211,13 +212,11 @@ type dying struct{ table.DB }
 var errDied = errors.New("died")
 
 func (db dying) Put(ctx context.Context, items []table.Item) error {
-	if len(items) > 0 && !strings.HasPrefix(items[0].Partition, "s:") {
+	if slices.ContainsFunc(items, func(item table.Item) bool { return strings.HasPrefix(item.Partition, pack.Reference.Partition) }) {
 		return errDied
 	}
 	return db.DB.Put(ctx, items)
 }
-
-func (dying) Swap(context.Context, []table.Item) ([]table.Key, error) { return nil, errDied }
 
 func TestDetailExpiresThatNothingLists(t *testing.T) {
 	db := tabletest.SQLite(t)

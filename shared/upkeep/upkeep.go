@@ -14,6 +14,8 @@ import (
 // Report says what a Run did.
 type Report struct {
 	journal.Compaction
+	// Drained counts the transactions that went from the inbox into segments.
+	Drained int `json:"drained"`
 	// Expired counts the segments that lost their record detail.
 	Expired int `json:"expired"`
 }
@@ -25,9 +27,24 @@ func Run(ctx context.Context, db table.DB, grace time.Duration) (Report, error) 
 	firstHalf, cancel := halfOfTimeLeft(ctx)
 	defer cancel()
 	expired, unfinished, expiryErr := Expire(firstHalf, db, time.Now())
+	consolidation, consolidationErr := consolidate(ctx, db, grace)
 	compaction, err := journal.Compact(ctx, db, grace)
-	compaction.Unfinished = compaction.Unfinished || unfinished
-	return Report{Compaction: compaction, Expired: expired}, errors.Join(spellingErr, expiryErr, err)
+	compaction.Unfinished = compaction.Unfinished || consolidation.Unfinished || unfinished
+	report := Report{Compaction: compaction, Drained: consolidation.Drained, Expired: expired}
+	return report, errors.Join(spellingErr, expiryErr, consolidationErr, err)
+}
+
+func consolidate(ctx context.Context, db table.DB, grace time.Duration) (done journal.Consolidation, err error) {
+	ctx, cancel := halfOfTimeLeft(ctx)
+	defer cancel()
+	if due, err := journal.ConsolidationDue(ctx, db); err != nil || !due {
+		return done, err
+	}
+	err = IfLeaseFree(ctx, db, func(ctx context.Context) (err error) {
+		done, err = journal.Consolidate(ctx, db, grace)
+		return err
+	})
+	return done, err
 }
 
 func halfOfTimeLeft(ctx context.Context) (context.Context, context.CancelFunc) {

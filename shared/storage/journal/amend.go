@@ -37,6 +37,8 @@ type amender struct {
 	stale      []table.Key
 	blobs      []table.Blob
 	weight     int
+	// lost says that another writer changed a segment first.
+	lost bool
 }
 
 func newAmender(db table.DB) *amender {
@@ -84,9 +86,10 @@ func (m *amender) flush(ctx context.Context) error {
 	if err == nil {
 		err = m.db.Delete(ctx, m.stale)
 	}
+	var lost []table.Key
 	if err == nil {
-		_, err = table.SwapBlobs(ctx, m.db, m.blobs)
+		lost, err = table.SwapBlobs(ctx, m.db, m.blobs)
 	}
-	*m = *newAmender(m.db)
+	*m = amender{db: m.db, unindexer: m.unindexer, summaries: table.Changes{}, lost: m.lost || len(lost) > 0}
 	return err
 }

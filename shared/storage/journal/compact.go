@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"etlog/shared/lineage"
 	"etlog/shared/storage/pack"
 	"etlog/shared/storage/table"
 	"etlog/shared/storage/trie"
@@ -34,13 +33,16 @@ func Compact(ctx context.Context, db table.DB, grace time.Duration) (Compaction,
 	var sides errgroup.Group
 	inTime := Timer(ctx)
 	start := func(name table.Name) *Compaction {
-		c := &compactor{db: db, table: name, grace: grace, inTime: inTime, retired: map[table.Key]bool{}}
-		sides.Go(func() error { return c.run(ctx) })
+		c := newCompactor(db, grace, inTime)
+		sides.Go(func() error { return c.run(ctx, name) })
 		return &c.Compaction
 	}
 	a, b := start(table.Sources), start(table.Targets)
 	err := sides.Wait()
-	return Compaction{a.Split + b.Split, a.Deleted + b.Deleted, a.Waiting + b.Waiting, max(a.Lag, b.Lag), a.Unfinished || b.Unfinished}, err
+	return Compaction{
+		Split: a.Split + b.Split, Deleted: a.Deleted + b.Deleted, Waiting: a.Waiting + b.Waiting,
+		Lag: max(a.Lag, b.Lag), Unfinished: a.Unfinished || b.Unfinished,
+	}, err
 }
 
 // ErrOutOfTime ends work that a later call can take up.
@@ -58,32 +60,36 @@ func Timer(ctx context.Context) func() error {
 	}
 }
 
-// A compactor looks after the index in one table.
+// A compactor looks after the record index.
 type compactor struct {
 	Compaction
 	db      table.DB
-	table   table.Name
 	grace   time.Duration
 	inTime  func() error
-	retired map[table.Key]bool
+	retired map[table.Key]bool // blocks that were replaced, and wait to be deleted
 	block   trie.Block
 }
 
-func (c *compactor) run(ctx context.Context) error {
-	err := c.sweep(ctx)
+func newCompactor(db table.DB, grace time.Duration, inTime func() error) *compactor {
+	return &compactor{db: db, grace: grace, inTime: inTime, retired: map[table.Key]bool{}}
+}
+
+func (c *compactor) run(ctx context.Context, name table.Name) error {
+	err := c.deleteRetired(ctx, name)
 	for before := -1; c.Split > before && err == nil; { // a split may mark its children
 		before = c.Split
-		err = c.pass(ctx)
+		err = c.examineMarked(ctx, name)
 	}
-	if c.Unfinished = errors.Is(err, ErrOutOfTime); c.Unfinished {
+	if errors.Is(err, ErrOutOfTime) {
+		c.Unfinished = true
 		return nil
 	}
 	return err
 }
 
-// notes visits the notes of one partition.
-func (c *compactor) notes(ctx context.Context, kind pack.Kind, visit func(table.Key, note) error) error {
-	all := table.Prefix(table.Catalog, kind.Partition, string(c.table))
+// notes visits the notes of a kind about one table or, without a name, about all.
+func (c *compactor) notes(ctx context.Context, kind pack.Kind, name table.Name, visit func(table.Key, note) error) error {
+	all := table.Prefix(table.Catalog, kind.Partition, string(name))
 	all.Consistent = true
 	return table.Each(ctx, c.db, []table.Range{all}, func(item table.Item) (bool, error) {
 		n, err := pack.Unmarshal[note](kind, item.Data)
@@ -94,8 +100,8 @@ func (c *compactor) notes(ctx context.Context, kind pack.Kind, visit func(table.
 	})
 }
 
-// sweep deletes the blocks whose grace is over, and remembers the others, which need no second split.
-func (c *compactor) sweep(ctx context.Context) error {
+// deleteRetired deletes the blocks whose grace is over, and remembers the others, which need no second split.
+func (c *compactor) deleteRetired(ctx context.Context, name table.Name) error {
 	var (
 		blocks, notes []table.Key
 		superseded    []table.Range
@@ -111,7 +117,7 @@ func (c *compactor) sweep(ctx context.Context) error {
 		blocks, notes, superseded = nil, nil, nil
 		return err
 	}
-	err := c.notes(ctx, pack.Retirement, func(key table.Key, n note) error {
+	err := c.notes(ctx, pack.Retirement, name, func(key table.Key, n note) error {
 		keys := nodeRefOf(key.Sort).keys(n.Blocks)
 		if n.Segment != "" {
 			keys = append(keys, table.Blob{Table: table.Targets, Partition: n.Segment}.Head())
@@ -123,7 +129,9 @@ func (c *compactor) sweep(ctx context.Context) error {
 		if n.Segment != "" {
 			superseded = append(superseded, table.Range{Table: table.Targets, Partition: n.Segment})
 		}
-		if blocks, notes = append(blocks, keys...), append(notes, key); len(blocks) >= roundBlocks {
+		blocks = append(blocks, keys...)
+		notes = append(notes, key)
+		if len(blocks) >= roundBlocks {
 			return flush()
 		}
 		return nil
@@ -152,8 +160,8 @@ func (c *compactor) delete(ctx context.Context, blocks []table.Key) error {
 	return err
 }
 
-// pass looks at every marked node, several at a time.
-func (c *compactor) pass(ctx context.Context) error {
+// examineMarked looks at every marked node, several at a time.
+func (c *compactor) examineMarked(ctx context.Context, name table.Name) error {
 	var (
 		nodes []nodeRef
 		done  []table.Key
@@ -172,13 +180,14 @@ func (c *compactor) pass(ctx context.Context) error {
 		nodes, done = nil, nil
 		return err
 	}
-	err := c.notes(ctx, pack.Mark, func(key table.Key, n note) (err error) {
+	err := c.notes(ctx, pack.Mark, name, func(key table.Key, n note) (err error) {
 		c.Lag = max(c.Lag, time.Since(n.At))
-		if s := nodeRefOf(key.Sort); !slices.Contains(nodes, s) {
+		node := nodeRefOf(key.Sort)
+		if !slices.Contains(nodes, node) {
 			if len(nodes) == roundNodes {
 				err = flush()
 			}
-			nodes = append(nodes, s)
+			nodes = append(nodes, node)
 		}
 		done = append(done, key)
 		return err
@@ -187,134 +196,4 @@ func (c *compactor) pass(ctx context.Context) error {
 		return err
 	}
 	return flush()
-}
-
-// One round of splitting takes in this much, which bounds its memory and its time.
-const (
-	roundBytes  = 1 << 20
-	roundBlocks = 2000
-	roundNodes  = 16
-)
-
-// A nodeBlocks is the blocks of one node that could move.
-type nodeBlocks struct {
-	nodeRef
-	items []table.Item
-	bytes int
-}
-
-// examine splits those of the nodes that are too large.
-func (c *compactor) examine(ctx context.Context, nodes []nodeRef) error {
-	loaded := map[table.Key]*nodeBlocks{}
-	ranges := make([]table.Range, len(nodes))
-	for i, s := range nodes {
-		loaded[s.key(index, string(s.node))] = &nodeBlocks{nodeRef: s}
-		ranges[i] = s.keyspace.node(s.node, lineage.Never)
-		ranges[i].Consistent = true
-	}
-	err := table.Each(ctx, c.db, ranges, func(item table.Item) (bool, error) {
-		if blockKey(item.Sort).final() || c.retired[item.Key] {
-			return true, nil
-		}
-		p := loaded[table.Key{Table: item.Table, Partition: item.Partition, Sort: string(blockKey(item.Sort).node())}]
-		if p.items, p.bytes = append(p.items, item), p.bytes+item.Size(); p.bytes < roundBytes && len(p.items) < roundBlocks {
-			return true, nil
-		}
-		full := *p
-		p.items, p.bytes = nil, 0
-		return true, c.split(ctx, []*nodeBlocks{&full})
-	})
-
-	var round []*nodeBlocks
-	bytes := 0
-	for _, s := range nodes {
-		p := loaded[s.key(index, string(s.node))]
-		if err != nil || p.bytes <= trie.MaxNode {
-			continue
-		}
-		if round, bytes = append(round, p), bytes+p.bytes; bytes >= roundBytes {
-			err, round, bytes = c.split(ctx, round), nil, 0
-		}
-	}
-	if err != nil {
-		return err
-	}
-	return c.split(ctx, round)
-}
-
-// split stores the loaded' entries further down, and only then lets go of their blocks.
-func (c *compactor) split(ctx context.Context, loaded []*nodeBlocks) error {
-	if err := c.inTime(); err != nil || len(loaded) == 0 {
-		return err
-	}
-	var written []table.Key
-	for struck := true; struck; {
-		children, err := c.children(loaded)
-		if err == nil {
-			err = c.db.Put(ctx, children)
-		}
-		if err == nil { // what was written from blocks that have lost entries since would bring those back
-			current := setOf(slices.Values(table.Keys(children)))
-			err = c.db.Delete(ctx, slices.DeleteFunc(written, func(key table.Key) bool { return current[key] }))
-		}
-		if written = table.Keys(children); err == nil {
-			struck, err = c.refresh(ctx, loaded)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	c.Split += len(loaded)
-
-	var (
-		replaced []table.Key
-		notes    []table.Item
-	)
-	for _, p := range loaded {
-		blocks := make([]string, len(p.items))
-		for i, item := range p.items {
-			blocks[i], replaced = item.Sort, append(replaced, item.Key)
-		}
-		if c.grace > 0 {
-			notes = append(notes, p.note(pack.Retirement, table.Digest(blocks...), note{Blocks: blocks}))
-		}
-	}
-	if c.grace == 0 {
-		return c.delete(ctx, replaced)
-	}
-	c.wait(replaced)
-	return c.db.Put(ctx, notes)
-}
-
-func (c *compactor) children(loaded []*nodeBlocks) (children []table.Item, err error) {
-	for _, p := range loaded {
-		c.block.Reset()
-		c.block.Node = p.node
-		for _, item := range p.items {
-			if err := decodeBlock(&c.block, item); err != nil {
-				return nil, err
-			}
-		}
-		for _, child := range c.block.Split() {
-			children = p.appendBlock(children, &child)
-		}
-	}
-	return children, nil
-}
-
-// refresh reads the loaded' blocks again, and reports whether entries were struck from any.
-func (c *compactor) refresh(ctx context.Context, loaded []*nodeBlocks) (struck bool, err error) {
-	var keys []table.Key
-	for _, p := range loaded {
-		keys = append(keys, table.Keys(p.items)...)
-	}
-	now, err := table.Find(ctx, c.db, keys, true)
-	for _, p := range loaded {
-		for i, old := range p.items {
-			if item := now[old.Key]; item.Version > old.Version {
-				p.items[i], struck = item, true
-			}
-		}
-	}
-	return struck, err
 }

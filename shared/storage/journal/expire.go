@@ -1,10 +1,11 @@
 package journal
 
 import (
-	"cmp"
 	"context"
+	"slices"
 
 	"etlog/shared/lineage"
+	"etlog/shared/storage/catalog"
 	"etlog/shared/storage/segment"
 	"etlog/shared/storage/table"
 	"etlog/shared/storage/trie"
@@ -21,29 +22,32 @@ type Expiry struct {
 	Segments int
 }
 
-// Summarize puts outlines in place of the old transactions. It goes over the whole table, since a writer
-// that failed can leave a segment that nothing lists.
+// Summarize puts summaries in place of the old transactions. It goes over the whole table, since a writer
+// that failed can leave a segment without references. The caller must hold the lease.
 func (x *Expiry) Summarize(ctx context.Context, cursor table.Key) (table.Key, error) {
-	m := newAmender(x.DB)
-	outline := opening(ctx, x.DB, x.Horizon, func(s stored) error { return x.outline(ctx, m, s) })
-	for {
-		items, next, err := x.DB.Browse(ctx, table.Targets, segments, cursor)
-		for i := 0; i < len(items) && err == nil; i++ {
-			err = outline(items[i])
-		}
-		switch {
-		case err != nil:
+	if cursor == (table.Key{}) {
+		if err := x.expireInbox(ctx); err != nil {
 			return cursor, err
-		case next == table.Key{}:
-			return next, m.flush(ctx)
-		case x.InTime() != nil:
-			return next, cmp.Or(m.flush(ctx), ErrOutOfTime)
 		}
-		cursor = next
 	}
+	m := newAmender(x.DB)
+	return browse(ctx, x.DB, x.Horizon, cursor, x.InTime,
+		func(s stored) error { return x.summarize(ctx, m, s) },
+		func() error { return m.flush(ctx) })
 }
 
-func (x *Expiry) outline(ctx context.Context, m *amender, s stored) error {
+// expireInbox leaves the summaries to the segments that the inbox is drained into.
+func (x *Expiry) expireInbox(ctx context.Context) error {
+	if _, err := drain(ctx, x.DB, x.DB.Grace(), x.InTime); err != nil {
+		return err
+	}
+	return amendInbox(ctx, x.DB, func(txs []lineage.Transaction) ([]lineage.Transaction, bool) {
+		kept, changed := lineage.Summarize(txs, x.Horizon)
+		return slices.DeleteFunc(kept, func(t lineage.Transaction) bool { return t.IsSummary() }), changed
+	})
+}
+
+func (x *Expiry) summarize(ctx context.Context, m *amender, s stored) error {
 	a, changed := s.amendment(func(txs []lineage.Transaction) ([]lineage.Transaction, bool) {
 		return lineage.Summarize(txs, x.Horizon)
 	})
@@ -59,9 +63,35 @@ func (x *Expiry) outline(ctx context.Context, m *amender, s stored) error {
 	return m.add(ctx, a)
 }
 
+// Summaries visits the segments that may hold summaries about some datasets. Those are in no record
+// index, but the code of their script may still tell of a record.
+func Summaries(ctx context.Context, db table.DB, datasets []string, visit Visit) error {
+	for _, name := range datasets {
+		resolver, _, err := catalog.Lookup(ctx, db, name, "")
+		if err != nil {
+			return err
+		}
+		entry := resolver.Entry(name)
+		if entry == nil || entry.ExpiredBefore.IsZero() {
+			continue
+		}
+		expired := lineage.Window{Since: lineage.Never, Until: lineage.TimeOf(entry.ExpiredBefore)}
+		for _, side := range bothSides {
+			err := NewReader(db).Stored(ctx, Search{Side: side, Datasets: []string{name}, Window: expired}, "", func(s StoredSegment) bool {
+				visit(s.Pointer, s.Transactions)
+				return true
+			})
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // Prune takes the segments that end before the horizon out of the record index of one side of a dataset.
 func (x *Expiry) Prune(ctx context.Context, side lineage.Side, dataset, cursor string) (next string, err error) {
-	r := keyspaceOf(side, dataset).between(index, "", "")
+	r := keyspaceOf(side, dataset).all(index)
 	r.Consistent, r.Limit = true, 256
 	if cursor != "" {
 		r.After = &table.Item{Key: table.Key{Sort: cursor}}
@@ -86,9 +116,11 @@ func (x *Expiry) prune(ctx context.Context, blocks []table.Item) error {
 		shorter []table.Item
 		empty   []table.Key
 	)
-	change := striking(func(id segment.ID) trie.Loss { return trie.Loss{All: id.Until <= x.Horizon} })
+	expired := func(id segment.ID) trie.Keys { return trie.Keys{All: id.Until <= x.Horizon} }
+	change := changingBlock(func(b *trie.Block) bool { return b.Remove(expired) })
 	for _, item := range blocks {
-		switch changed, err := change(&item); {
+		changed, err := change(&item)
+		switch {
 		case err != nil:
 			return err
 		case len(item.Data) == 0:

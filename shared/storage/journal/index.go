@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"etlog/shared/lineage"
+	"etlog/shared/storage/segment"
 	"etlog/shared/storage/table"
 	"etlog/shared/storage/trie"
 )
@@ -65,15 +67,55 @@ func (s keyspace) node(node trie.Node, since lineage.Time) table.Range {
 	return s.between(index, prefix+secondKey(since), prefix+table.End)
 }
 
-// indexCandidates returns the candidates to a keyspace's segments that hold any of the search's extents.
+// The ranges of the record index that may list some keys.
+type indexRanges struct {
+	// above holds the nodes on the paths of the extents' first keys, whose blocks are in order of time.
+	above []table.Range
+	// along holds all nodes from the first key of an extent to its last.
+	along []table.Range
+}
+
+func (s keyspace) indexRanges(extents []lineage.Extent, since lineage.Time) (ranges indexRanges) {
+	var nodes []trie.Node
+	for _, e := range extents {
+		nodes = append(nodes, trie.Nodes(e.Key)...)
+		if e.Last > e.N {
+			ranges.along = append(ranges.along, s.between(index, trie.Path(e.Key), trie.Path(e.End())))
+		}
+	}
+	slices.Sort(nodes)
+	for _, node := range slices.Compact(nodes) {
+		ranges.above = append(ranges.above, s.node(node, since))
+	}
+	return ranges
+}
+
+// entries visits the entries that touch some disjoint extents, for the segments that meet a window.
+func (s keyspace) entries(ctx context.Context, r table.Reader, extents []lineage.Extent, window lineage.Window, visit func(segment.ID, trie.Entry)) error {
+	var block trie.Block
+	ranges := s.indexRanges(extents, window.Since)
+	return table.Each(ctx, r, append(ranges.above, ranges.along...), func(item table.Item) (bool, error) {
+		block.Reset()
+		err := decodeBlock(&block, item)
+		for _, e := range block.Entries {
+			id := block.Segments[e.Segment]
+			if window.Meets(id.Window) && len(trie.Touching(extents, e.Extent)) > 0 {
+				visit(id, e)
+			}
+		}
+		return true, err
+	})
+}
+
+// indexCandidates returns the candidates for a keyspace's segments that hold any of the search's extents.
 func (w *walk) indexCandidates(s keyspace) (candidates []candidate) {
 	var block trie.Block
 	open := func(item table.Item) (lineage.Position, error) {
 		block.Reset()
 		err := decodeBlock(&block, item)
 		for _, e := range block.Entries {
-			if w.touches(e.Extent) {
-				w.add(pointerTo(block.Segments[e.Segment]))
+			if w.touches(e.Extent) && !w.skips(e) {
+				w.add(s.indexed(block.Segments[e.Segment]))
 			}
 		}
 		return w.start(), err
@@ -83,42 +125,21 @@ func (w *walk) indexCandidates(s keyspace) (candidates []candidate) {
 		return blockKey(item.Sort).until().Before(), err
 	}
 
-	var nodes []trie.Node
-	for _, e := range w.Extents {
-		nodes = append(nodes, trie.Nodes(e.Key)...)
-		if e.Last > e.N {
-			r := s.between(index, trie.Path(e.Key), trie.Path(e.End()))
-			candidates = append(candidates, candidate{bound: w.start(), rest: &r, open: open})
-		}
+	ranges := s.indexRanges(w.Extents, w.Window.Since)
+	for _, r := range ranges.along {
+		candidates = append(candidates, candidate{bound: w.start(), rest: &r, open: open})
 	}
-	slices.Sort(nodes)
-	for _, node := range slices.Compact(nodes) {
-		r := s.node(node, w.Window.Since)
-		l := candidate{bound: w.start(), rest: &r, open: open}
+	for _, r := range ranges.above {
+		c := candidate{bound: w.start(), rest: &r, open: open}
 		if w.Descending {
-			r.Descending, r.Limit, l.open = true, 32, openNewest
+			r.Descending, r.Limit, c.open = true, 32, openNewest
 		}
-		candidates = append(candidates, l)
+		candidates = append(candidates, c)
 	}
 	return candidates
 }
 
-// touches reports whether an extent shares a key with the search's, which are sorted and apart.
-func (s *Search) touches(e lineage.Extent) bool {
-	i, _ := slices.BinarySearchFunc(s.Extents, e.Key, func(x lineage.Extent, k lineage.Key) int { return x.End().Compare(k) })
-	return i < len(s.Extents) && s.Extents[i].Compare(e.End()) <= 0
-}
+// touches reports whether an extent shares a key with the search's, which are disjoint.
+func (s *Search) touches(e lineage.Extent) bool { return len(trie.Touching(s.Extents, e)) > 0 }
 
-// disjoint sorts extents and joins those that overlap.
-func disjoint(extents []lineage.Extent) []lineage.Extent {
-	slices.SortFunc(extents, func(a, b lineage.Extent) int { return a.Compare(b.Key) })
-	joined := extents[:0]
-	for _, e := range extents {
-		if last := len(joined) - 1; last >= 0 && e.Compare(joined[last].End()) <= 0 {
-			joined[last].Last = max(joined[last].Last, e.Last)
-		} else {
-			joined = append(joined, e)
-		}
-	}
-	return joined
-}
+func (s *Search) skips(e trie.Entry) bool { return s.SkipRepeats && e.Repeated }

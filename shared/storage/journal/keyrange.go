@@ -11,10 +11,10 @@ import (
 	"etlog/shared/storage/trie"
 )
 
-// KeyRange is a part of the order of records, and the segments that hold a record starting in it.
+// KeyRange is a part of the order of records, and at least the segments that hold a record starting in it.
 type KeyRange struct {
 	From, To lineage.Key
-	// Last says that no record lies beyond, and To is the greatest key.
+	// Last says that no record outside the Pointers lies beyond, and To is the greatest key.
 	Last     bool
 	Pointers []Pointer
 }
@@ -22,61 +22,69 @@ type KeyRange struct {
 // FirstRecord is the least key that a record can have.
 var FirstRecord = lineage.Key{Group: lineage.NoRecord + 1}
 
-// KeyRange finds the next keys on one side of some datasets, counting from the given one.
-func (r *Reader) KeyRange(ctx context.Context, side lineage.Side, datasets []string, window lineage.Window, from lineage.Key, keys int) (KeyRange, error) {
+// KeyRange finds so many keys on the side, in the datasets and in the window of a search, counting from the given one.
+func (r *Reader) KeyRange(ctx context.Context, search Search, from lineage.Key, keys int) (KeyRange, error) {
 	s := &firstKeys{KeyRange: KeyRange{From: from, To: lineage.Key{Group: ^uint64(0)}, Last: true}, keys: keys}
+	waiting, err := r.inboxPointers(ctx, search.Side, search.Datasets)
+	if err != nil {
+		return KeyRange{}, err
+	}
 	var ranges []table.Range
-	for _, dataset := range datasets {
-		keyspace := keyspaceOf(side, dataset)
+	for _, dataset := range search.Datasets {
+		space := keyspaceOf(search.Side, dataset)
 		// A hash without an integer has no node of its own, but its path passes that of the integers 1 to 15.
 		for _, node := range trie.Nodes(lineage.Key{Group: from.Group, N: max(from.N, 1)}) {
-			ranges = append(ranges, keyspace.node(node, window.Since))
+			ranges = append(ranges, space.node(node, search.Window.Since))
 		}
-		beyond := keyspace.between(index, trie.Path(from), "")
+		beyond := space.between(index, trie.Path(from), "")
 		beyond.Limit = 8
 		ranges = append(ranges, beyond)
 	}
 
 	var block trie.Block
-	err := table.Each(ctx, r.db, ranges, func(item table.Item) (bool, error) {
-		if !s.Last && string(blockKey(item.Sort).node()) > trie.Path(s.To) {
+	err = table.Each(ctx, r.db, ranges, func(item table.Item) (bool, error) {
+		node := nodeOf(item.Key)
+		if !s.Last && string(node.node) > trie.Path(s.To) {
 			return false, nil
 		}
 		block.Reset()
 		err := decodeBlock(&block, item)
 		for _, e := range block.Entries {
-			if id := block.Segments[e.Segment]; window.Meets(id.Window) {
-				s.add(e, id)
+			id := block.Segments[e.Segment]
+			if search.Window.Meets(id.Window) && !search.skips(e) {
+				s.add(e, id, &node.keyspace)
 			}
 		}
 		s.trim()
 		return true, err
 	})
 
-	ids := map[segment.ID]bool{}
-	for _, h := range s.holdings {
-		ids[h.id] = true
+	listed := map[segment.ID]*keyspace{}
+	for _, e := range s.entries {
+		listed[e.id] = e.space
 	}
-	for _, id := range slices.SortedFunc(maps.Keys(ids), segment.ID.Compare) {
-		s.Pointers = append(s.Pointers, pointerTo(id))
+	for _, id := range slices.SortedFunc(maps.Keys(listed), segment.ID.Compare) {
+		s.Pointers = append(s.Pointers, listed[id].indexed(id))
 	}
+	s.Pointers = append(s.Pointers, waiting...)
 	return s.KeyRange, err
 }
 
-// A firstKeys keeps the entries for the first so many keys of those that it is given.
+// firstKeys keeps the entries for the first so many keys of those that it is given.
 type firstKeys struct {
 	KeyRange
-	keys     int
-	holdings []holding
-	sorted   int // how many holdings the last trim left
+	keys    int
+	entries []keyEntry
+	sorted  int // how many entries the last trim left
 }
 
-type holding struct {
+type keyEntry struct {
 	lineage.Extent
-	id segment.ID
+	id    segment.ID
+	space *keyspace
 }
 
-func (s *firstKeys) add(e trie.Entry, id segment.ID) {
+func (s *firstKeys) add(e trie.Entry, id segment.ID, space *keyspace) {
 	if e.Range {
 		e.Last = e.N // a range is listed at its start
 	}
@@ -86,18 +94,18 @@ func (s *firstKeys) add(e trie.Entry, id segment.ID) {
 	if e.Compare(s.From) < 0 {
 		e.Key = s.From
 	}
-	s.holdings = append(s.holdings, holding{e.Extent, id})
+	s.entries = append(s.entries, keyEntry{e.Extent, id, space})
 }
 
 // trim moves To down to the last key that is wanted. It sorts only when that is worth it.
 func (s *firstKeys) trim() {
-	if len(s.holdings)-s.sorted <= s.sorted/8 {
+	if len(s.entries)-s.sorted <= s.sorted/8 {
 		return
 	}
-	slices.SortFunc(s.holdings, func(a, b holding) int { return a.Compare(b.Key) })
+	slices.SortFunc(s.entries, func(a, b keyEntry) int { return a.Compare(b.Key) })
 	var counted lineage.Key
-	for i, left := 0, uint64(s.keys); i < len(s.holdings); i++ {
-		e := s.holdings[i].Extent
+	for i, left := 0, uint64(s.keys); i < len(s.entries); i++ {
+		e := s.entries[i].Extent
 		if e.End().Compare(counted) <= 0 {
 			continue
 		}
@@ -110,6 +118,6 @@ func (s *firstKeys) trim() {
 		}
 		counted, left = e.End(), left-(e.Last-e.N+1)
 	}
-	s.holdings = slices.DeleteFunc(s.holdings, func(h holding) bool { return h.Compare(s.To) > 0 })
-	s.sorted = len(s.holdings)
+	s.entries = slices.DeleteFunc(s.entries, func(h keyEntry) bool { return h.Compare(s.To) > 0 })
+	s.sorted = len(s.entries)
 }

@@ -26,11 +26,16 @@ func nodeRefOf(sort string) nodeRef {
 	return nodeRef{keyspace{table.Name(parts[0]), parts[1]}, trie.Node(parts[2])}
 }
 
+// nodeOf returns the node of a block.
+func nodeOf(block table.Key) nodeRef {
+	return nodeRef{keyspace{block.Table, strings.TrimPrefix(block.Partition, index)}, blockKey(block.Sort).node()}
+}
+
 // A note is a mark or a retirement.
 type note struct {
 	At     time.Time `json:"at"`
 	Blocks []string  `json:"blocks,omitempty"`
-	// Segment is the partition of a superseded edition's segment.
+	// Segment is the partition of a superseded RunRevision's segment.
 	Segment string `json:"segment,omitempty"`
 }
 
@@ -47,7 +52,7 @@ const markEvery = trie.MaxNode / 6
 // large a node is, so a block's digest decides, with a chance that grows with its size.
 func (s keyspace) appendBlock(items []table.Item, b *trie.Block) []table.Item {
 	item := s.block(b)
-	if !b.Final && !b.Lone() && xxhash.Sum64String(item.Sort)%markEvery < uint64(item.Size()) {
+	if !b.Final && xxhash.Sum64String(item.Sort)%markEvery < uint64(item.Size()) {
 		items = append(items, nodeRef{s, b.Node}.note(pack.Mark, table.Digest(item.Sort), note{}))
 	}
 	return append(items, item)

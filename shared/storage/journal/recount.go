@@ -10,15 +10,25 @@ import (
 
 	"etlog/shared/lineage"
 	"etlog/shared/storage/catalog"
+	"etlog/shared/storage/pack"
 	"etlog/shared/storage/segment"
 	"etlog/shared/storage/table"
 )
 
 // A recount works out anew the flows and catalog entries that some amended segments have a part in,
 // once with the amendments and once without. Those items only know how to grow.
+//
+// An item drops out as soon as both counts agree on it, since no further segment can make them differ again.
+// Mostly the amended segments or their neighbors see to that, so an erasure reads little.
 type recount struct {
+	db            table.DB
+	reader        *Reader
 	before, after worksheet
-	amended       map[segment.ID]bool
+	// open holds the items on which the counts differ so far.
+	open map[table.Key]bool
+
+	amended       []segment.ID
+	seen          map[string]bool // segments, by name
 	targets, runs map[string]bool
 }
 
@@ -32,15 +42,28 @@ func (w worksheet) apply(key table.Key, change table.Change) error {
 	return err
 }
 
-func newRecount() *recount {
-	return &recount{worksheet{}, worksheet{}, map[segment.ID]bool{}, map[string]bool{}, map[string]bool{}}
+func (w worksheet) applyAll(changes table.Changes) error {
+	for key, change := range changes {
+		if err := w.apply(key, change); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-func (c *recount) enter(a amendment) (err error) {
-	c.amended[a.ID] = true
-	for h := range a.before.extents {
-		if h.side == lineage.Target && h.dataset != runIndex {
-			c.targets[h.dataset] = true
+func newRecount(db table.DB) *recount {
+	return &recount{
+		db: db, reader: NewReader(db), before: worksheet{}, after: worksheet{},
+		seen: map[string]bool{}, targets: map[string]bool{}, runs: map[string]bool{},
+	}
+}
+
+func (c *recount) enter(a amendment) error {
+	c.amended = append(c.amended, a.ID)
+	c.seen[a.Name()] = true
+	for d := range a.before.extents {
+		if d.side == lineage.Target && d.dataset != runIndex {
+			c.targets[d.dataset] = true
 		}
 	}
 	if a.before.extents[datasetSide{lineage.Target, runIndex}] == nil {
@@ -48,82 +71,128 @@ func (c *recount) enter(a amendment) (err error) {
 			c.runs[t.Run] = true
 		}
 	}
-	for w, changes := range map[*worksheet]table.Changes{&c.before: summariesOf(a.txs), &c.after: a.has} {
-		for key, change := range changes {
-			if err := w.apply(key, change); err != nil {
-				return err
-			}
+	return cmp.Or(c.before.applyAll(summariesOf(a.txs)), c.after.applyAll(a.has))
+}
+
+// shrink stores the items that the amendments make smaller, and deletes those that they leave nothing of.
+func (c *recount) shrink(ctx context.Context, tells func(code string) bool) error {
+	c.open = map[table.Key]bool{}
+	for key, before := range c.before {
+		if !catalog.SurvivesErasure(key, before.Data, tells) {
+			c.open[key] = true
+		}
+	}
+	for _, step := range []func(context.Context) error{c.countNeighbors, c.countAll, c.store, c.restore} {
+		maps.DeleteFunc(c.open, func(key table.Key, _ bool) bool { return bytes.Equal(c.before[key].Data, c.after[key].Data) })
+		if len(c.open) == 0 {
+			return nil
+		}
+		if err := step(ctx); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// finish adds what all other segments put into the same items.
-func (c *recount) finish(ctx context.Context, db table.DB) error {
-	delete(c.runs, "")
-	written, err := catalog.Written(ctx, db, slices.Collect(maps.Keys(c.runs)))
-	if err != nil {
-		return err
-	}
-	maps.Copy(c.targets, setOf(slices.Values(written)))
-	counted := setOf(maps.Keys(c.before))
-	search := Search{Side: lineage.Target, Datasets: slices.Collect(maps.Keys(c.targets)), Window: lineage.Always}
-	search.Skip = func(p Pointer) bool { return c.amended[p.ID] }
-	var failed error
-	visit := func(p Pointer, txs []lineage.Transaction) {
-		for key, change := range (stored{Pointer: p, txs: txs}).summaries(counted) {
-			if counted[key] {
-				failed = cmp.Or(failed, c.before.apply(key, change), c.after.apply(key, change))
-			}
+// count adds what some other segments put into the same items.
+func (c *recount) count(ctx context.Context, pointers []Pointer) error {
+	return c.eachChange(ctx, pointers, func(key table.Key, change table.Change) error {
+		if _, counted := c.before[key]; !counted {
+			return nil
 		}
-	}
-	err = db.View(ctx, func(r table.Reader) error { return NewReader(r).Search(ctx, search, visit) })
-	return cmp.Or(err, failed)
+		return cmp.Or(c.before.apply(key, change), c.after.apply(key, change))
+	})
 }
 
-// summaries returns a segment's changes to flows and to the catalog, if they touch any of some items.
-func (s stored) summaries(keys map[table.Key]bool) (changes table.Changes) {
+func (c *recount) eachChange(ctx context.Context, pointers []Pointer, visit func(table.Key, table.Change) error) error {
+	return c.reader.read(ctx, pointers, func(s stored) error {
+		for key, change := range s.summaries() {
+			if err := visit(key, change); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// summaries returns a segment's changes to flows and to the catalog.
+func (s stored) summaries() table.Changes {
 	switch {
-	case len(keys) == 0:
-	case !s.IsRunRevision():
-		changes = summariesOf(s.txs)
-	default:
+	case s.IsRunRevision(): // its flows and its run are not counted from segments
 		var listing catalog.Listing
 		for i := range s.txs {
 			listing.Add(s.txs[i].Form, time.Time{})
 		}
-		changes = listing.Changes()
+		return listing.Changes()
+	case s.InInbox():
+		var runs catalog.RunBatch
+		b := newBatch(s.txs)
+		b.count(b.all().members, &runs)
+		return b.summaries(&runs)
 	}
-	for key := range changes {
-		if keys[key] {
-			return changes
-		}
-	}
-	return nil
+	return summariesOf(s.txs)
 }
 
-// differences returns the items that the amendments make smaller, and those that they leave nothing of.
-func (c *recount) differences(ctx context.Context, r table.Reader, tells func(code string) bool) (changes table.Changes, gone []table.Key, err error) {
-	changes = table.Changes{}
-	for key, before := range c.before {
-		after := c.after[key]
-		if !bytes.Equal(before.Data, after.Data) && !catalog.SurvivesErasure(key, before.Data, tells) {
-			changes[key] = catalog.Recounted(after)
-		}
-	}
-	stored, err := table.Find(ctx, r, slices.Collect(maps.Keys(changes)), true)
+// store writes the open items as the amendments leave them.
+func (c *recount) store(ctx context.Context) error {
+	stored, err := table.Find(ctx, c.db, slices.Collect(maps.Keys(c.open)), true)
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
-	for key, change := range changes {
-		item := stored[key]
+	var gone []table.Key
+	changes := table.Changes{}
+	for key := range c.open {
+		change, item := catalog.Recounted(c.after[key]), stored[key]
+		item.Key = key
 		if _, err := change(&item); err != nil {
-			return nil, nil, err
+			return err
 		}
 		if item.Data == nil {
-			delete(changes, key)
 			gone = append(gone, key)
+		} else {
+			changes[key] = change
 		}
 	}
-	return changes, gone, nil
+	if err := mergeFlows(ctx, c.db, changes, c.open); err != nil {
+		return err
+	}
+	if err := Delete(ctx, c.db, gone); err != nil {
+		return err
+	}
+	return restamp(ctx, c.db)
+}
+
+// restore merges again what was written during the count. Its writers may have found that the larger items needed no change.
+func (c *recount) restore(ctx context.Context) error {
+	var written []Pointer
+	if err := c.eachUnseen(ctx, func(p Pointer) { written = append(written, p) }); err != nil {
+		return err
+	}
+	changes := table.Changes{}
+	err := c.eachChange(ctx, written, func(key table.Key, change table.Change) error {
+		if c.open[key] {
+			changes.Add(key, change)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return mergeFlows(ctx, c.db, changes, nil)
+}
+
+// eachUnseen visits the segments of the targets that the count has not met yet.
+func (c *recount) eachUnseen(ctx context.Context, visit func(Pointer)) error {
+	return c.reader.list(ctx, lineage.Target, slices.Collect(maps.Keys(c.targets)), func(p Pointer) bool {
+		if !c.seen[p.Name()] {
+			c.seen[p.Name()] = true
+			visit(p)
+		}
+		return true
+	})
+}
+
+func isKind(key table.Key, kind pack.Kind) bool {
+	of, _ := pack.KindOf(key.Partition)
+	return of == kind
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,19 +25,46 @@ type Pointer struct {
 	// LinkHash is equal for segments that link the same fields by the same script versions, or 0 if unknown.
 	LinkHash uint64
 
-	// edition keeps an edition's segment apart from any other with the same content, so that it can be deleted.
+	// revision keeps the segment of a RunRevision apart from any other with the same content, so that it can be deleted.
 	revision string
+	// indexedIn is set if only the record index of that keyspace vouches for the segment.
+	indexedIn *keyspace
+	// inbox holds the transactions of a segment that lies in the inbox.
+	inbox *[]lineage.Transaction
 }
 
 // Name tells a segment from every other.
-func (p Pointer) Name() string { return p.String() + p.revision }
+func (p Pointer) Name() string {
+	if p.InInbox() {
+		return p.String() + ".inbox"
+	}
+	return p.String() + p.revision
+}
 
-// IsRunRevision reports whether the segment belongs to an RunRevision.
+// IsRunRevision reports whether the segment belongs to a RunRevision.
 func (p Pointer) IsRunRevision() bool { return p.revision != "" }
+
+// InInbox reports whether the segment lies in the inbox. The other side of its transactions then lies in different ones.
+func (p Pointer) InInbox() bool { return p.inbox != nil }
 
 // pointerTo knows only what the id tells.
 func pointerTo(id segment.ID) Pointer {
 	return Pointer{ID: id, First: id.Since.Before(), Last: id.Until.Before()}
+}
+
+// pointerNamed undoes Name, for a segment outside the inbox.
+func pointerNamed(name string) (Pointer, error) {
+	id, revision, err := segment.ParseID(name)
+	p := pointerTo(id)
+	p.revision = revision
+	return p, err
+}
+
+// indexed returns a pointer to a segment that the keyspace's record index lists.
+func (s *keyspace) indexed(id segment.ID) Pointer {
+	p := pointerTo(id)
+	p.indexedIn = s
+	return p
 }
 
 // spans sorts segments into classes by how long they last. To find those of a class that reach a
@@ -81,7 +109,7 @@ func pointerOf(item table.Item) (p Pointer, err error) {
 	return p, nil
 }
 
-// timeCandidates returns the candidates to a keyspace's segments in the search's window.
+// timeCandidates returns the candidates for a keyspace's segments in the search's window.
 func (w *walk) timeCandidates(s keyspace) (candidates []candidate) {
 	for class, span := range spans {
 		since := w.Window.Since.Add(-span)
@@ -109,23 +137,42 @@ func (w *walk) timeCandidates(s keyspace) (candidates []candidate) {
 
 // Listed returns all segments on one side of some datasets, unless they are too many.
 func (r *Reader) Listed(ctx context.Context, side lineage.Side, datasets []string, most int) (pointers []Pointer, whole bool, err error) {
+	err = r.list(ctx, side, datasets, func(p Pointer) bool {
+		pointers = append(pointers, p)
+		return len(pointers) <= most
+	})
+	return pointers, len(pointers) <= most, err
+}
+
+// list visits the segments on one side of some datasets, until visit returns false. Unlike Search it can read consistently.
+func (r *Reader) list(ctx context.Context, side lineage.Side, datasets []string, visit func(Pointer) bool) error {
+	visitAll := func(pointers []Pointer) bool {
+		return !slices.ContainsFunc(pointers, func(p Pointer) bool { return !visit(p) })
+	}
+	waiting, err := r.inboxPointers(ctx, side, datasets)
+	if err != nil || !visitAll(waiting) {
+		return err
+	}
 	var ranges []table.Range
 	for _, dataset := range datasets {
 		for _, partition := range [...]string{references, runReferences} {
-			all := keyspaceOf(side, dataset).between(partition, "", "")
+			all := keyspaceOf(side, dataset).all(partition)
 			all.Limit = 64
 			ranges = append(ranges, all)
 		}
 	}
-	err = table.Each(ctx, r.db, ranges, func(item table.Item) (bool, error) {
-		if strings.HasPrefix(item.Partition, runReferences) {
-			ref, err := editionReferenceOf(item)
-			pointers = append(pointers, ref.pointers...)
-			return len(pointers) <= most, err
-		}
-		p, err := pointerOf(item)
-		pointers = append(pointers, p)
-		return len(pointers) <= most, err
+	return table.Each(ctx, r.db, ranges, func(item table.Item) (bool, error) {
+		pointers, err := pointersOf(item)
+		return err == nil && visitAll(pointers), err
 	})
-	return pointers, len(pointers) <= most, err
+}
+
+// pointersOf reads a reference of either kind.
+func pointersOf(item table.Item) ([]Pointer, error) {
+	if strings.HasPrefix(item.Partition, runReferences) {
+		ref, err := editionReferenceOf(item)
+		return ref.pointers, err
+	}
+	p, err := pointerOf(item)
+	return []Pointer{p}, err
 }

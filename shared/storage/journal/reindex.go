@@ -18,7 +18,7 @@ type Reindexing struct {
 	Transactions int `json:"transactions"`
 }
 
-// Reindex stores again all that derives from segments, but for editions, which their runs publish.
+// Reindex stores again all that derives from segments, but for those of a RunRevision, which its run publishes.
 // It only adds, so questions and writers may go on beside it.
 func Reindex(ctx context.Context, db table.DB) (done Reindexing, err error) {
 	var pointers []table.Item
@@ -35,10 +35,12 @@ func Reindex(ctx context.Context, db table.DB) (done Reindexing, err error) {
 		if s.IsRunRevision() || len(s.txs) == 0 {
 			return nil
 		}
-		done.Segments, done.Transactions = done.Segments+1, done.Transactions+len(s.txs)
-		changes := summariesOf(s.txs)
-		for _, item := range redescribe(s.ID, s.txs).appendPointers(nil) {
-			pointers, weight = append(pointers, item), weight+item.Size()
+		done.Segments++
+		done.Transactions += len(s.txs)
+		changes, described := summariesOf(s.txs), redescribe(s.ID, s.txs)
+		for _, item := range described.appendReferences(described.appendBlocks(nil)) {
+			pointers = append(pointers, item)
+			weight += item.Size()
 		}
 		for key, change := range changes {
 			summaries.Add(key, change)
@@ -52,7 +54,10 @@ func Reindex(ctx context.Context, db table.DB) (done Reindexing, err error) {
 	if err != nil {
 		return done, err
 	}
-	return done, flush()
+	if err := flush(); err != nil {
+		return done, err
+	}
+	return done, resummarize(ctx, db)
 }
 
 // unreadable tells of a derived item that cannot be decoded.
@@ -74,23 +79,23 @@ func DropDamaged(ctx context.Context, db table.DB) (count int, err error) {
 			return Delete(ctx, db, []table.Key{item.Key})
 		}))
 	}
-	return count, err
+	return count, errors.Join(err, restamp(ctx, db))
 }
 
 func damaged(item table.Item) bool {
-	if item.Table == table.Catalog {
-		return catalog.Damaged(item)
-	}
 	var err error
-	switch table.ClipTo(item.Partition, len(index)) {
-	case references:
-		_, err = pointerOf(item)
-	case runReferences:
-		_, err = editionReferenceOf(item)
-	case index:
+	kind, _ := pack.KindOf(item.Partition)
+	switch kind {
+	case pack.Reference, pack.RunReference:
+		_, err = pointersOf(item)
+	case pack.IndexBlock:
 		err = decodeBlock(new(trie.Block), item)
-	case flows:
+	case pack.Flow:
 		err = checkFlow(item)
+	case pack.LogState, pack.Task, pack.Mark, pack.Retirement: // without these, some work is only done again
+		_, err = pack.Unmarshal[struct{}](kind, item.Data)
+	default:
+		return catalog.Damaged(item)
 	}
 	return errors.Is(err, pack.ErrDamaged)
 }

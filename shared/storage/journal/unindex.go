@@ -11,7 +11,7 @@ import (
 	"etlog/shared/storage/trie"
 )
 
-// A unindexer brings the record index in line with segments that are about to be amended.
+// An unindexer brings the record index in line with segments that are about to be amended.
 type unindexer struct {
 	db        table.DB
 	keyspaces map[keyspace]*losses
@@ -21,7 +21,9 @@ type unindexer struct {
 
 // The losses of one keyspace.
 type losses struct {
-	of map[segment.ID]trie.Loss
+	of map[segment.ID]trie.Keys
+	// needed holds the keys that lose a link, which an earlier segment may then be the last to make.
+	needed trie.Keys
 	// nodes holds the nodes that may list what is lost. It is nil once reading the whole index costs less.
 	nodes map[trie.Node]bool
 }
@@ -36,11 +38,12 @@ func newUnindexer(db table.DB) *unindexer {
 }
 
 // add notes the keys that an amendment takes away, and those that it makes: the parts of a range,
-// and the runs of a segment that is now crowded.
+// and the runs of a segment that now has too many for the catalog.
 func (s *unindexer) add(ctx context.Context, a amendment) error {
 	for h := range a.before.extents {
 		after := a.after.keysOf(h)
-		if lost := lacking(a.before.keysOf(h), after); len(lost) > 0 {
+		lost := lacking(a.before.keysOf(h), after)
+		if len(lost) > 0 {
 			s.lose(h.keyspace(), a.before.ID, lost, len(after) == 0)
 		}
 	}
@@ -57,7 +60,7 @@ func (s *unindexer) add(ctx context.Context, a amendment) error {
 
 // keysOf returns the distinct records that a datasetSide has in the segment, in order.
 func (s packed) keysOf(h datasetSide) (keys []lineage.Extent) {
-	if list := s.extents[h]; list != nil {
+	if list, ok := s.extents[h]; ok {
 		keys = slices.DeleteFunc(slices.Clone(*list), func(e lineage.Extent) bool { return e.Group == lineage.NoRecord })
 	}
 	slices.SortFunc(keys, trie.CompareExtents)
@@ -72,24 +75,60 @@ func lacking(extents, others []lineage.Extent) []lineage.Extent {
 	})
 }
 
-func (s *unindexer) lose(from keyspace, id segment.ID, lost []lineage.Extent, all bool) {
-	l := s.keyspaces[from]
-	if l == nil {
-		l = &losses{map[segment.ID]trie.Loss{}, map[trie.Node]bool{}}
-		s.keyspaces[from] = l
+// unrepeat notes the keys of the transactions that an erasure removes or changes. Expiry needs
+// none of this, since it takes the earliest first.
+func (s *unindexer) unrepeat(a amendment) {
+	type event struct {
+		link uint64
+		at   lineage.Position
 	}
-	for i := 0; i < len(lost) && l.nodes != nil; i++ {
-		for _, node := range trie.Nodes(lost[i].Key) {
+	var links recordLinkHasher
+	kept := map[event]bool{}
+	for _, t := range a.after.txs {
+		kept[event{links.hash(t), t.Position()}] = true
+	}
+	for _, t := range a.before.txs {
+		if kept[event{links.hash(t), t.Position()}] {
+			continue
+		}
+		for _, side := range bothSides {
+			for i, end := t.Bounds(side); i < end; i++ {
+				l, extents := s.lossesOf(keyspaceOf(side, t.Places[i].Dataset)), t.Store(i).AppendExtents(nil)
+				l.cover(extents)
+				l.needed.Extents = append(l.needed.Extents, extents...)
+				s.weight += len(extents)
+			}
+		}
+	}
+}
+
+func (s *unindexer) lose(from keyspace, id segment.ID, lost []lineage.Extent, all bool) {
+	l := s.lossesOf(from)
+	l.cover(lost)
+	if all {
+		lost = nil
+	}
+	l.of[id] = trie.Keys{All: all, Extents: lost}
+	s.weight += len(lost) + 1
+}
+
+func (s *unindexer) lossesOf(space keyspace) *losses {
+	if s.keyspaces[space] == nil {
+		s.keyspaces[space] = &losses{of: map[segment.ID]trie.Keys{}, nodes: map[trie.Node]bool{}}
+	}
+	return s.keyspaces[space]
+}
+
+// cover adds the nodes that may list some extents.
+func (l *losses) cover(extents []lineage.Extent) {
+	for i := 0; i < len(extents) && l.nodes != nil; i++ {
+		for _, node := range trie.Nodes(extents[i].Key) {
 			l.nodes[node] = true
 		}
 		if len(l.nodes) > mostNodes {
 			l.nodes = nil
 		}
 	}
-	if all {
-		lost = nil
-	}
-	l.of[id], s.weight = trie.Loss{All: all, Extents: lost}, s.weight+len(lost)+1
 }
 
 // flush looks again until it finds nothing, since compaction may have copied entries meanwhile.
@@ -97,7 +136,8 @@ func (s *unindexer) lose(from keyspace, id segment.ID, lost []lineage.Extent, al
 func (s *unindexer) flush(ctx context.Context) error {
 	err := s.db.Put(ctx, s.added)
 	for from, l := range s.keyspaces {
-		ranges := []table.Range{from.between(index, "", "")}
+		l.needed.Extents = trie.Disjoint(l.needed.Extents)
+		ranges := []table.Range{from.all(index)}
 		if l.nodes != nil {
 			ranges = nil
 			for _, node := range slices.Sorted(maps.Keys(l.nodes)) {
@@ -105,7 +145,7 @@ func (s *unindexer) flush(ctx context.Context) error {
 			}
 		}
 		for found := true; found && err == nil; {
-			found, err = l.strike(ctx, s.db, ranges)
+			found, err = l.apply(ctx, s.db, ranges)
 		}
 	}
 	clear(s.keyspaces)
@@ -113,9 +153,12 @@ func (s *unindexer) flush(ctx context.Context) error {
 	return err
 }
 
-// strike goes over some blocks once, and reports whether any listed what is lost.
-func (l *losses) strike(ctx context.Context, db table.DB, ranges []table.Range) (found bool, err error) {
-	change := striking(func(id segment.ID) trie.Loss { return l.of[id] })
+// apply goes over some blocks once, and reports whether any listed what is lost.
+func (l *losses) apply(ctx context.Context, db table.DB, ranges []table.Range) (found bool, err error) {
+	change := changingBlock(func(b *trie.Block) bool {
+		removed := b.Remove(func(id segment.ID) trie.Keys { return l.of[id] })
+		return b.Unrepeat(func(segment.ID) trie.Keys { return l.needed }) || removed
+	})
 	changes, sizes := table.Changes{}, map[trie.Node]int{}
 	var empty []table.Key
 	err = table.Each(ctx, table.Consistent(db), ranges, func(item table.Item) (bool, error) {
@@ -140,13 +183,13 @@ func (l *losses) strike(ctx context.Context, db table.DB, ranges []table.Range) 
 	return found, table.Merge(ctx, table.Consistent(db), changes)
 }
 
-// striking returns the change that takes losses out of a block. The block keeps its key, so that no
+// changingBlock returns the change that edits a block in place. The block keeps its key, so that no
 // question can miss its other entries, and stays even if empty, so that a compaction under way sees the change.
-func striking(lost func(segment.ID) trie.Loss) table.Change {
+func changingBlock(edit func(*trie.Block) (changed bool)) table.Change {
 	var block trie.Block
 	return func(item *table.Item) (bool, error) {
 		block.Reset()
-		if err := decodeBlock(&block, *item); err != nil || !block.Remove(lost) {
+		if err := decodeBlock(&block, *item); err != nil || !edit(&block) {
 			return false, err
 		}
 		item.Data = nil

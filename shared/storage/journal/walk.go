@@ -8,16 +8,8 @@ import (
 	"etlog/shared/lineage"
 	"etlog/shared/storage/segment"
 	"etlog/shared/storage/table"
+	"etlog/shared/storage/trie"
 )
-
-// Reader reads the journal for one question. It is not safe for concurrent use.
-type Reader struct {
-	db      table.Reader
-	decoder *segment.Decoder // a graph has thousands of readers that never need one
-}
-
-// NewReader reads from a view of the tables.
-func NewReader(db table.Reader) *Reader { return &Reader{db: db} }
 
 // Search says which segments to read. They hold at least the transactions that it describes.
 type Search struct {
@@ -27,6 +19,9 @@ type Search struct {
 	Extents    []lineage.Extent
 	Window     lineage.Window
 	Descending bool
+	// SkipRepeats leaves out segments in which the Extents have only links that later transactions make again,
+	// by any script. The window must have no end.
+	SkipRepeats bool
 
 	// Want is roughly how many transactions will be enough. With 0, all are needed.
 	Want int
@@ -37,9 +32,6 @@ type Search struct {
 	Skip func(Pointer) bool
 }
 
-// Visit receives a segment's transactions in order of time. It may keep copies of them, but not the slice.
-type Visit func(Pointer, []lineage.Transaction)
-
 // Search visits each segment once, in the order of their first positions, or of their last if descending.
 func (r *Reader) Search(ctx context.Context, s Search, visit Visit) error {
 	if s.Window.Since >= s.Window.Until {
@@ -47,14 +39,16 @@ func (r *Reader) Search(ctx context.Context, s Search, visit Visit) error {
 	}
 	w := &walk{Search: s, seen: map[segment.ID]bool{}}
 	if s.Extents != nil {
-		w.Extents = disjoint(append(slices.Clone(s.Extents), lineage.Extent{}))
+		w.Extents = trie.Disjoint(append(slices.Clone(s.Extents), lineage.Extent{}))
 	}
+	w.candidates = w.inboxCandidates(ctx, r)
 	for _, dataset := range s.Datasets {
-		keyspace := keyspaceOf(s.Side, dataset)
-		if w.candidates = append(w.candidates, w.revisionCandidate(keyspace)); s.Extents != nil {
-			w.candidates = append(w.candidates, w.indexCandidates(keyspace)...)
+		space := keyspaceOf(s.Side, dataset)
+		w.candidates = append(w.candidates, w.revisionCandidate(space))
+		if s.Extents != nil {
+			w.candidates = append(w.candidates, w.indexCandidates(space)...)
 		} else {
-			w.candidates = append(w.candidates, w.timeCandidates(keyspace)...)
+			w.candidates = append(w.candidates, w.timeCandidates(space)...)
 		}
 	}
 
@@ -84,49 +78,6 @@ func (r *Reader) Pointers(ctx context.Context, s Search, most int) (pointers []P
 	err = r.Search(ctx, s, nil)
 	return pointers, err
 }
-
-// Read visits the given segments.
-func (r *Reader) Read(ctx context.Context, pointers []Pointer, visit Visit) error {
-	return r.read(ctx, pointers, func(s stored) error {
-		visit(s.Pointer, s.txs)
-		return nil
-	})
-}
-
-// stored is a segment as it was read. The next read reuses its slice of transactions.
-type stored struct {
-	Pointer
-	version int64
-	txs     []lineage.Transaction
-}
-
-func (r *Reader) read(ctx context.Context, pointers []Pointer, visit func(stored) error) error {
-	for batch := range slices.Chunk(pointers, SegmentsAtOnce) {
-		if r.decoder == nil {
-			r.decoder = new(segment.Decoder)
-		}
-		blobs := make([]table.Blob, len(batch))
-		for i, p := range batch {
-			blobs[i] = p.blob(nil)
-		}
-		if err := table.GetBlobs(ctx, r.db, blobs); err != nil {
-			return err
-		}
-		for i, p := range batch {
-			txs, err := r.decoder.Decode(p.ID, blobs[i].Data)
-			if err == nil {
-				err = visit(stored{p, blobs[i].Version, txs})
-			}
-			if err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// SegmentsAtOnce is how many are read in one round trip.
-const SegmentsAtOnce = 64
 
 // A candidate is a segment, or a range that has yet to be read for segments. Nothing that it candidates to
 // comes before its bound, so a range is read only once nothing else can come first.
@@ -200,9 +151,15 @@ func (w *walk) follow(ctx context.Context, db table.Reader) error {
 
 // take removes from the top of the heap enough segments for some transactions.
 func (w *walk) take(want int) (batch []Pointer) {
-	for count := 0; len(batch) < SegmentsAtOnce && (want == 0 || count < want) && !w.over() && w.candidates[0].rest == nil; {
-		if p := heap.Pop(w).(candidate).segment; w.Skip == nil || !w.Skip(p) {
-			batch, count = append(batch, p), count+max(p.Count, 1)
+	count := 0
+	for len(batch) < SegmentsAtOnce && (want == 0 || count < want) {
+		if w.over() || w.candidates[0].rest != nil {
+			break
+		}
+		p := heap.Pop(w).(candidate).segment
+		if w.Skip == nil || !w.Skip(p) {
+			batch = append(batch, p)
+			count += max(p.Count, 1)
 		}
 	}
 	return batch

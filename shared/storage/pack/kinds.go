@@ -15,6 +15,8 @@ const Format = 2
 var (
 	// s:SEGMENT, a blob, in `targets` alone. That of a run's revision is s:SEGMENT.#RUN.REVISION.
 	Segment = kind("segment", "s:", 1)
+	// inbox, SHARD SEGMENT: small writes of many jobs, until compaction drains them. `sources` holds copies.
+	Inbox = kind("item of the inbox", "inbox", 1)
 	// r:#DATASET, SEGMENT. The time index orders it by the class of its span, then by its start.
 	Reference = kind("reference", "r:", 1)
 	// i:#DATASET, NODE#SECOND+#CONTENT, with = for + once the block is final.
@@ -56,7 +58,9 @@ var (
 	ScriptFacts = kind("facts of a script", "scriptfacts", 1)
 	// tags, #DATASET.
 	Tags = kind("tags of a dataset", "tags", 1)
-	// alias, NAME.
+	// about, state: what holds for the whole journal.
+	LogState = kind("state of the log", "about", 1)
+	// alias, NAME. The sort key \x01 is no alias, but has version 2, which stops the first release once a log has an inbox.
 	Alias = kind("alias", "alias", 1)
 	// aliases, stamp: changes with every alias, so that processes know when to read them again.
 	AliasStamp = kind("stamp of the aliases", "aliases", 1)
@@ -80,6 +84,10 @@ var (
 	Mark = kind("mark", "due", 1)
 	// retired, TABLE #DATASET NODE ID: items that were replaced, and wait to be deleted.
 	Retirement = kind("retirement", "retired", 1)
+	// task, #CONTENT: nodes of the record index to review for repeated loads, or items of the inbox that were drained.
+	Task = kind("task of compaction", "task", 1)
+	// unindexed, #CONTENT: segments that the record index may not list under all their keys.
+	Unindexed = kind("list of unindexed segments", "unindexed", 1)
 	// retention, period or progress.
 	Retention = kind("retention setting", "retention", 1)
 	// forgetting, #SUBJECT: an erasure under way.
@@ -88,8 +96,8 @@ var (
 	ErasedDataset = kind("mark of an erasure", "forgotten", 1)
 	// tombstone, head or a page number: keyed hashes of what was forgotten.
 	Tombstone = kind("tombstone", "tombstone", 1)
-	// removed:#DATASET, #RECORD or *: an erasure removed writes of a record that stays.
-	RemovedWrite = kind("mark of a removed write", "removed:", 1)
+	// removed, #DATASET and #RECORD or *: an erasure removed writes of a record that stays.
+	RemovedWrite = kind("mark of a removed write", "removed", 1)
 	// erasure-request, ID: a queued erasure, with its subjects.
 	ErasureRequest = kind("request for an erasure", "erasure-request", 1)
 	// erasure, ID: its receipt, without keys.

@@ -16,6 +16,7 @@ import (
 // by one goroutine.
 type Decoder struct {
 	parser lineage.Parser
+	known  map[formKey]*lineage.Form
 	txs    []lineage.Transaction
 	buf    []byte
 }
@@ -24,7 +25,8 @@ type Decoder struct {
 // copy of a transaction stays valid.
 func (d *Decoder) Decode(id ID, value []byte) ([]lineage.Transaction, error) {
 	content, err := pack.Segment.Expand(value)
-	switch rest, amended := bytes.CutPrefix(content, id.amendment()); {
+	rest, amended := bytes.CutPrefix(content, id.amendment())
+	switch {
 	case err != nil:
 	case amended && len(rest) == 0:
 		return nil, nil
@@ -107,15 +109,42 @@ func (d *Decoder) forms(r *pack.Reader) ([]*lineage.Form, error) {
 		job, sources := r.Below(len(jobs)), r.Below(lineage.MaxStores)
 		own := make([]*lineage.Place, r.Count())
 		for i := range own {
-			if index := r.Below(len(places)); r.Err() == nil {
+			index := r.Below(len(places))
+			if r.Err() == nil {
 				own[i] = places[index]
 			}
 		}
 		if r.Err() != nil {
 			return nil, errors.New("a form is incomplete")
 		}
-		return lineage.NewForm(jobs[job], own, sources)
+		return d.form(jobs[job], own, sources)
 	})
+}
+
+// A formKey tells apart forms of a few places.
+type formKey struct {
+	job     *lineage.Job
+	places  [6]*lineage.Place
+	sources int
+}
+
+// form returns the same Form for all segments that have it, so that whatever is worked out for a form is done once.
+func (d *Decoder) form(job *lineage.Job, places []*lineage.Place, sources int) (*lineage.Form, error) {
+	const mostKnown = 4096
+	key := formKey{job: job, sources: sources}
+	fits := copy(key.places[:], places) == len(places)
+	if form, ok := d.known[key]; ok && fits {
+		return form, nil
+	}
+	form, err := lineage.NewForm(job, places, sources)
+	if err != nil || !fits {
+		return form, err
+	}
+	if d.known == nil || len(d.known) == mostKnown {
+		d.known = map[formKey]*lineage.Form{}
+	}
+	d.known[key] = form
+	return form, nil
 }
 
 func readDictionary[T any](r *pack.Reader, parse func([]byte) (T, error)) (entries []T, err error) {
@@ -147,10 +176,11 @@ func (c *columns) keep(record []byte) string {
 }
 
 func (c *columns) text(previous string) string {
-	if length := c.all[lengthColumn].Below(c.size); length > 0 {
-		return string(c.all[textColumn].Take(length - 1))
+	length := c.all[lengthColumn].Below(c.size)
+	if length == 0 {
+		return previous
 	}
-	return previous
+	return string(c.all[textColumn].Take(length - 1))
 }
 
 func (c *columns) record(s *slot, integers int) string {

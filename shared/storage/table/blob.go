@@ -110,7 +110,7 @@ func readHead(head Item) (parts int, digest string, data []byte, err error) {
 	count, n := binary.Uvarint(head.Data)
 	switch {
 	case n <= 0 || count > 0 && (len(head.Data) < n+digestSize || count > 1<<10):
-		return 0, "", nil, fmt.Errorf("%s is damaged", head.Partition)
+		return 0, "", nil, fmt.Errorf("the start of %s %w", head.Partition, ErrMissing)
 	case count == 0:
 		return 0, "", head.Data[n:], nil
 	}
@@ -159,8 +159,21 @@ func ReadBlob(ctx context.Context, r Reader, head Item) (Blob, error) {
 	return b, err
 }
 
-// findAll reads cheaply first, and consistently what a lagging replica lacks.
 func findAll(ctx context.Context, r Reader, keys []Key) (map[Key]Item, error) {
+	found, err := FindExpected(ctx, r, keys)
+	if err != nil {
+		return nil, err
+	}
+	for _, key := range keys {
+		if _, ok := found[key]; !ok {
+			return nil, fmt.Errorf("%s %w", key.Partition, ErrMissing)
+		}
+	}
+	return found, nil
+}
+
+// FindExpected is Find for items that should exist. It reads cheaply first, and consistently what a lagging replica lacks.
+func FindExpected(ctx context.Context, r Reader, keys []Key) (map[Key]Item, error) {
 	found := make(map[Key]Item, len(keys))
 	for _, consistent := range []bool{false, true} {
 		items, err := r.Get(ctx, keys, consistent)
@@ -172,8 +185,8 @@ func findAll(ctx context.Context, r Reader, keys []Key) (map[Key]Item, error) {
 		}
 		keys = slices.DeleteFunc(slices.Clone(keys), func(key Key) bool { _, ok := found[key]; return ok })
 		if len(keys) == 0 {
-			return found, nil
+			break
 		}
 	}
-	return nil, fmt.Errorf("%s %w", keys[0].Partition, ErrMissing)
+	return found, nil
 }

@@ -42,9 +42,11 @@ func Each(ctx context.Context, r Reader, ranges []Range, visit func(Item) (bool,
 	pages:
 		for _, page := range pages {
 			for _, item := range page.Items {
-				if more, err := visit(item); err != nil {
+				more, err := visit(item)
+				if err != nil {
 					return err
-				} else if !more {
+				}
+				if !more {
 					continue pages
 				}
 			}

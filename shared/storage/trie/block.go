@@ -16,12 +16,14 @@ type Entry struct {
 	Segment int32
 	// Range marks an extent that was logged as one record. Otherwise each key is a record.
 	Range bool
+	// Repeated says that later segments make every link that this one makes with these keys.
+	Repeated bool
 }
 
-// Block is an immutable part of the index.
+// Block is a part of the index.
 type Block struct {
 	Node Node
-	// Final marks a block whose entries can go no deeper. It is never rewritten.
+	// Final marks a block whose entries can go no deeper. No split moves them.
 	Final    bool
 	Segments []segment.ID
 	Entries  []Entry // sorted
@@ -62,14 +64,13 @@ func (b *Block) Until() lineage.Time {
 	return until
 }
 
-// Lone reports whether the block holds one key, and so is in its final place.
-func (b *Block) Lone() bool { return len(b.Entries) == 1 && b.Entries[0].Last == b.Entries[0].N }
-
 // Each flag says that entries differ in one respect. What they do not differ in is not stored.
 const (
 	hasGroups = 1 << iota
 	hasIntegers
 	hasLengths
+	// A bit for each entry follows them all. A release that knows nothing of it takes none for repeated, which is safe.
+	hasRepeats
 )
 
 // Encode packs the segments and entries. Node and Final belong in the item's key.
@@ -85,6 +86,9 @@ func (b *Block) Encode() []byte {
 		if e.Last != e.N {
 			flags |= hasLengths
 		}
+		if e.Repeated {
+			flags |= hasRepeats
+		}
 	}
 	dst := binary.AppendUvarint(pack.IndexBlock.Begin(12*len(b.Segments)+6*len(b.Entries)+16), uint64(len(b.Segments)))
 	var previousID segment.ID
@@ -97,7 +101,8 @@ func (b *Block) Encode() []byte {
 	}
 	for _, e := range b.Entries {
 		if flags&hasGroups != 0 {
-			if dst = binary.AppendUvarint(dst, e.Group-previous.Group); e.Group != previous.Group {
+			dst = binary.AppendUvarint(dst, e.Group-previous.Group)
+			if e.Group != previous.Group {
 				previous.N = 0
 			}
 		}
@@ -115,6 +120,15 @@ func (b *Block) Encode() []byte {
 			dst = binary.AppendUvarint(dst, uint64(e.Segment))
 		}
 		previous = e.Key
+	}
+	if flags&hasRepeats != 0 {
+		bits := make([]byte, (len(b.Entries)+7)/8)
+		for i, e := range b.Entries {
+			if e.Repeated {
+				bits[i/8] |= 1 << (i % 8)
+			}
+		}
+		dst = append(dst, bits...)
 	}
 	return dst
 }
@@ -141,7 +155,8 @@ func (b *Block) Decode(value []byte) error {
 	b.Entries = slices.Grow(b.Entries, count)
 	for range count {
 		if flags&hasGroups != 0 {
-			if step := r.Uint(); step != 0 {
+			step := r.Uint()
+			if step != 0 {
 				key = lineage.Key{Group: key.Group + step}
 			}
 		}
@@ -157,6 +172,12 @@ func (b *Block) Decode(value []byte) error {
 			e.Segment += int32(r.Below(segments))
 		}
 		b.Entries = append(b.Entries, e)
+	}
+	if flags&hasRepeats != 0 {
+		bits, added := r.Take((count+7)/8), b.Entries[len(b.Entries)-count:]
+		for i := range added {
+			added[i].Repeated = bits[i/8]&(1<<(i%8)) != 0
+		}
 	}
 	return r.Err()
 }

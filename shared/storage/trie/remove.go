@@ -7,11 +7,11 @@ import (
 	"etlog/shared/storage/segment"
 )
 
-// Loss is what a segment holds no more. The zero value is nothing.
-type Loss struct {
+// Keys are some of the keys that a segment holds. The zero value is none.
+type Keys struct {
 	// All stands for every record.
 	All bool
-	// Extents are sorted, and each is one key or one logged range.
+	// Extents are sorted. To be removed, each must be one key or one logged range.
 	Extents []lineage.Extent
 }
 
@@ -22,8 +22,8 @@ func CompareExtents(a, b lineage.Extent) int {
 
 // Remove takes out of the block what its segments have lost, and reports whether it held any of that.
 // No entry may be left. Those of whole datasets stay, as they tell of no record.
-func (b *Block) Remove(lost func(segment.ID) Loss) (changed bool) {
-	losses := make([]Loss, len(b.Segments))
+func (b *Block) Remove(lost func(segment.ID) Keys) (changed bool) {
+	losses := make([]Keys, len(b.Segments))
 	for i, id := range b.Segments {
 		losses[i] = lost(id)
 	}
@@ -42,7 +42,7 @@ func (b *Block) Remove(lost func(segment.ID) Loss) (changed bool) {
 }
 
 // appendRest appends what remains of an entry.
-func (l Loss) appendRest(dst []Entry, e Entry) []Entry {
+func (l Keys) appendRest(dst []Entry, e Entry) []Entry {
 	if e.Group == lineage.NoRecord {
 		return append(dst, e)
 	}
@@ -58,7 +58,7 @@ func (l Loss) appendRest(dst []Entry, e Entry) []Entry {
 			continue
 		}
 		if gone.N > e.N {
-			dst = append(dst, Entry{Extent: lineage.Extent{Key: e.Key, Last: gone.N - 1}, Segment: e.Segment})
+			dst = append(dst, e.part(e.N, gone.N-1))
 		}
 		if gone.N == e.Last {
 			return dst

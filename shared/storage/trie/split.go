@@ -51,10 +51,10 @@ func (s *splitter) split(node Node, entries []Entry) {
 		return stays
 	})
 	for child := range runs(entries, func(first, e Entry) bool { return depth(first.Key, e.End()) > len(node) }) {
-		if node := cover(child); s.size(child) > MaxNode {
-			s.split(node, child)
+		if s.size(child) > MaxNode {
+			s.split(cover(child), child)
 		} else {
-			s.emit(node, child, false)
+			s.emit(cover(child), child, false)
 		}
 	}
 
@@ -116,7 +116,8 @@ func runs(entries []Entry, together func(first, e Entry) bool) iter.Seq[[]Entry]
 				}
 				return 1
 			})
-			if n++; !yield(entries[:n:n]) {
+			n++
+			if !yield(entries[:n:n]) {
 				return
 			}
 			entries = entries[n:]

@@ -65,18 +65,53 @@ func (p *Plan) eraseTransactions(ctx context.Context, inRuns bool) (err error) {
 				return err
 			}
 		}
-		if err := eraser.Erase(ctx, p.segments); err != nil {
+		if err := journal.PrepareErasure(ctx, p.db); err != nil {
 			return err
 		}
-		p.segments, err = eraser.Sweep(ctx, func(pointer journal.Pointer, txs []lineage.Transaction) {
-			if !p.seen[pointer.Name()] && !pointer.IsRunRevision() {
-				p.seen[pointer.Name()] = p.count(txs)
-				p.noteHops(txs, unlisted)
-			}
-		})
-		if err != nil || len(p.segments) == 0 {
+		segments, err := p.findSegments(ctx, &eraser, inRuns)
+		if err != nil {
 			return err
+		}
+		if err := eraser.Erase(ctx, segments); err != nil {
+			return err
+		}
+		if len(segments) == 0 {
+			return p.unindex(ctx)
 		}
 	}
 	return ErrStillLogged
+}
+
+// findSegments returns the segments that still name a subject.
+func (p *Plan) findSegments(ctx context.Context, eraser *journal.Eraser, wholeDatasets bool) (segments []journal.Pointer, err error) {
+	note := func(pointer journal.Pointer, txs []lineage.Transaction) {
+		if !p.seen[pointer.Name()] && !pointer.IsRunRevision() {
+			p.seen[pointer.Name()] = p.count(txs)
+			p.noteHops(txs, unlisted)
+		}
+	}
+	if wholeDatasets {
+		return eraser.FindAll(ctx, note)
+	}
+	found := map[string]bool{}
+	visit := func(pointer journal.Pointer, txs []lineage.Transaction) {
+		if _, changed := eraser.Edit(txs); changed && !found[pointer.Name()] {
+			found[pointer.Name()] = true
+			segments = append(segments, pointer)
+			note(pointer, txs)
+		}
+	}
+	for _, side := range [...]lineage.Side{lineage.Source, lineage.Target} {
+		err = errors.Join(err, p.search(ctx, p.roster.all, side, visit))
+	}
+	return segments, errors.Join(err, journal.Summaries(ctx, p.db, slices.Collect(maps.Keys(p.roster.datasets)), visit))
+}
+
+func (p *Plan) unindex(ctx context.Context) (err error) {
+	for _, side := range [...]lineage.Side{lineage.Source, lineage.Target} {
+		for _, search := range searchesFor(p.roster.all, side) {
+			err = errors.Join(err, journal.Unindex(ctx, p.db, *search))
+		}
+	}
+	return err
 }

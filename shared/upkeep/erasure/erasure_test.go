@@ -25,6 +25,7 @@ import (
 	"etlog/shared/storage/alias"
 	"etlog/shared/storage/catalog"
 	"etlog/shared/storage/journal"
+	"etlog/shared/storage/pack"
 	"etlog/shared/storage/table"
 	"etlog/shared/storage/table/sqlite"
 	"etlog/shared/storage/table/tabletest"
@@ -398,13 +399,16 @@ func TestDownstreamTakesOnlyExactHops(t *testing.T) {
 	expect(t, "writes of the neighbor", len(ask(t, db, etlog.History, row(mart, "c39"))), 1)
 }
 
-// failing refuses to sweep, which an erasure does only after it has amended the segments that it knows of.
+// failing refuses to delete rejects, which an erasure does only after it has amended the segments that it knows of.
 type failing struct{ table.DB }
 
 var errCutOff = errors.New("cut off")
 
-func (db failing) Sweep(context.Context, table.Name, string, func(table.Item) error) error {
-	return errCutOff
+func (db failing) Delete(ctx context.Context, keys []table.Key) error {
+	if len(keys) > 0 && strings.HasPrefix(keys[0].Partition, pack.Reject.Partition) {
+		return errCutOff
+	}
+	return db.DB.Delete(ctx, keys)
 }
 
 func TestARerunRemembersTheDescendants(t *testing.T) {

@@ -26,7 +26,6 @@ type Plan struct {
 	db       table.DB
 	roster   *roster
 	resolver resolver
-	segments []journal.Pointer
 	seen     map[string]bool
 	counted  map[lineage.ID]bool
 	stops    map[[3]string]bool
@@ -116,8 +115,8 @@ func (r *resolver) resolve(ctx context.Context, region *lineage.Region) (*subjec
 	return &subject{lineage.Store{Place: region.In(names[0]), Detail: region.Detail}.Region(), slices.Clip(names[1:])}, nil
 }
 
-// search visits the segments that may name some subjects on one side.
-func (p *Plan) search(ctx context.Context, subjects []*subject, side lineage.Side, visit journal.Visit) error {
+// searchesFor returns, by dataset, the searches for some subjects on one side.
+func searchesFor(subjects []*subject, side lineage.Side) map[string]*journal.Search {
 	searches := map[string]*journal.Search{}
 	for _, s := range subjects {
 		search := searches[s.Dataset]
@@ -131,6 +130,12 @@ func (p *Plan) search(ctx context.Context, subjects []*subject, side lineage.Sid
 			search.Extents = s.AppendExtents(search.Extents)
 		}
 	}
+	return searches
+}
+
+// search visits the segments that may name some subjects on one side.
+func (p *Plan) search(ctx context.Context, subjects []*subject, side lineage.Side, visit journal.Visit) error {
+	searches := searchesFor(subjects, side)
 	for _, name := range slices.Sorted(maps.Keys(searches)) {
 		err := p.db.View(ctx, func(r table.Reader) error { return journal.NewReader(r).Search(ctx, *searches[name], visit) })
 		if err != nil {
@@ -208,9 +213,6 @@ func (p *Plan) survey(ctx context.Context) error {
 				return
 			}
 			p.seen[pointer.Name()] = true
-			if !pointer.IsRunRevision() {
-				p.segments = append(p.segments, pointer)
-			}
 		})
 		if err != nil {
 			return err

@@ -12,6 +12,8 @@ import (
 type Usage struct {
 	WriteUnits, ReadUnits float64
 	RoundTrips            int
+	// Scans counts the calls that read a whole table, or a page of one. The units leave them out.
+	Scans int
 }
 
 // DB is a table.DB that adds up its Usage. To price a write it first reads, for free, the items that it
@@ -62,6 +64,24 @@ func (db *DB) Query(ctx context.Context, ranges ...table.Range) ([]table.Page, e
 // View implements table.DB. It costs what its reads cost.
 func (db *DB) View(ctx context.Context, read func(table.Reader) error) error {
 	return db.DB.View(ctx, func(r table.Reader) error { return read(reader{r, db}) })
+}
+
+// Sweep implements table.DB.
+func (db *DB) Sweep(ctx context.Context, name table.Name, prefix string, visit func(table.Item) error) error {
+	db.countScan()
+	return db.DB.Sweep(ctx, name, prefix, visit)
+}
+
+// Browse implements table.DB.
+func (db *DB) Browse(ctx context.Context, name table.Name, prefix string, after table.Key) ([]table.Item, table.Key, error) {
+	db.countScan()
+	return db.DB.Browse(ctx, name, prefix, after)
+}
+
+func (db *DB) countScan() {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	db.usage.Scans++
 }
 
 // Put implements table.DB.

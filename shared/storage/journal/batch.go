@@ -1,0 +1,223 @@
+package journal
+
+import (
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+
+	"etlog/shared/lineage"
+	"etlog/shared/storage/catalog"
+	"etlog/shared/storage/segment"
+	"etlog/shared/storage/table"
+)
+
+// A batch sorts transactions by their forms and their target datasets.
+type batch struct {
+	// uses holds the forms whose flows and catalog entries are to be merged.
+	uses   map[*lineage.Form]*formUse
+	groups map[string]*group
+}
+
+// A group holds the transactions with the same target datasets, which share segments.
+type group struct{ members []member }
+
+type member struct {
+	position lineage.Position
+	tx       *lineage.Transaction
+	use      *formUse
+}
+
+func newBatch(txs []lineage.Transaction) *batch {
+	b := &batch{uses: map[*lineage.Form]*formUse{}, groups: map[string]*group{}}
+	members := make([]member, len(txs))
+	var u *formUse
+	for i := range txs {
+		t := &txs[i]
+		if u == nil || u.Form != t.Form {
+			u = b.useOf(t)
+		}
+		u.add(t)
+		members[i] = member{t.Position(), t, u}
+	}
+	if len(b.groups) == 1 {
+		u.group.members = members
+		return b
+	}
+	for _, m := range members {
+		m.use.group.members = append(m.use.group.members, m)
+	}
+	return b
+}
+
+func (b *batch) useOf(t *lineage.Transaction) *formUse {
+	if u, ok := b.uses[t.Form]; ok {
+		return u
+	}
+	name := strings.Join(datasetsOn(t.Form, lineage.Target), "\xff")
+	if b.groups[name] == nil {
+		b.groups[name] = new(group)
+	}
+	u := &formUse{Form: t.Form, first: t.Time, last: t.Time, started: t.Time, group: b.groups[name]}
+	b.uses[t.Form] = u
+	return u
+}
+
+// datasetsOn returns the distinct datasets on one side of a form, in order.
+func datasetsOn(f *lineage.Form, side lineage.Side) []string {
+	places := f.On(side)
+	names := make([]string, len(places))
+	for i, p := range places {
+		names[i] = p.Dataset
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// all returns the batch's transactions as one group.
+func (b *batch) all() *group {
+	all := new(group)
+	for _, name := range slices.Sorted(maps.Keys(b.groups)) {
+		all.members = append(all.members, b.groups[name].members...)
+	}
+	return all
+}
+
+// count makes the summaries cover some transactions that are in none of the batch's groups.
+func (b *batch) count(members []member, runs *catalog.RunBatch) {
+	for _, m := range members {
+		b.uses[m.tx.Form] = m.use
+	}
+	for _, part := range partsOf(transactionsOf(members)) {
+		runs.Set(part, 0)
+	}
+}
+
+func transactionsOf(members []member) []*lineage.Transaction {
+	txs := make([]*lineage.Transaction, len(members))
+	for i, m := range members {
+		txs[i] = m.tx
+	}
+	return txs
+}
+
+// flows returns one flow for each pair of datasets, script version and hop.
+func (b *batch) flows() iter.Seq[*Flow] {
+	all := map[[5]string]*Flow{}
+	for _, u := range b.uses {
+		for _, f := range u.flows() {
+			f.tidy()
+			id := [...]string{f.Datasets[lineage.Source], f.Datasets[lineage.Target], f.Script.URI, f.Script.Version, string(f.Hop)}
+			if all[id] == nil {
+				all[id] = f
+			} else {
+				all[id].widen(f)
+			}
+		}
+	}
+	return maps.Values(all)
+}
+
+// summaries returns the changes to flows and to the catalog.
+func (b *batch) summaries(runs *catalog.RunBatch) table.Changes {
+	var listing catalog.Listing
+	for _, u := range b.uses {
+		listing.Add(u.Form, u.expired)
+	}
+	changes := listing.Changes()
+	runs.AddTo(changes)
+	for f := range b.flows() {
+		for side, dataset := range f.Datasets {
+			if dataset != "" {
+				changes[f.key(lineage.Side(side))] = f.mergeInto
+			}
+		}
+	}
+	return changes
+}
+
+// hash covers all that a question can tell of the form, but for how it names records.
+func (u *formUse) hash() uint64 {
+	if u.linkHash != 0 {
+		return u.linkHash
+	}
+	text := []byte(u.Script.URI + "\xff" + u.Script.Version + "\xff" + string(u.Hop))
+	for i, p := range u.Places {
+		isSource := byte(0)
+		if i < u.Sources {
+			isSource = 1
+		}
+		text = lineage.Store{Place: p.Columns()}.AppendJSON(append(text, isSource))
+		if p.Revision != "" || p.MatchedOn != nil {
+			text = append(text, p.Encode()...)
+		}
+	}
+	u.linkHash = xxhash.Sum64(append(text, u.Mapping()...))
+	return u.linkHash
+}
+
+func (g *group) sorted() []member {
+	byPosition := func(a, b member) int { return a.position.Compare(b.position) }
+	if !slices.IsSortedFunc(g.members, byPosition) {
+		slices.SortStableFunc(g.members, byPosition)
+	}
+	return g.members
+}
+
+// A segment ends at whichever comes first.
+const (
+	segmentLength = 1000
+	segmentBytes  = 1 << 20
+	// Reading a segment costs by its forms, and a backfill may have a script version for each transaction.
+	segmentVersions = 64
+)
+
+// Rows that pack to less than a byte each cost less than the items that point to them, so their segments are longer.
+const regularLength = 4 * segmentLength
+
+// segments cuts a group into segments of about equal length.
+func (g *group) segments(yield func(packed) bool) {
+	rest, regular := g.sorted(), true
+	for len(rest) > 0 {
+		length := segmentLength
+		if regular {
+			length = regularLength
+		}
+		members, uses := cut(rest, length, segmentBytes)
+		txs := transactionsOf(members)
+		id, data := segment.Encode(txs)
+		if len(members) > segmentLength && len(data) > len(members) {
+			regular = false
+			continue
+		}
+		s := describe(members, uses)
+		s.ID, s.data = id, data
+		if !yield(s) {
+			return
+		}
+		rest = rest[len(members):]
+	}
+}
+
+// cut returns the first of the equal parts that some members need, with its forms. It ends early once it passes a size.
+func cut(members []member, longest, bytes int) ([]member, map[*formUse]bool) {
+	parts := (len(members) + longest - 1) / longest
+	members = members[:(len(members)+parts-1)/parts]
+	uses, versions := map[*formUse]bool{}, map[string]bool{}
+	var previous *formUse
+	for i, m := range members {
+		isNew := m.use != previous && !uses[m.use]
+		if bytes <= 0 || isNew && len(versions) == segmentVersions && !versions[m.use.Script.Version] {
+			return members[:i], uses
+		}
+		bytes -= m.tx.DetailSize()
+		if isNew {
+			uses[m.use], versions[m.use.Script.Version] = true, true
+			bytes -= m.use.Size()
+		}
+		previous = m.use
+	}
+	return members, uses
+}

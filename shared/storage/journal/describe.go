@@ -1,0 +1,116 @@
+package journal
+
+import (
+	"iter"
+	"maps"
+
+	"etlog/shared/lineage"
+	"etlog/shared/storage/catalog"
+	"etlog/shared/storage/segment"
+	"etlog/shared/storage/table"
+	"etlog/shared/storage/trie"
+)
+
+// packed is a segment that is ready to be stored, with the keys that it holds.
+type packed struct {
+	Pointer
+	txs     []*lineage.Transaction
+	data    []byte
+	extents map[datasetSide]*[]lineage.Extent
+}
+
+// describe knows all of a segment but its name and its data.
+func describe(members []member, uses map[*formUse]bool) packed {
+	s := packed{txs: transactionsOf(members), extents: map[datasetSide]*[]lineage.Extent{}}
+	s.Pointer = Pointer{First: members[0].position, Last: members[len(members)-1].position, Count: len(members), LinkHash: linkHashOf(uses)}
+
+	lists := make(map[*formUse][]*[]lineage.Extent, len(uses)) // for each of a form's places
+	for u := range uses {
+		for _, side := range bothSides {
+			for _, place := range u.On(side) {
+				d := datasetSide{side, place.Dataset}
+				if s.extents[d] == nil {
+					s.extents[d] = new(make([]lineage.Extent, 0, len(members)/len(uses)))
+				}
+				lists[u] = append(lists[u], s.extents[d])
+			}
+		}
+	}
+	var own []*[]lineage.Extent
+	for n, m := range members {
+		if n == 0 || m.use != members[n-1].use {
+			own = lists[m.use]
+		}
+		if m.tx.IsSummary() {
+			continue
+		}
+		for i, list := range own {
+			*list = m.tx.Store(i).AppendExtents(*list)
+		}
+	}
+	return s
+}
+
+// linkHashOf returns the Pointer.LinkHash of a segment with some forms.
+func linkHashOf(uses map[*formUse]bool) (sum uint64) {
+	counted := map[uint64]bool{}
+	for u := range uses {
+		if !counted[u.hash()] {
+			counted[u.hash()] = true
+			sum += u.hash()
+		}
+	}
+	return sum
+}
+
+// redescribe describes a stored segment as if it had the given content.
+func redescribe(id segment.ID, txs []lineage.Transaction) (s packed) {
+	if len(txs) > 0 {
+		b := newBatch(txs)
+		s = describe(b.all().sorted(), setOf(maps.Values(b.uses)))
+		s.enterRuns(new(catalog.RunBatch))
+	}
+	s.ID = id
+	return s
+}
+
+// summariesOf returns the changes of one segment's transactions to flows and to the catalog.
+func summariesOf(txs []lineage.Transaction) table.Changes {
+	var runs catalog.RunBatch
+	s := packed{txs: addressesOf(txs), extents: map[datasetSide]*[]lineage.Extent{}}
+	s.enterRuns(&runs)
+	return newBatch(txs).summaries(&runs)
+}
+
+func addressesOf(txs []lineage.Transaction) []*lineage.Transaction {
+	addresses := make([]*lineage.Transaction, len(txs))
+	for i := range txs {
+		addresses[i] = &txs[i]
+	}
+	return addresses
+}
+
+func setOf[T comparable](values iter.Seq[T]) map[T]bool {
+	set := map[T]bool{}
+	for v := range values {
+		set[v] = true
+	}
+	return set
+}
+
+func (s packed) appendReferences(items []table.Item) []table.Item {
+	for d := range s.extents {
+		items = append(items, d.keyspace().reference(s.Pointer))
+	}
+	return items
+}
+
+// appendBlocks appends the segment's blocks of the record index, and any marks on their nodes.
+func (s packed) appendBlocks(items []table.Item) []table.Item {
+	for d, list := range s.extents {
+		for _, block := range trie.Blocks(s.ID, *list) {
+			items = d.keyspace().appendBlock(items, &block)
+		}
+	}
+	return items
+}
