@@ -137,7 +137,7 @@ func (a *answerer) preferFine(seen []*write) (kept []*write) {
 	var perhaps []*write
 	for _, w := range seen {
 		switch {
-		case a.isFine(w):
+		case a.isFine(w) || w.empties():
 			kept = append(kept, w)
 		case covered && slices.ContainsFunc(fine, w.surrounds):
 		case last == nil || !covered || w.replacesDataset && w.finished() && w.Time > last.Time:

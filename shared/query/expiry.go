@@ -26,7 +26,7 @@ func (v *view) expiry(datasets ...string) (e Expiry) {
 }
 
 // withRecords lists the datasets whose records are in the graph.
-func (d *drawing) withRecords() (datasets []string) {
+func (d *graphBuilder) withRecords() (datasets []string) {
 	for _, n := range d.order {
 		if n.HasRecords() {
 			datasets = append(datasets, n.Dataset)
