@@ -40,6 +40,7 @@ type Page struct {
 	Truncated bool `json:"truncated,omitempty"`
 	// ExpiredBefore, if set, says that record detail older than this has expired, and is missing.
 	ExpiredBefore time.Time `json:"expired_before,omitzero"`
+	Remarks
 }
 
 // Page returns one page. The parameters are those of the list's route, such as dataset, row and cursor.
