@@ -62,7 +62,7 @@ func identityOf(store lineage.Store) string { return string(store.AppendIdentity
 
 // idOf is the same for a store in every graph.
 func idOf(store lineage.Store, identity string) string {
-	if !store.HasRecords() && !store.HasFields() && store.Revision == "" {
+	if isWhole(store) {
 		return store.Dataset
 	}
 	return store.Dataset + "#" + table.Digest(identity)

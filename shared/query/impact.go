@@ -24,7 +24,7 @@ func Impact(ctx context.Context, db table.DB, sel Selection, run string, reach R
 		return Affected{}, invalidf("say whose impact: give a script, version, run, window or dataset")
 	}
 	return open(ctx, db, sel, func(v *view) (a Affected, err error) {
-		o := &origin{view: v, Selection: sel, run: run, doubted: map[string]bool{}, seeds: map[string]*seed{}}
+		o := &origin{view: v, Selection: sel, run: run, scripts: newScriptLog(v), doubted: map[string]bool{}, seeds: map[string]*seed{}}
 		if err := o.find(ctx); err != nil {
 			return a, err
 		}
@@ -65,7 +65,7 @@ func (o *origin) spread(ctx context.Context, reach Reach, grain func(lineage.Sto
 	depth := reach.Depth
 	reach.Depth = 0
 	t := o.tracer(false, reach)
-	t.wide = true
+	t.wide, t.scripts = true, o.scripts
 	if o.late {
 		t.truncate(outOfTime)
 	}

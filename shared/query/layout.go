@@ -74,7 +74,9 @@ func (l *layout) dropIdleStarts() {
 // finish returns the reply in at most some bytes, with the marks of its edges and the twins of the datasets at which it ends.
 func (l *layout) finish(ctx context.Context, window lineage.Window, bytes int) (g Graph, err error) {
 	chosen := l.choose(bytes)
-	if err := (judge{l.graphBuilder, window, false}).mark(ctx, slices.Concat(chosen.edges, chosen.pruned)); err != nil {
+	// The folded files that time rules out may be a dataset's whole past, and are not worth reading.
+	spared := slices.DeleteFunc(slices.Clone(chosen.pruned), func(b bundle) bool { return b.far.files > 0 })
+	if err := (judge{l.graphBuilder, window, false}).mark(ctx, slices.Concat(chosen.edges, spared)); err != nil {
 		return g, err
 	}
 	g = l.reply(chosen)

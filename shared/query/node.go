@@ -47,6 +47,9 @@ func (s *spellings) spell(store lineage.Store) (_ lineage.Store, fresh bool) {
 	return store, true
 }
 
+// isWhole reports whether a store names nothing but its dataset.
+func isWhole(s lineage.Store) bool { return !s.HasRecords() && !s.HasFields() && s.Revision == "" }
+
 // plainer chooses between two spellings of a store.
 func plainer(a, b lineage.Store) lineage.Store {
 	switch {
@@ -124,7 +127,9 @@ func (n *node) link(c claim, script lineage.Script, kind lineage.Hop, when span)
 	}
 	h.spell(c.store)
 	h.merge(c)
-	h.store = plainer(h.store, c.store)
+	if when.datasets == [2]string{} || h.store.Type != c.store.Type || !isWhole(c.store) { // flows spell a whole dataset alike
+		h.store = plainer(h.store, c.store)
+	}
 	h.script.Language = min(h.script.Language, script.Language)
 
 	when.version = script.Version
@@ -206,7 +211,7 @@ func (d *graphBuilder) start(s *scope) *node {
 
 // asLogged gives a whole dataset the type that it was logged as.
 func (v *view) asLogged(store lineage.Store) lineage.Store {
-	if store.HasRecords() || store.HasFields() || store.Revision != "" {
+	if !isWhole(store) {
 		return store
 	}
 	var logged lineage.Type

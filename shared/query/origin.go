@@ -29,6 +29,8 @@ type origin struct {
 	// doubted holds the URIs of the scripts whose flows do not settle what they wrote.
 	doubted map[string]bool
 	late    bool
+	// scripts keeps what the flows of the targets say, for the graph that starts from them.
+	scripts *scriptLog
 
 	mu    sync.Mutex
 	seeds map[string]*seed
@@ -185,12 +187,13 @@ func (o *origin) unknownScript(ctx context.Context) error {
 // Written says that anything has ever written the targets.
 func (o *origin) fromFlows(ctx context.Context, filter *scope, targets []string) (searches []*scope, written bool, err error) {
 	var parser lineage.Parser
-	doubtful := map[string]*lineage.Place{}
+	doubtful, notes := map[string]*lineage.Place{}, flowNotes{}
 	scriptKnown := o.Script == "" || o.Region != nil || o.run != "" || o.Version != ""
 	query := journal.FlowQuery{Side: lineage.Target, Datasets: targets, Versions: o.versions}
 	query.Accepts = func(f *journal.Flow) bool { return o.Version == "" || !o.Window.Meets(f.Window) }
 	err = journal.NewReader(o.r).FindFlows(ctx, query, func(f *journal.Flow) (bool, error) {
 		written = true
+		notes.add(lineage.Target, f, lineage.Forever)
 		if !filter.ranBy(&f.Script) {
 			return true, nil
 		}
@@ -220,6 +223,7 @@ func (o *origin) fromFlows(ctx context.Context, filter *scope, targets []string)
 		}
 		return true, nil
 	})
+	o.scripts.keep(lineage.Target, targets, notes)
 	if err == nil && !scriptKnown {
 		err = o.unknownScript(ctx)
 	}

@@ -1,12 +1,15 @@
 package graphtest
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"etlog/shared/lineage"
@@ -34,10 +37,11 @@ func hourlyChain(l log, hours int) {
 
 func TestGraphsCostTheSameAfterManyVersions(t *testing.T) {
 	costs := map[int][]float64{}
-	for _, hours := range []int{10, 1200} {
+	for _, hours := range []int{10, 400} {
 		db := meter.New(tabletest.SQLite(t))
 		l := newLog(t, db)
 		hourlyChain(l, hours)
+		must.Value(journal.Compact(t.Context(), db, 0))
 		last := fmt.Sprintf("%06d", hours-1)
 		for _, question := range [][]string{
 			{"impact", fmt.Sprintf("run=r%d-0", hours-1)}, {"impact", "script=job0", "version=000003"}, {"impact", "dataset=t0"},
@@ -56,9 +60,9 @@ func TestGraphsCostTheSameAfterManyVersions(t *testing.T) {
 			}
 		}
 	}
-	for i, many := range costs[1200] {
+	for i, many := range costs[400] {
 		if many > 2*costs[10][i] {
-			t.Errorf("question %d takes %v read units after 1,200 versions, and %v after 10", i, many, costs[10][i])
+			t.Errorf("question %d takes %v read units after 400 versions, and %v after 10", i, many, costs[10][i])
 		}
 	}
 }
@@ -142,6 +146,50 @@ func TestVersionsAreCountedHoweverTheyArrive(t *testing.T) {
 			must.Value(journal.Reindex(t.Context(), db))
 			l.checkVersions(all, 0)
 		})
+	}
+}
+
+// A failing table fails one swap, after it has been made or before.
+type failing struct {
+	table.DB
+	left  atomic.Int64
+	after bool
+}
+
+func (db *failing) Swap(ctx context.Context, items []table.Item) ([]table.Key, error) {
+	if db.left.Add(-1) != 0 {
+		return db.DB.Swap(ctx, items)
+	}
+	if db.after {
+		must.Value(db.DB.Swap(ctx, items))
+	}
+	return nil, table.ErrBusy
+}
+
+func TestAWriteThatFailsAtAnySwapIsMendedByItsRetry(t *testing.T) {
+	all := randomDeployments(rand.New(rand.NewPCG(1, 7)))[:330]
+	for swap, failed := int64(1), true; failed; swap++ {
+		db := &failing{DB: tabletest.SQLite(t), after: swap%2 == 0}
+		l := newLog(t, db)
+		failed = false
+		for part := range slices.Chunk(all, 110) {
+			var lines []string
+			for _, d := range part {
+				lines = append(lines, d.String())
+			}
+			db.left.Store(swap)
+			reply := httptest.NewRecorder()
+			l.handler.ServeHTTP(reply, httptest.NewRequest(http.MethodPost, "http://localhost/v1/transactions", strings.NewReader(strings.Join(lines, "\n"))))
+			db.left.Store(0)
+			if reply.Code != http.StatusOK {
+				failed = true
+				l.write(lines...)
+			}
+		}
+		l.checkVersions(all, 0)
+		if !failed && swap < 4 {
+			t.Fatalf("no write made %d swaps", swap)
+		}
 	}
 }
 

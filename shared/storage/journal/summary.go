@@ -114,7 +114,8 @@ func (s *flowSummary) isLater(w *flowWrite) bool {
 }
 
 // covers reports whether a flow would add nothing to the older ones, but perhaps one to their count.
-// A repeated write then costs no rebuild.
+// A repeated write then costs no rebuild. The price is a count that stays low until the next one, if a writer
+// died between an old version's new flow and its summary.
 func (s *flowSummary) covers(f *Flow) bool {
 	return slices.ContainsFunc(s.older, func(merged *Flow) bool {
 		return merged.likeness() == f.likeness() && merged.Window.Covers(f.Window) && merged.Started <= f.Started
@@ -189,7 +190,8 @@ func (s *flowSummary) recentScripts() [][]*scriptVersion {
 	return scripts
 }
 
-// mergeOlder moves all but the latest versions to the older flows. One that is running stays, as its flow is bound to shrink.
+// mergeOlder moves all but the latest versions to the older flows. Those stay whose flows may well change again, which
+// would cost a rebuild: one that is running, and one that has been idle for less time than it was in use.
 func (s *flowSummary) mergeOlder() {
 	older := map[likeness]*Flow{}
 	for _, f := range s.older {
@@ -197,7 +199,8 @@ func (s *flowSummary) mergeOlder() {
 	}
 	for _, versions := range s.recentScripts() {
 		for _, v := range slices.Backward(versions[min(recentVersions, len(versions)):]) {
-			if !v.running {
+			idle, used := versions[0].window.Until-v.window.Until, v.window.Until-v.window.Since-minute
+			if !v.running && idle >= used {
 				s.mergeVersion(v, older)
 			}
 		}
