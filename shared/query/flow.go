@@ -122,8 +122,3 @@ func (s *scope) skipUnmatched(search *journal.Search) (noMatch func(journal.Poin
 		}
 	}
 }
-
-// skipBarren is the earlier name, until its last users have moved.
-func (s *scope) skipBarren(search *journal.Search) func(journal.Pointer) {
-	return s.skipUnmatched(search)
-}

@@ -20,10 +20,8 @@ type crossing struct {
 
 // A layout turns what a question has reached into its reply, which is smaller.
 type layout struct {
-	*graphBuilder
+	*tracer
 	depth int // the most hops to show, or 0
-	// crossings returns the hops of a node, as they are taken from some nodes: itself, or those that it holds.
-	crossings func(n *node, from []*node) []crossing
 
 	own    map[*node][]crossing // as each node, or holder, takes them itself
 	groups []*group             // nearest first
@@ -131,8 +129,8 @@ func (c *choice) show(g *group, more int) bool {
 		c.truncate(tooManyNodes(MaxNodes))
 		return false
 	}
-	n := Node{ID: g.id, Store: storeJSON(g.store), Start: g.depth() == 0, Files: g.files, Explanation: g.members[0].Explanation}
-	g.shown = c.fits(len(n.ID) + len(n.Store) + 40 + n.size() + more)
+	n := Node{ID: g.id, Store: storeJSON(g.store), Start: g.depth() == 0, Files: g.files}
+	g.shown = c.fits(len(n.ID) + len(n.Store) + 40 + more)
 	if g.shown {
 		c.nodes = append(c.nodes, n)
 	}

@@ -23,7 +23,6 @@ type node struct {
 	holders []*node
 	// opened says that the node is a directory whose files are nodes of their own.
 	opened bool
-	Explanation
 }
 
 // spellings holds a store once for each header that it was logged with, since a header decides
@@ -221,22 +220,4 @@ func (v *view) asLogged(store lineage.Store) lineage.Store {
 		}
 	}
 	return lineage.Store{Place: lineage.DatasetOf(store.Dataset, logged)}
-}
-
-// The earlier names, until their last users have moved.
-type (
-	drawing = graphBuilder
-	probe   = nodeScope
-)
-
-func (v *view) drawing(side lineage.Side) *drawing { return v.newGraph(side) }
-
-func (d *graphBuilder) render(taken func(*node, *hop) []span) Graph {
-	l := &layout{graphBuilder: d, crossings: func(n *node, _ []*node) (list []crossing) {
-		for _, h := range n.sortedHops() {
-			list = append(list, crossing{n, h, taken(n, h), d.nodes[h.far]})
-		}
-		return list
-	}}
-	return l.reply(l.choose(maxGraphBytes))
 }

@@ -238,7 +238,7 @@ func (j judge) atTarget(ctx context.Context, h judged, last span) (standing, err
 	}
 	made := false
 	if last.Until > run.Since || h.near.HasRecords() {
-		writes, err := run.writes()
+		writes, err := j.scripts.writesOf(ctx, run)
 		if err != nil {
 			return s, err
 		}

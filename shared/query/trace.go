@@ -264,5 +264,5 @@ func (t *tracer) stays(n *node, seen map[*node]bool) bool {
 
 func (t *tracer) layout(depth int) *layout {
 	t.order = slices.DeleteFunc(t.order, func(n *node) bool { return !t.stays(n, map[*node]bool{}) })
-	return &layout{graphBuilder: t.graphBuilder, depth: depth, crossings: t.crossings}
+	return &layout{tracer: t, depth: depth}
 }

@@ -73,21 +73,6 @@ func TestAliasesAreSuggestedMadeAndRemoved(t *testing.T) {
 	s.run("alias", "s3://mirror").exits(2)
 }
 
-func TestWhyExplainsAStoreForEachTimeThatItWasRead(t *testing.T) {
-	s := newShell(t)
-	at := func(hour, transaction string) string { return strings.Replace(transaction, "T02", "T"+hour, 1) }
-	s.log(at("01", hop("old", "a")), hop("a", "b"), at("03", hop("b", "a")))
-	s.run("why", "a").prints(
-		"a",
-		"was last written by job.py at 2024-03-04 03:00Z",
-		"└─ from b",
-		"   which was last written by job.py at 2024-03-04 02:00Z",
-		"   └─ from a",
-		"      which was last written by job.py at 2024-03-04 01:00Z",
-		"      └─ from old",
-		"         where the log begins.")
-}
-
 func TestAnImpactThatIsCutOrMistypedFails(t *testing.T) {
 	s := newShell(t)
 	s.log(hop("a", "b"), hop("b", "c"), strings.Replace(hop("c", "d"), "job.py", "last.py", 1))

@@ -84,7 +84,7 @@ func TestWhySeesThroughViewsAndPassesOverWritesOfOtherColumns(t *testing.T) {
 		t.Errorf("the source's writes are %+v", w)
 	}
 	g = l.graph("why", "dataset=view")
-	l.same("a view", g.hops(g.Edges), "mart>define>view", "plans>plans>mart")
+	l.same("a view", g.hops(g.Edges), "mart>define>view", "plans>plans>mart", "users>mart>mart", "csv>load>users")
 	g = l.graph("why", "store="+storeJSON("mart#1 contact"), "depth=1")
 	if len(g.Edges) != 1 || !strings.Contains(g.Reason, "depth") {
 		t.Errorf("at depth 1 there are %d edges, and the reason is %q", len(g.Edges), g.Reason)
