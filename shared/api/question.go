@@ -58,8 +58,9 @@ func (p WindowParams) window() (lineage.Window, error) {
 }
 
 type datasetsInput struct {
-	Prefix string `query:"prefix" doc:"The start of the name."`
-	Words  string `query:"q" doc:"Words that the name holds, in any case."`
+	Columns bool   `query:"columns" doc:"Also give the columns that schema facets and dbt describe."`
+	Prefix  string `query:"prefix" doc:"The start of the name."`
+	Words   string `query:"q" doc:"Words that the name holds, in any case."`
 	WindowParams
 	PageParams
 }
@@ -78,7 +79,7 @@ func (s *server) routeCatalog() {
 			if err != nil {
 				return list, err
 			}
-			return query.DatasetsDuring(ctx, s.db, query.DatasetSearch{Prefix: in.Prefix, Words: in.Words, Index: index}, w, in.paging())
+			return query.DatasetsDuring(ctx, s.db, query.DatasetSearch{Prefix: in.Prefix, Words: in.Words, Index: index, Columns: in.Columns}, w, in.paging())
 		})
 	route(s, question("rejects", "List rejected input with its reasons, newest first"),
 		func(ctx context.Context, in *rejectsInput) (list query.List[catalog.Reject], err error) {

@@ -20,6 +20,10 @@ func Aliases(ctx context.Context, db table.DB, p Paging) (List[alias.Alias], err
 // Twins lists the names that probably mean one dataset.
 func Twins(ctx context.Context, db table.DB, p Paging) (List[alias.Twin], error) {
 	var names []string
+	proposals, err := alias.Proposals(ctx, db)
+	if err != nil {
+		return List[alias.Twin]{}, err
+	}
 	aliases, err := alias.Read(ctx, db)
 	if err == nil {
 		err = catalog.Datasets(ctx, db, "", "", func(d catalog.Dataset) bool {
@@ -30,7 +34,7 @@ func Twins(ctx context.Context, db table.DB, p Paging) (List[alias.Twin], error)
 	if err != nil {
 		return List[alias.Twin]{}, err
 	}
-	return pageOf("twins", p, aliases.Twins(names), func(t alias.Twin) string { return t.Dataset + "\x00" + t.Name })
+	return pageOf("twins", p, aliases.Twins(names, proposals...), func(t alias.Twin) string { return t.Dataset + "\x00" + t.Name })
 }
 
 // pageOf returns a page of items that are all in memory. An item's rank is most of its text.

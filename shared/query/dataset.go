@@ -27,6 +27,8 @@ type DatasetSearch struct {
 	Words string
 	// Index, if set, spares a search from reading every entry.
 	Index *catalog.SearchIndex
+	// Columns asks for the columns that producers have described too, where no transaction declares any.
+	Columns bool
 }
 
 // Datasets lists the datasets that a search finds. Each is listed once, where its first logged name belongs.
@@ -41,7 +43,10 @@ func Datasets(ctx context.Context, db table.DB, search DatasetSearch, p Paging) 
 			return err
 		}
 		l := &datasetList{page, resolver, search.Index, naming.Prefix(search.Prefix), termsOf(search.Words)}
-		return l.fill(ctx, r)
+		if err := l.fill(ctx, r); err != nil || !search.Columns {
+			return err
+		}
+		return addDescribedColumns(ctx, r, page.Items)
 	})
 	return page.List, err
 }

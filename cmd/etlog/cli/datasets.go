@@ -47,6 +47,7 @@ func (a *app) datasetsCommand() *cobra.Command {
 			return err
 		}
 		if columns {
+			values.Set("columns", "true")
 			l.header, l.rows = []string{"DATASET", "COLUMN", "TYPE"}, columnRows
 			l.empty = "No dataset that matches has declared the types of its columns."
 		}

@@ -61,9 +61,10 @@ func TestAnExportGivesAnotherLogTheSameLineage(t *testing.T) {
 			t.Errorf("%q: got\n%swant\n%s", question, got, want)
 		}
 	}
-	for _, question := range [][]string{{"runs", "018e07a1-5c00-7000-8000-000000000001"}, {"history", "s3://lake/marketing/contacts", "--json", "--since", "2024-01-01"}} {
-		other.run(question...).prints(strings.TrimSuffix(s.run(question...).stdout, "\n"))
-	}
+	family := []string{"runs", "018e07a1-5c00-7000-8000-000000000001"}
+	other.run(family...).prints(strings.TrimSuffix(s.run(family...).stdout, "\n"))
+	other.links("postgres://db:5432/app.public.users postgres://db:5432/app.public.users",
+		"sources", "s3://lake/marketing/contacts", "--column", "email", "--version", "7c1e5d2", "--since", "2024-03-04T04:02:30Z")
 }
 
 func TestExportedRunsKeepTheirLineageHoweverManyOverlap(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 // Names reports whether the run speaks of any of some datasets.
 func (r *Run) Names(datasets func(name string) bool) bool {
 	names := slices.Concat(r.Inputs, r.targets(), slices.Collect(maps.Keys(r.Primary)), slices.Collect(maps.Values(r.Primary)))
+	names = slices.AppendSeq(names, maps.Keys(r.Schemas))
 	for _, o := range r.Outputs {
 		names = append(slices.Concat(names, o.Lineage.Value.sources(), o.Columns.Value.sources()), o.Change.Value.Previous)
 	}
@@ -20,10 +21,10 @@ func (r *Run) Names(datasets func(name string) bool) bool {
 // Loses returns the targets that go with some datasets: themselves, and those that only they fed.
 func (r *Run) Loses(erased func(name string) bool) map[string]bool {
 	gone := map[string]bool{}
-	for target, f := range r.feeds {
-		sources := feed{Wires: r.wires(target, f)}.sources()
-		if erased(target) || sources != nil && len(slices.DeleteFunc(sources, erased)) == 0 {
-			gone[target] = true
+	for w := range r.writes {
+		sources := w.sources()
+		if erased(w.target) || sources != nil && len(slices.DeleteFunc(sources, erased)) == 0 {
+			gone[w.target] = true
 		}
 	}
 	return gone
@@ -31,22 +32,32 @@ func (r *Run) Loses(erased func(name string) bool) map[string]bool {
 
 // WouldMask reports whether a mask would change the run's code.
 func (r *Run) WouldMask(mask func(code string) string) bool {
-	return mask(r.SQL.Value.Text) != r.SQL.Value.Text || mask(r.Source.Value.Text) != r.Source.Value.Text
+	return slices.ContainsFunc(r.texts(), func(text *string) bool { return mask(*text) != *text })
 }
 
-// Mask masks the run's code. Its version stays.
+// Mask masks the run's code and its error. Its version stays.
 func (r *Run) Mask(mask func(code string) string) {
-	r.SQL.Value.Text, r.Source.Value.Text = mask(r.SQL.Value.Text), mask(r.Source.Value.Text)
+	if mask(r.SQL.Value.Text) != r.SQL.Value.Text {
+		r.SQL.Value.Partial = true
+	}
+	for _, text := range r.texts() {
+		*text = mask(*text)
+	}
 }
 
 // Erase takes datasets out of the run, and the targets that it Loses with them.
 func (r *Run) Erase(erased func(name string) bool) {
+	if r.SQL.Value.Text != "" && r.Names(erased) {
+		r.SQL.Value.Partial = true
+	}
 	gone := r.Loses(erased)
-	fromErased := func(w wire) bool { return erased(w.Source) }
-	without := func(f feed) feed { return feed{f.Known, slices.DeleteFunc(slices.Clone(f.Wires), fromErased)} }
+	fromErased := func(w edge) bool { return erased(w.Source) }
+	without := func(d derivation) derivation {
+		return derivation{d.Known, slices.DeleteFunc(slices.Clone(d.Edges), fromErased), slices.DeleteFunc(slices.Clone(d.Matches), fromErased)}
+	}
 
 	spelledOut := len(r.Lineage.Value) > 0
-	maps.DeleteFunc(r.Lineage.Value, func(name string, _ feed) bool { return gone[r.primary(name)] })
+	maps.DeleteFunc(r.Lineage.Value, func(name string, _ derivation) bool { return gone[r.primary(name)] })
 	for name, f := range r.Lineage.Value {
 		r.Lineage.Value[name] = without(f)
 	}
@@ -57,10 +68,11 @@ func (r *Run) Erase(erased func(name string) bool) {
 			o.Change.Value.Previous = ""
 		}
 		if spelledOut && len(r.Lineage.Value) == 0 && !o.Lineage.Value.Known && !o.Columns.Value.Known {
-			o.Lineage = fact[feed]{r.Lineage.stamp, feed{Known: true}} // or every input would now feed it
+			o.Lineage = fact[derivation]{r.Lineage.stamp, derivation{Known: true}} // or every input would now feed it
 		}
 	}
 	r.Inputs = slices.DeleteFunc(r.Inputs, erased)
+	maps.DeleteFunc(r.Schemas, func(name string, _ fact[[]string]) bool { return erased(name) })
 	maps.DeleteFunc(r.Primary, func(other, name string) bool { return erased(other) || erased(name) })
 }
 

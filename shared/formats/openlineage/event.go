@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"etlog/shared/lineage"
+	"etlog/shared/lineage/metadata"
 	"etlog/shared/storage/catalog"
 )
 
@@ -23,8 +24,17 @@ type Event struct {
 	Run *Run
 	// Datasets holds those that the event lists, with or without lineage.
 	Datasets []string
-	// Symlinks pairs a dataset with another name for it.
-	Symlinks [][2]string
+	Symlinks []Symlink
+	// Facts describe its datasets.
+	Facts     []metadata.Sheet
+	Exposures []Exposure
+}
+
+// A Symlink says that two names mean one dataset.
+type Symlink struct {
+	Names [2]string
+	// Stored says that the first is a storage location, and the second its table.
+	Stored bool
 }
 
 // Is reports whether a value is meant as an event rather than a transaction.
@@ -45,7 +55,7 @@ func Read(text []byte, received lineage.Time) (Event, *lineage.Error) {
 	if err := json.Unmarshal(text, &w, lenient); err != nil {
 		return Event{}, explain(err)
 	}
-	r := &reducer{Run: &Run{Outputs: map[string]*output{}, Primary: map[string]string{}}, names: map[wireName]string{}}
+	r := &reducer{Run: newRun(), names: map[wireName]string{}}
 	r.readHead(&w, received)
 	if w.Job != nil {
 		r.readJob(w.Job)
@@ -53,7 +63,7 @@ func Read(text []byte, received lineage.Time) (Event, *lineage.Error) {
 		r.readOutput("dataset", w.Dataset)
 	}
 	for i := range w.Inputs {
-		r.Inputs = append(r.Inputs, r.readDataset(fmt.Sprintf("inputs[%d]", i), &w.Inputs[i]))
+		r.readInput(fmt.Sprintf("inputs[%d]", i), &w.Inputs[i])
 	}
 	for i := range w.Outputs {
 		r.readOutput(fmt.Sprintf("outputs[%d]", i), &w.Outputs[i])
@@ -61,11 +71,12 @@ func Read(text []byte, received lineage.Time) (Event, *lineage.Error) {
 	if !utf8.Valid(text) {
 		r.checkNames()
 	}
+	r.dropMatchesOf(repeated(r.Inputs))
 	r.Inputs = set(r.Inputs)
 	if r.err == nil {
 		r.err = r.CheckSize()
 	}
-	return Event{r.Run, set(r.datasets), r.symlinks}, r.err
+	return Event{r.Run, set(r.datasets), r.symlinks, r.facts, r.exposures}, r.err
 }
 
 // checkNames refuses an event in which bytes that are not UTF-8 have spoiled a name. Elsewhere they cost no lineage.

@@ -21,12 +21,12 @@ import (
 func TestColumnLineageKeepsDirectAndIndirectApart(t *testing.T) {
 	facets := `"schema":{"fields":[{"name":"total"},{"name":"loaded"}]},"columnLineage":{"dataset":[` + field("s.a", "day", "INDIRECT") + `],"fields":{` +
 		column("total", field("s.a", "amount"), field("s.rates", "rate", "INDIRECT", "DIRECT"), field("s.a", "kind", "INDIRECT")) + `}}`
-	inAnyOrder(t, []string{event("COMPLETE", "1", 0, reads("s.a"), writesWith("s.b", facets))}, func(l log) {
+	inAnyOrder(t, []string{event("COMPLETE", "1", 0, reads("s.a", "s.rates"), writesWith("s.b", facets))}, func(l log) {
 		equal(t, l.stores("sources", "s.b"), list("s.a", "s.rates"))
 		equal(t, l.stores("sources", "s.b", "column", "total"), list("s.a:amount", "s.a:day", "s.a:kind", "s.rates:rate"))
 		equal(t, l.stores("targets", "s.a", "column", "day"), list("s.b:loaded", "s.b:total"))
-		equal(t, string(l.history("s.b")[0].Columns), `{"loaded":[{"source":0,"column":"day","indirect":true}],"total":[{"source":0,"column":"amount"},`+
-			`{"source":0,"column":"day","indirect":true},{"source":0,"column":"kind","indirect":true},{"source":1,"column":"rate"}]}`)
+		equal(t, string(l.history("s.b")[0].Columns), `{"*":[{"source":0,"column":"day","indirect":true}],"loaded":[],`+
+			`"total":[{"source":0,"column":"amount"},{"source":0,"column":"kind","indirect":true},{"source":1,"column":"rate"}]}`)
 	})
 }
 
@@ -162,7 +162,7 @@ func TestLargeEventsAndStrangeFacetsKeepTheirLineage(t *testing.T) {
 	equal(t, ask[catalog.Reject](l, "rejects"), nil)
 
 	status, reply := l.post("/api/v1/lineage", event("START", "huge", 0, reads(numbered("s.%d", 400)...), writes(numbered("t.%d", 400)...)))
-	if status != http.StatusBadRequest || !strings.Contains(reply, "limit is 100000") {
+	if status != http.StatusBadRequest || !strings.Contains(reply, "more than 10000 pairs") {
 		t.Errorf("%d %s", status, reply)
 	}
 }

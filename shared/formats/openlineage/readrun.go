@@ -54,6 +54,7 @@ func (r *reducer) readHead(w *wireEvent, received lineage.Time) {
 		r.fail("eventType", "must be START, RUNNING, COMPLETE, ABORT, FAIL or OTHER")
 	}
 	facets := &w.Run.Facets.value
+	r.runTags = facets.Tags.value.Tags
 	r.Error = learn(r, either(facets.Error, facets.SparkError), errorOf)
 	r.Parent = learn(r, either(facets.Parent, facets.ParentRun), func(p wireParent) parent {
 		return parent{ID{clean(strings.ToLower(p.Run.ID)), jobOf(p.Job.wireName)}, locationOf(p.Job.Facets.value.Location.value).Version}
@@ -95,20 +96,25 @@ func (r *reducer) readJob(w *wireJob) {
 		upper := func(text string) string { return table.Clip(clean(strings.ToUpper(text))) }
 		return jobKind{upper(t.Integration), upper(t.Type), strings.EqualFold(t.Processing, "STREAMING")}
 	})
+	r.Owners = learn(r, facets.Owners, func(o wireOwnership) []string { return mapped(o.names(), clean) })
 	r.Location = learn(r, facets.Location, locationOf)
 	tagged := versionTag(facets.Tags.value)
 	if r.Kind.Value.Integration == spark && tagged != "" && r.Location.Value.Version == "" { // its listener reports no location
 		r.Location = fact[location]{r.stamp, location{r.Location.Value.URI, tagged}}
 	}
-	r.SQL = learn(r, facets.SQL, func(c wireCode) code { return codeOf("sql", c.Query) })
+	r.SQL = learn(r, facets.SQL, func(c wireCode) code {
+		query := codeOf("sql", c.Query)
+		query.Dialect = table.Clip(clean(c.Dialect))
+		return query
+	})
 	r.Source = learn(r, facets.Source, func(c wireCode) code { return codeOf(c.Language, c.Source) })
-	r.Lineage = learn(r, facets.Lineage, func(e wireEntries) map[string]feed { return r.entries(e, w.wireName) })
+	r.Lineage = learn(r, facets.Lineage, func(e wireEntries) map[string]derivation { return r.entries(e, w.wireName) })
 }
 
 func versionTag(w wireTags) string {
 	for _, tag := range w.Tags {
 		if strings.EqualFold(tag.Key, "version") {
-			return clean(tag.Value)
+			return clean(tag.value())
 		}
 	}
 	return ""
@@ -141,5 +147,8 @@ func codeOf(language, text string) code {
 		return code{}
 	}
 	sum := sha256.Sum256([]byte(text))
-	return code{table.Clip(clean(strings.ToLower(language))), table.ClipTo(text, catalog.MaxCode), hex.EncodeToString(sum[:6])}
+	return code{
+		Language: table.Clip(clean(strings.ToLower(language))), Hash: hex.EncodeToString(sum[:6]),
+		Text: table.ClipTo(text, catalog.MaxCode), Partial: len(text) > catalog.MaxCode,
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"etlog/shared/lineage"
+	"etlog/shared/lineage/metadata"
 	"etlog/shared/lineage/naming"
 	"etlog/shared/lineage/secret"
 	"etlog/shared/storage/table"
@@ -15,11 +16,14 @@ import (
 // A reducer turns an event into a Run, and keeps its first fault.
 type reducer struct {
 	*Run
-	stamp    stamp
-	names    map[wireName]string
-	datasets []string
-	symlinks [][2]string
-	err      *lineage.Error
+	stamp     stamp
+	names     map[wireName]string
+	datasets  []string
+	symlinks  []Symlink
+	runTags   []wireTag
+	facts     []metadata.Sheet
+	exposures []Exposure
+	err       *lineage.Error
 }
 
 func (r *reducer) fail(field, message string) {
@@ -65,48 +69,9 @@ func (r *reducer) name(w wireName) string {
 	return name
 }
 
-func (r *reducer) readDataset(field string, w *wireDataset) string {
-	name := r.name(w.wireName)
-	if name == "" {
-		r.fail(field+".name", "is required")
-	}
-	r.datasets = append(r.datasets, name)
-	for _, link := range w.Facets.value.Symlinks.value.Identifiers {
-		if other := r.name(link); other != "" && other != name {
-			r.symlinks = append(r.symlinks, [2]string{name, other})
-			r.addPrimary(other, name)
-		}
-	}
-	return name
-}
-
-func (r *reducer) readOutput(field string, w *wireDataset) {
-	facets := &w.Facets.value
-	o := &output{
-		Lineage: learn(r, facets.Lineage, func(l wireLineage) feed { return r.feed(l, nil) }),
-		Columns: learn(r, facets.Columns, func(l wireLineage) feed { return r.feed(l, nil) }),
-		Change:  learn(r, facets.Lifecycle, func(l wireLifecycle) change { return change{clean(strings.ToLower(l.Change)), r.name(l.Previous)} }),
-		View: learn(r, facets.Type, func(t wireType) bool {
-			return strings.EqualFold(t.Type, "VIEW") && !strings.Contains(strings.ToUpper(t.Subtype), "MATERIALIZED")
-		}),
-		Schema: learn(r, facets.Schema, func(s wireSchema) (columns []string) {
-			for _, f := range s.Fields {
-				columns = append(columns, table.ClipTo(f.Name, maxLabel))
-			}
-			return set(columns)
-		}),
-	}
-	o.View.merge(learn(r, facets.Model, func(m wireModel) bool { return m.Config.Materialized == "view" }))
-	// Producers send empty column lineage when they could not work it out.
-	if o.Columns.Value.Known && o.Columns.Value.sources() == nil {
-		o.Columns = fact[feed]{}
-	}
-	r.addOutput(r.readDataset(field, w), o)
-}
-
 // entries reads a job's `lineage` facet. Data that goes through a job comes from that job's own entry.
-func (r *reducer) entries(w wireEntries, own wireName) map[string]feed {
-	jobs, feeds := map[wireName][]wireInput{}, map[string]feed{}
+func (r *reducer) entries(w wireEntries, own wireName) map[string]derivation {
+	jobs, derivations := map[wireName][]wireInput{}, map[string]derivation{}
 	for _, e := range w.Entries {
 		if job := cmp.Or(e.wireName, own); strings.EqualFold(e.Type, "JOB") {
 			jobs[job] = append(jobs[job], e.Inputs...)
@@ -114,21 +79,21 @@ func (r *reducer) entries(w wireEntries, own wireName) map[string]feed {
 	}
 	for _, e := range w.Entries {
 		if target := r.name(e.wireName); target != "" && !strings.EqualFold(e.Type, "JOB") {
-			f := r.feed(e.wireLineage, func(job wireName) []wireInput { return jobs[cmp.Or(job, own)] })
-			feeds[target] = feed{true, sortWires(append(f.Wires, feeds[target].Wires...))}
+			f := r.derivation(e.wireLineage, func(job wireName) []wireInput { return jobs[cmp.Or(job, own)] })
+			derivations[target] = derivation{Known: true, Edges: sortEdges(append(f.Edges, derivations[target].Edges...))}
 		}
 	}
-	return feeds
+	return derivations
 }
 
-// feed reads the lineage of one dataset. inputsOf, if set, tells what a job read.
-func (r *reducer) feed(w wireLineage, inputsOf func(job wireName) []wireInput) feed {
-	f, followed := feed{Known: w.Inputs != nil || w.Dataset != nil || w.Fields != nil}, map[wireName]bool{}
+// derivation reads the lineage of one dataset. inputsOf, if set, tells what a job read.
+func (r *reducer) derivation(w wireLineage, inputsOf func(job wireName) []wireInput) derivation {
+	f, followed := derivation{Known: w.Inputs != nil || w.Dataset != nil || w.Fields != nil}, map[wireName]bool{}
 	var add func(column string, inputs []wireInput)
 	add = func(column string, inputs []wireInput) {
 		for _, in := range inputs {
 			if !strings.EqualFold(in.Type, "JOB") {
-				f.Wires = append(f.Wires, r.wire(column, in))
+				f.Edges = append(f.Edges, r.edge(column, in))
 			} else if inputsOf != nil && !followed[in.wireName] {
 				followed[in.wireName] = true
 				add("", inputsOf(in.wireName))
@@ -138,15 +103,15 @@ func (r *reducer) feed(w wireLineage, inputsOf func(job wireName) []wireInput) f
 	add("", slices.Concat(w.Inputs, w.Dataset))
 	for column, field := range w.Fields {
 		column = table.ClipTo(column, maxLabel)
-		f.Wires = append(f.Wires, wire{Column: column})
+		f.Edges = append(f.Edges, edge{Column: column})
 		add(column, slices.Concat(field.Inputs, field.InputFields))
 	}
-	f.Wires = sortWires(f.Wires)
+	f.Edges = sortEdges(f.Edges)
 	return f
 }
 
-func (r *reducer) wire(column string, in wireInput) wire {
-	w := wire{Source: r.name(in.wireName)}
+func (r *reducer) edge(column string, in wireInput) edge {
+	w := edge{Source: r.name(in.wireName)}
 	if w.Source == "" || in.Field == "" {
 		return w
 	}

@@ -16,12 +16,12 @@ type Report struct {
 
 type written struct {
 	sources map[string]bool
-	// wires is nil once there were too many, as paths with array indexes make them.
-	wires map[wire]bool
+	// edges is nil once there were too many, as paths with array indexes make them.
+	edges map[edge]bool
 	view  bool
 }
 
-const maxReportedWires = 100_000
+const maxReportedEdges = 100_000
 
 // Add takes in what a transaction says of the targets that wanted accepts.
 func (r *Report) Add(t *lineage.Transaction, wanted func(target string) bool) {
@@ -36,7 +36,7 @@ func (r *Report) Add(t *lineage.Transaction, wanted func(target string) bool) {
 		for _, to := range link.Ends[lineage.Target] {
 			if name := to.Place.Dataset; wanted(name) {
 				if r.targets[name] == nil {
-					r.targets[name] = &written{sources: map[string]bool{}, wires: map[wire]bool{}, view: t.Hop == lineage.View}
+					r.targets[name] = &written{sources: map[string]bool{}, edges: map[edge]bool{}, view: t.Hop == lineage.View}
 				}
 				r.targets[name].add(link, to.Place)
 			}
@@ -49,15 +49,15 @@ func (w *written) add(link lineage.Link, target *lineage.Place) {
 	for _, from := range link.Ends[lineage.Source] {
 		w.sources[from.Place.Dataset] = true
 		fields := from.Place.FieldNames()
-		if len(w.wires)+len(fields)*len(columns) > maxReportedWires {
-			w.wires = nil
+		if len(w.edges)+len(fields)*len(columns) > maxReportedEdges {
+			w.edges = nil
 		}
-		if link.Loose || w.wires == nil {
+		if link.Loose || w.edges == nil {
 			continue
 		}
 		for _, field := range fields {
 			for _, column := range columns {
-				w.wires[wire{from.Place.Dataset, field, column, link.Indirect}] = true
+				w.edges[edge{from.Place.Dataset, field, column, link.Indirect}] = true
 			}
 		}
 	}
@@ -79,7 +79,7 @@ func (r *Report) datasets() (inputs, outputs, entries []object) {
 		}
 		entry["inputs"] = direct
 		facets := object{}
-		if len(w.wires) > 0 {
+		if len(w.edges) > 0 {
 			entry["fields"] = w.fields("inputs", typed)
 			facets["columnLineage"] = facetOf("1-2-0/ColumnLineageDatasetFacet", object{"fields": w.fields("inputFields", nameOf)})
 		}
@@ -98,13 +98,13 @@ func (r *Report) datasets() (inputs, outputs, entries []object) {
 
 func (w *written) fields(key string, describe func(dataset string) object) map[string]map[string][]object {
 	fields := map[string]map[string][]object{}
-	for _, wire := range sortWires(slices.Collect(maps.Keys(w.wires))) {
-		input, label := describe(wire.Source), "DIRECT"
-		if wire.Indirect {
+	for _, edge := range sortEdges(slices.Collect(maps.Keys(w.edges))) {
+		input, label := describe(edge.Source), "DIRECT"
+		if edge.Indirect {
 			label = "INDIRECT"
 		}
-		input["field"], input["transformations"] = wire.Field, []object{{"type": label}}
-		fields[wire.Column] = map[string][]object{key: append(fields[wire.Column][key], input)}
+		input["field"], input["transformations"] = edge.Field, []object{{"type": label}}
+		fields[edge.Column] = map[string][]object{key: append(fields[edge.Column][key], input)}
 	}
 	return fields
 }

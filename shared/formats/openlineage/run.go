@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 
@@ -27,19 +26,26 @@ type Run struct {
 	First lineage.Time `json:"first"`
 	Last  lineage.Time `json:"last"`
 
-	End      fact[catalog.Status]   `json:"end,omitzero"`
-	Error    fact[catalog.RunError] `json:"error,omitzero"`
-	Kind     fact[jobKind]          `json:"kind,omitzero"`
-	Parent   fact[parent]           `json:"parent,omitzero"`
-	Location fact[location]         `json:"location,omitzero"`
-	SQL      fact[code]             `json:"sql,omitzero"`
-	Source   fact[code]             `json:"source,omitzero"`
-	Lineage  fact[map[string]feed]  `json:"lineage,omitzero"` // by target
+	End      fact[catalog.Status]        `json:"end,omitzero"`
+	Error    fact[catalog.RunError]      `json:"error,omitzero"`
+	Kind     fact[jobKind]               `json:"kind,omitzero"`
+	Owners   fact[[]string]              `json:"owners,omitzero"`
+	Parent   fact[parent]                `json:"parent,omitzero"`
+	Location fact[location]              `json:"location,omitzero"`
+	SQL      fact[code]                  `json:"sql,omitzero"`
+	Source   fact[code]                  `json:"source,omitzero"`
+	Lineage  fact[map[string]derivation] `json:"lineage,omitzero"` // by target
 
 	Inputs  []string           `json:"inputs,omitempty"`
 	Outputs map[string]*output `json:"outputs,omitempty"`
+	// Schemas holds the columns of datasets in their order, if the run has SQL that may need them.
+	Schemas map[string]fact[[]string] `json:"schemas,omitempty"`
 	// Primary maps a symlink to the name under which the run lists its dataset.
 	Primary map[string]string `json:"primary,omitempty"`
+}
+
+func newRun() *Run {
+	return &Run{Outputs: map[string]*output{}, Schemas: map[string]fact[[]string]{}, Primary: map[string]string{}}
 }
 
 type parent struct {
@@ -67,62 +73,23 @@ type code struct {
 	Language string `json:"language,omitempty"`
 	Text     string `json:"text,omitempty"`
 	Hash     string `json:"hash,omitempty"`
+	Dialect  string `json:"dialect,omitempty"`
+	// Partial says that the text was cut or masked, and so no longer tells its lineage.
+	Partial bool `json:"partial,omitzero"`
 }
 
 type output struct {
-	Lineage fact[feed]     `json:"lineage,omitzero"`
-	Columns fact[feed]     `json:"columns,omitzero"`
-	Schema  fact[[]string] `json:"schema,omitzero"`
-	Change  fact[change]   `json:"change,omitzero"`
-	View    fact[bool]     `json:"view,omitzero"`
+	Lineage fact[derivation] `json:"lineage,omitzero"`
+	Columns fact[derivation] `json:"columns,omitzero"`
+	Schema  fact[[]string]   `json:"schema,omitzero"`
+	Change  fact[change]     `json:"change,omitzero"`
+	View    fact[bool]       `json:"view,omitzero"`
 }
 
 type change struct {
 	Action string `json:"action,omitempty"`
 	// Previous is the name of a dataset before it was renamed.
 	Previous string `json:"previous,omitempty"`
-}
-
-// A feed is what made one dataset. If it is known and has no wires, nothing did.
-type feed struct {
-	Known bool   `json:"known,omitzero"`
-	Wires []wire `json:"wires,omitempty"`
-}
-
-// A wire leads from a source's field to a column. Without Column it leads to every one, without Field
-// it comes from the whole source, and without Source it only says that the column exists.
-type wire struct {
-	Source   string `json:"s,omitempty"`
-	Field    string `json:"f,omitempty"`
-	Column   string `json:"c,omitempty"`
-	Indirect bool   `json:"i,omitzero"`
-}
-
-// sortWires orders wires by source. Of two that differ only in their label, the direct one stays.
-func sortWires(wires []wire) []wire {
-	ends := func(a, b wire) int {
-		return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.Field, b.Field), cmp.Compare(a.Column, b.Column))
-	}
-	slices.SortFunc(wires, ends)
-	kept := wires[:0]
-	for _, w := range wires {
-		if last := len(kept) - 1; last >= 0 && ends(kept[last], w) == 0 {
-			kept[last].Indirect = kept[last].Indirect && w.Indirect
-		} else {
-			kept = append(kept, w)
-		}
-	}
-	return kept
-}
-
-// sources lists the datasets of sorted wires.
-func (f feed) sources() (names []string) {
-	for _, w := range f.Wires {
-		if w.Source != "" && (names == nil || names[len(names)-1] != w.Source) {
-			names = append(names, w.Source)
-		}
-	}
-	return names
 }
 
 // A stamp orders the events of a run: by time, and then an ending after any other.
@@ -154,12 +121,14 @@ func Merge(a, b *Run) *Run {
 	if a == nil || b == nil {
 		return cmp.Or(a, b)
 	}
-	r := &Run{ID: a.ID, First: min(a.First, b.First), Last: max(a.Last, b.Last), Outputs: map[string]*output{}, Primary: map[string]string{}}
+	r := newRun()
+	r.ID, r.First, r.Last = a.ID, min(a.First, b.First), max(a.Last, b.Last)
 	r.Inputs = set(slices.Concat(a.Inputs, b.Inputs))
 	for _, part := range [...]*Run{a, b} {
 		r.mergeEnd(part.End)
 		r.Error.merge(part.Error)
 		r.Kind.merge(part.Kind)
+		r.Owners.merge(part.Owners)
 		r.Parent.merge(part.Parent)
 		r.Location.merge(part.Location)
 		r.SQL.merge(part.SQL)
@@ -167,6 +136,9 @@ func Merge(a, b *Run) *Run {
 		r.Lineage.merge(part.Lineage)
 		for name, o := range part.Outputs {
 			r.addOutput(name, o)
+		}
+		for name, schema := range part.Schemas {
+			r.addSchema(name, schema)
 		}
 		for other, name := range part.Primary {
 			r.addPrimary(other, name)
@@ -197,52 +169,12 @@ func (r *Run) addOutput(name string, other *output) {
 	o.View.merge(other.View)
 }
 
+func (r *Run) addSchema(name string, other fact[[]string]) {
+	schema := r.Schemas[name]
+	schema.merge(other)
+	r.Schemas[name] = schema
+}
+
 func (r *Run) addPrimary(other, name string) {
 	r.Primary[other] = min(name, cmp.Or(r.Primary[other], name))
-}
-
-// MaxAncestors is how far up a version is looked for.
-const MaxAncestors = 16
-
-// Version returns the version of a run's script, given the run and then its ancestors: the first that one
-// of them declares, or else the hash of the code of the highest one that has any.
-func Version(line []*Run) (hash string) {
-	for _, r := range line {
-		if version := cmp.Or(r.Location.Value.Version, r.Parent.Value.Version); version != "" {
-			return version
-		}
-		hash = cmp.Or(r.code().Hash, hash)
-	}
-	return hash
-}
-
-func (r *Run) code() code { return cmp.Or(r.SQL.Value, r.Source.Value) }
-
-// script names what a person can run again. For a step, such as a node of Spark's plan, that is its parent.
-func (r *Run) script() string {
-	kind, parent := r.Kind.Value, r.Parent.Value.Job
-	planNode := kind.Integration == spark && kind.Type != "APPLICATION"
-	statement := (kind.Type == "SQL" || kind.Type == "QUERY") && strings.HasPrefix(r.Job.Name, parent.Name+".")
-	job := r.Job
-	if parent.Name != "" && (planNode || statement) {
-		job = parent
-	}
-	return cmp.Or(r.Location.Value.URI, job.String())
-}
-
-// Summary describes the run as the catalog lists it.
-func (r *Run) Summary(version string) catalog.Run {
-	s := catalog.Run{
-		Name: r.Name, Job: r.Job, Parent: r.Parent.Value.Name, ParentJob: r.Parent.Value.Job,
-		Status: cmp.Or(r.End.Value, catalog.Running), Error: r.Error.Value, Streaming: r.Kind.Value.Streaming,
-		Started: r.First.UTC(), Inputs: r.Inputs, Targets: r.targets(),
-		Script: lineage.Script{URI: r.script(), Version: version, Language: r.code().Language, Code: r.code().Text},
-	}
-	switch {
-	case s.Status != catalog.Running:
-		s.Ended = r.End.Time.UTC()
-	case r.Last > r.First:
-		s.LastEvent = r.Last.UTC()
-	}
-	return s
 }

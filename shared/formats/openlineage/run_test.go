@@ -70,8 +70,9 @@ func TestLaterFacetsTakeBackWhatEarlierOnesSaid(t *testing.T) {
 		event("COMPLETE", "1", 2, writesWith("s.out", columnLineage(column("x", field("s.a", "new")))), jobFacets(`"sql":{"query":"select 2"}`)),
 		event("OTHER", "1", 3, writesWith("s.out", columnLineage())),
 	}, func(l log) {
-		equal(t, l.stores("sources", "s.out", "column", "x"), list("s.a:new"))
-		equal(t, l.stores("targets", "s.b"), nil)
+		equal(t, l.stores("sources", "s.out", "column", "x"), list("s.a:new", "s.b"))
+		equal(t, l.stores("targets", "s.b", "column", "old"), list("s.out:x")) // as a filter, like all its columns
+		equal(t, strings.Contains(string(l.history("s.out")[0].Columns), "old"), false)
 		equal(t, list(l.history("s.out")[0].Script.Code, l.runs()[0].Script.Code), list("select 2", "select 2"))
 	})
 }

@@ -19,6 +19,8 @@ type draft struct {
 	Started   string              `json:"started,omitempty"`
 	Run       string              `json:"run,omitempty"`
 	Job       catalog.Job         `json:"job,omitzero"`
+	Ordinal   int                 `json:"ordinal,omitzero"`
+	Guessed   bool                `json:"guessed,omitzero"`
 	Hop       lineage.Hop         `json:"hop,omitempty"`
 	Action    string              `json:"action,omitempty"`
 	Script    lineage.Script      `json:"script"`
@@ -28,8 +30,9 @@ type draft struct {
 }
 
 type store struct {
-	Type    lineage.Type `json:"type,omitempty"`
-	Dataset string       `json:"dataset"`
+	Type      lineage.Type      `json:"type,omitempty"`
+	Dataset   string            `json:"dataset"`
+	MatchedOn map[string]string `json:"matched_on,omitempty"`
 }
 
 type origin struct {
@@ -54,17 +57,17 @@ func (r *Run) Transactions(version string) (lines []byte) {
 	if r.First < at {
 		d.Started = r.First.String()
 	}
-	for target, f := range r.feeds {
+	for w := range r.writes {
+		o := r.output(w.target)
 		if r.Job.Name == "" { // a dataset event: the dataset's own definition is the script
-			if !f.Known {
+			if !o.Lineage.Value.Known && !o.Columns.Value.Known {
 				continue
 			}
-			d.Script.URI = target
+			d.Script.URI = w.target
 		}
-		o := r.output(target)
-		d.Target.Dataset, d.Action = target, o.Change.Value.Action
+		d.Target.Dataset, d.Action, d.Guessed = w.target, o.Change.Value.Action, w.guessed
 		d.Hop = r.hop(o.View.Value || len(s.Targets) == 1 && createsView().MatchString(table.ClipTo(r.SQL.Value.Text, 4<<10)))
-		lines = d.appendTo(lines, r.wires(target, f))
+		lines = d.appendTo(lines, w.edges, w.matches)
 	}
 	return lines
 }
@@ -74,8 +77,9 @@ var createsView = sync.OnceValue(func() *regexp.Regexp {
 })
 
 func (r *Run) hop(view bool) lineage.Hop {
-	switch status := r.End.Value; {
-	case status == catalog.Failed, status == catalog.Aborted:
+	status := r.End.Value
+	switch {
+	case status.Bad():
 		return lineage.Failed
 	case r.Name != "" && status == "":
 		return lineage.Running
@@ -87,42 +91,65 @@ func (r *Run) hop(view bool) lineage.Hop {
 	return lineage.Written
 }
 
-// appendTo appends the transactions for some wires, halving them until they fit.
-func (d draft) appendTo(lines []byte, wires []wire) []byte {
-	const mostWires = 10_000
-	if len(wires) <= mostWires && len(feed{Wires: wires}.sources()) <= lineage.MaxPairs {
-		text := canonical(d.with(wires))
+// appendTo appends the transactions for some edges, halving them until they fit.
+func (d draft) appendTo(lines []byte, edges, matches []edge) []byte {
+	const mostEdges = 10_000
+	if len(edges) <= mostEdges && len(derivation{Edges: edges}.sources()) <= lineage.MaxPairs {
+		text := canonical(d.with(edges, matches))
 		switch {
-		case len(text) < lineage.MaxBytes, len(wires) < 2 && d.Script.Code == "":
+		case len(text) < lineage.MaxBytes, len(edges) < 2 && d.Script.Code == "":
 			return append(append(lines, text...), '\n')
-		case len(wires) < 2 || len(canonical(d.Script)) > lineage.MaxBytes/2:
+		case len(edges) < 2 || len(canonical(d.Script)) > lineage.MaxBytes/2:
 			d.Script.Code = table.ClipTo(d.Script.Code, len(d.Script.Code)/2)
-			return d.appendTo(lines, wires)
+			return d.appendTo(lines, edges, matches)
 		}
 	}
-	return d.appendTo(d.appendTo(lines, wires[:len(wires)/2]), wires[len(wires)/2:])
+	return d.appendTo(d.appendTo(lines, edges[:len(edges)/2], matches), edges[len(edges)/2:], matches)
 }
 
-func (d draft) with(wires []wire) draft {
+// with fills in the sources and columns of some sorted edges.
+func (d draft) with(edges, matches []edge) draft {
 	d.Columns = map[string][]origin{}
-	for _, w := range wires {
-		if n := len(d.Source); n == 0 || d.Source[n-1].Dataset != w.Source {
-			d.Source = append(d.Source, store{Dataset: w.Source})
+	indexes := map[string]int{}
+	for _, e := range edges {
+		if e.Source == "" {
+			d.Columns[e.Column] = []origin{}
+			d.Target.admit(e.Column)
+			continue
 		}
-		if i := len(d.Source) - 1; w.Field != "" {
-			d.Columns[w.Column] = append(d.Columns[w.Column], origin{i, w.Field, w.Indirect})
-			d.Source[i].admit(w.Field)
-			d.Target.admit(w.Column)
+		i, known := indexes[e.Source]
+		if !known {
+			i = len(d.Source)
+			indexes[e.Source] = i
+			d.Source = append(d.Source, store{Dataset: e.Source})
+		}
+		if e.Field != "" {
+			d.Columns[e.Column] = append(d.Columns[e.Column], origin{i, e.Field, e.Indirect})
+			d.Source[i].admit(e.Field)
+			d.Target.admit(e.Column)
+		}
+	}
+	for _, m := range matches {
+		if i, known := indexes[m.Source]; known {
+			d.Source[i].match(m.Field, m.Column)
 		}
 	}
 	return d
 }
 
+func (s *store) match(field, column string) {
+	if s.MatchedOn == nil {
+		s.MatchedOn = map[string]string{}
+	}
+	s.MatchedOn[field] = column
+}
+
 // admit gives the store a type that can have the column. A file is a table unless it is named as delimited
 // text, and even then if the column's name would be read as a position or a list.
 func (s *store) admit(column string) {
-	switch extension := strings.ToLower(path.Ext(s.Dataset)); {
-	case naming.FamilyOf(s.Dataset) == naming.Mongo:
+	extension := strings.ToLower(path.Ext(s.Dataset))
+	switch {
+	case naming.FamilyOf(s.Dataset) == naming.Mongo, column == lineage.Wildcard:
 	case s.Type != lineage.Relational && (extension == ".csv" || extension == ".tsv") &&
 		strings.ContainsFunc(column, unicode.IsLetter) && !strings.Contains(column, ","):
 		s.Type = lineage.Delimited

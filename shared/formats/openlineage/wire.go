@@ -36,13 +36,6 @@ type wireError struct {
 	Stack   string `json:"stackTrace"`
 }
 
-type wireTags struct {
-	Tags []struct {
-		Key   string `json:"key"`
-		Value string `json:"value"`
-	} `json:"tags"`
-}
-
 type wireJobType struct {
 	Processing  string `json:"processingType"`
 	Integration string `json:"integration"`
@@ -64,12 +57,13 @@ type wireParent struct {
 type wireJob struct {
 	wireName
 	Facets facet[struct {
-		Location facet[wireLocation] `json:"sourceCodeLocation"`
-		SQL      facet[wireCode]     `json:"sql"`
-		Source   facet[wireCode]     `json:"sourceCode"`
-		Lineage  facet[wireEntries]  `json:"lineage"`
-		Type     facet[wireJobType]  `json:"jobType"`
-		Tags     facet[wireTags]     `json:"tags"`
+		Location facet[wireLocation]  `json:"sourceCodeLocation"`
+		SQL      facet[wireCode]      `json:"sql"`
+		Source   facet[wireCode]      `json:"sourceCode"`
+		Lineage  facet[wireEntries]   `json:"lineage"`
+		Type     facet[wireJobType]   `json:"jobType"`
+		Owners   facet[wireOwnership] `json:"ownership"`
+		Tags     facet[wireTags]      `json:"tags"`
 	}] `json:"facets"`
 }
 
@@ -85,6 +79,7 @@ type wireCode struct {
 	Query    string `json:"query"`
 	Source   string `json:"sourceCode"`
 	Language string `json:"language"`
+	Dialect  string `json:"dialect"`
 }
 
 type wireDataset struct {
@@ -97,13 +92,45 @@ type wireDataset struct {
 		Type      facet[wireType]      `json:"datasetType"`
 		Model     facet[wireModel]     `json:"dbt_model"`
 		Symlinks  facet[struct {
-			Identifiers []wireName `json:"identifiers"`
+			Identifiers []wireSymlink `json:"identifiers"`
 		}] `json:"symlinks"`
+		wireDatasetFacts
 	}] `json:"facets"`
+	InputFacets  facet[wireUse] `json:"inputFacets"`
+	OutputFacets facet[wireUse] `json:"outputFacets"`
+}
+
+type wireSymlink struct {
+	wireName
+	Type string `json:"type"`
+}
+
+// wireUse holds the facets of one run's use of a dataset.
+type wireUse struct {
+	wireMeasures
+	Subset facet[struct {
+		Input  *wireSubset `json:"inputCondition"`
+		Output *wireSubset `json:"outputCondition"`
+	}] `json:"subset"`
+}
+
+type wireSubset struct {
+	Locations  []string `json:"locations"`
+	Partitions []struct {
+		Identifier string                    `json:"identifier"`
+		Dimensions map[string]jsontext.Value `json:"dimensions"`
+	} `json:"partitions"`
 }
 
 type wireSchema struct {
-	Fields []wireName `json:"fields"`
+	Fields []wireSchemaField `json:"fields"`
+}
+
+type wireSchemaField struct {
+	Name        string            `json:"name"`
+	Type        string            `json:"type"`
+	Description string            `json:"description"`
+	Fields      []wireSchemaField `json:"fields"`
 }
 
 type wireLifecycle struct {
@@ -124,12 +151,14 @@ type wireModel struct {
 
 // wireLineage reads both `lineage` and `columnLineage`, which differ only in their keys.
 type wireLineage struct {
-	Inputs  []wireInput `json:"inputs"`
-	Dataset []wireInput `json:"dataset"`
-	Fields  map[string]struct {
-		Inputs      []wireInput `json:"inputs"`
-		InputFields []wireInput `json:"inputFields"`
-	} `json:"fields"`
+	Inputs  []wireInput          `json:"inputs"`
+	Dataset []wireInput          `json:"dataset"`
+	Fields  map[string]wireField `json:"fields"`
+}
+
+type wireField struct {
+	Inputs      []wireInput `json:"inputs"`
+	InputFields []wireInput `json:"inputFields"`
 }
 
 type wireEntries struct {
@@ -142,11 +171,15 @@ type wireEntries struct {
 
 type wireInput struct {
 	wireName
-	Type            string `json:"type"`
-	Field           string `json:"field"`
-	Transformations []struct {
-		Type string `json:"type"`
-	} `json:"transformations"`
+	Type            string               `json:"type"`
+	Field           string               `json:"field"`
+	Transformations []wireTransformation `json:"transformations"`
+}
+
+type wireTransformation struct {
+	Type    string `json:"type"`
+	Subtype string `json:"subtype"`
+	Masking bool   `json:"masking"`
 }
 
 // Producers are not held to more than readers need. Keys match in any case, and in snake case.

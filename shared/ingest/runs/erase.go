@@ -52,7 +52,47 @@ func (rec *record) maskCode(erased func(string) bool, mask func(string) string) 
 	return catalog.ObsoleteKeys(before, after)
 }
 
-var errReported = errors.New("an OpenLineage run that names the dataset is still being reported")
+// Rewrite applies openlineage.Run.Rewrite to every stored run, and returns how many it changed. Their earlier text
+// stays only in replaced segments, which compaction deletes. After a crash, it is enough to call it again.
+func Rewrite(ctx context.Context, db table.DB, name, text func(string) string) (changed int, err error) {
+	renamed := func(dataset string) bool { return dataset != "" && name(dataset) != dataset }
+	stale := func(rec *record) bool {
+		return rec.Run.Rewrite(name, text) || rec.Rewritten || rec.RevisionState.Touches(renamed)
+	}
+	var ids []openlineage.ID
+	err = eachRecord(ctx, db, func(head table.Item, rec *record) error {
+		if head.Version > 0 && stale(rec) {
+			ids = append(ids, rec.Run.ID)
+		}
+		return nil
+	})
+	if err != nil || ids == nil {
+		return 0, err
+	}
+	err = revise(ctx, db, ids, func(rec *record) []table.Key {
+		version := openlineage.Version([]*openlineage.Run{rec.Run})
+		before := rec.Run.Summary(version)
+		rec.Run.Rewrite(name, text)
+		rec.Rewritten = true
+		return catalog.ObsoleteKeys(before, rec.Run.Summary(version))
+	})
+	if err != nil {
+		return 0, err
+	}
+	w := &writer{db: db, reject: alreadyRejected}
+	if err := w.write(ctx, ids); err != nil {
+		return 0, err
+	}
+	if err := dropBlobs(ctx, db, func(rec *record) bool { return rec.Run.Rewrite(name, text) }); err != nil {
+		return 0, err
+	}
+	return len(ids), revise(ctx, db, ids, func(rec *record) []table.Key {
+		rec.Rewritten = false
+		return rec.RevisionState.Drop(renamed)
+	})
+}
+
+var errReported = errors.New("an OpenLineage run that must be changed is still being reported")
 
 // revise changes records. It first deletes the items that each change returns, as nothing leads to those afterwards.
 func revise(ctx context.Context, db table.DB, ids []openlineage.ID, change func(*record) []table.Key) error {

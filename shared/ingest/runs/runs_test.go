@@ -88,3 +88,33 @@ func TestALargeRunKeepsOneBlob(t *testing.T) {
 		t.Errorf("the run takes %d partitions, want its item and one blob", count)
 	}
 }
+
+func TestRewritingLeavesNothingOfTheOldText(t *testing.T) {
+	db := tabletest.SQLite(t)
+	event, _ := openlineage.Read([]byte(`{"eventType":"FAIL","eventTime":1,"run":{"runId":"1","facets":{"errorMessage":{"message":"duplicate alice"}}},`+
+		`"job":{"name":"load","facets":{"sourceCode":{"sourceCode":"`+strings.Repeat("alice ", 100)+`"}}},`+
+		`"inputs":[{"namespace":"s3://b","name":"alice.csv"}],"outputs":[{"namespace":"s3://b","name":"alice.json"}]}`), 0)
+	must.Succeed(t, runs.Store(t.Context(), db, []openlineage.Event{event}, nil))
+	mask := func(text string) string { return strings.ReplaceAll(text, "alice", "someone") }
+	for _, want := range []int{1, 0} {
+		if changed := must.Value(runs.Rewrite(t.Context(), db, mask, mask)); changed != want {
+			t.Errorf("%d runs changed, want %d", changed, want)
+		}
+	}
+	must.Value(journal.Compact(t.Context(), db, 0))
+	var stored strings.Builder
+	for _, name := range table.Names {
+		must.Succeed(t, db.Sweep(t.Context(), name, "", func(item table.Item) error {
+			kind, _ := pack.KindOf(item.Partition)
+			if kind != pack.Dataset && kind != pack.ScriptVersion && kind != pack.ScriptFacts { // those are the caller's
+				value, _ := kind.Expand(item.Data)
+				blob, _ := kind.Expand(item.Data[min(1, len(item.Data)):])
+				fmt.Fprintf(&stored, "%v %s %s %s\n", item.Key, item.Data, value, blob)
+			}
+			return nil
+		}))
+	}
+	if strings.Contains(stored.String(), "alice") || !strings.Contains(stored.String(), "duplicate someone") {
+		t.Errorf("%q", stored.String())
+	}
+}

@@ -141,7 +141,7 @@ func (w *writer) publish(ctx context.Context, c cache, ids []openlineage.ID) err
 		rec.Versioned = rec.Versioned || version != ""
 		summaries[i] = rec.Run.Summary(version)
 		summaries[i].FailedChildren = rec.FailedChildren
-		revisions[i] = journal.NewRunRevision(id.String(), &rec.RevisionState, w.transactions(rec.Run, version), string(canonical(summaries[i])))
+		revisions[i] = journal.NewRunRevision(id.String(), &rec.RevisionState, w.parse(rec.Run.Transactions(version)), string(canonical(summaries[i])))
 	}
 	if err := c.save(ctx, w.db, ids); err != nil {
 		return err
@@ -154,6 +154,7 @@ func (w *writer) publish(ctx context.Context, c cache, ids []openlineage.ID) err
 		if revisions[i] != nil && !c[id].lost {
 			won = append(won, revisions[i])
 			batch.Set(summaries[i], c[id].RevisionState.Revision)
+			batch.Describe(c[id].Run.ScriptFacts())
 		}
 	}
 	return journal.Publish(ctx, w.db, won, &batch)

@@ -89,14 +89,18 @@ var fileExtensions = []string{
 
 // endsInFile tells the address of a file from that of a directory, which may have a dot too, as sales.db does.
 func (u uri) endsInFile(name string) bool {
-	extension := strings.ToLower(path.Ext(u.path))
 	switch {
 	case strings.HasSuffix("/"+u.path, "/"+strings.TrimLeft(name, "/")):
 		return true
 	case strings.HasPrefix(name, "part-"): // Spark writes export.csv/part-00000
 		return false
 	}
-	return slices.Contains(fileExtensions, extension)
+	return IsDataFile(u.path)
+}
+
+// IsDataFile reports whether a name ends as those of data files do.
+func IsDataFile(name string) bool {
+	return slices.Contains(fileExtensions, strings.ToLower(path.Ext(name)))
 }
 
 // Base returns the last part of an address's path, or "" if it ends in a directory.

@@ -44,10 +44,18 @@ var likenesses = []struct {
 	}},
 }
 
-// Twins finds the probable twins among names, in no order. A likeness that many names share says nothing.
-func (s *Set) Twins(names []string) []Twin {
+// Twins finds the probable twins among names, in no order, and adds the proposals that are still open.
+// A likeness that many names share says nothing.
+func (s *Set) Twins(names []string, proposals ...Alias) []Twin {
 	const most = 4
 	twins, paired := []Twin{}, map[Alias]bool{}
+	for _, p := range proposals {
+		a := Alias{Name: s.Main(p.Name), Dataset: s.Main(p.Dataset)}
+		if a.Name != a.Dataset && !paired[a] {
+			twins = append(twins, Twin{a, "an OpenLineage event gave one as a symlink of the other"})
+			paired[a], paired[Alias{Name: a.Dataset, Dataset: a.Name}] = true, true
+		}
+	}
 	for _, likeness := range likenesses {
 		alike := map[string][]string{}
 		for _, name := range names {

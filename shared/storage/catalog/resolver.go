@@ -80,8 +80,8 @@ func (res *Resolver) read(ctx context.Context, ranges []table.Range) error {
 	// Listing so many entries costs about as much as looking up one.
 	const few, entriesPerLookup = 64, 16
 	res.lookups += len(ranges)
-	if res.lookups > few && len(ranges) > 0 {
-		res.rest.Limit = entriesPerLookup * len(ranges)
+	for left := entriesPerLookup * len(ranges); res.lookups > few && left > 0; {
+		res.rest.Limit = left
 		pages, err := res.r.Query(ctx, *res.rest)
 		if err != nil {
 			return err
@@ -91,6 +91,7 @@ func (res *Resolver) read(ctx context.Context, ranges []table.Range) error {
 				return err
 			}
 		}
+		left -= len(pages[0].Items)
 		res.rest = pages[0].Rest
 		if res.rest == nil {
 			return nil

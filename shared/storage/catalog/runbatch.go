@@ -7,15 +7,17 @@ import (
 	"time"
 
 	"etlog/shared/lineage"
+	"etlog/shared/lineage/metadata"
 	"etlog/shared/storage/pack"
 	"etlog/shared/storage/table"
 )
 
 // RunBatch collects what a batch adds to the list of runs. The zero value is empty.
 type RunBatch struct {
-	runs map[table.Key]*storedRun
-	ties map[table.Key]tie
-	code map[string]string // by digest
+	runs  map[table.Key]*storedRun
+	ties  map[table.Key]tie
+	code  map[string]string // by digest
+	facts []metadata.Sheet
 }
 
 // MaxCode is how much of its code a run keeps.
@@ -106,8 +108,12 @@ func (r *RunBatch) Set(run Run, revision int64) {
 	}
 }
 
+// Describe enters what a run says of its script.
+func (r *RunBatch) Describe(sheet metadata.Sheet) { r.facts = append(r.facts, sheet) }
+
 // AddTo adds the changes that enter the batch in the catalog.
 func (r *RunBatch) AddTo(changes table.Changes) {
+	AddFacts(changes, r.facts)
 	for key, t := range r.ties {
 		changes[key] = insert(pack.RunLink, t, "")
 	}

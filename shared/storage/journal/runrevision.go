@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"time"
 
 	"etlog/shared/lineage"
@@ -76,11 +75,7 @@ func NewRunRevision(run string, state *RevisionState, txs []lineage.Transaction,
 	}
 	for f := range b.flows() {
 		f.encode() // which settles whether it keeps its edges
-		parts := []string{f.Script.URI, f.Script.Version, f.Script.Language, string(f.Hop), string(f.Types[0]), string(f.Types[1]), strconv.FormatBool(f.Overflow)}
-		for _, edge := range f.edges {
-			parts = append(parts, edge[:]...)
-		}
-		rev.flows[route{f.Datasets[0], f.Datasets[1], table.Digest(parts...)}] = f
+		rev.flows[f.route()] = f
 	}
 
 	digest := table.Digest(content...)
