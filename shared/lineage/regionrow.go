@@ -93,18 +93,25 @@ func (r *Region) MatchSharedKeys(logged Store) (m Match, known bool) {
 	if !r.SharesRevision(logged.Place) {
 		return Apart, true
 	}
-	asked, shared := r.RowValues(), 0
-	for column, value := range logged.RowValues() {
-		other, found := asked.Get(r.Dataset, column)
-		if !found {
-			continue
-		}
-		if keyText(other) != keyText(value) {
+	if r.Address != Row || logged.Address != Row {
+		return Overlaps, false
+	}
+	n := 0
+	for atom := range atoms(logged.Record) {
+		column := logged.keyColumns[n]
+		n++
+		i := slices.IndexFunc(r.keyColumns, func(asked string) bool { return r.sameColumn(asked, column) })
+		if i >= 0 && r.texts[i] != keyText(atom) {
 			return Apart, true
 		}
-		shared++
+		known = known || i >= 0
 	}
-	return Overlaps, shared > 0
+	return Overlaps, known
+}
+
+// sameColumn compares two quoted names as the place's system does.
+func (p *Place) sameColumn(a, b string) bool {
+	return a == b || strings.EqualFold(a, b) && naming.Fold(p.Dataset, unquote(raw(a))) == naming.Fold(p.Dataset, unquote(raw(b)))
 }
 
 // SplitRecords returns a store for each key of a list or line of some ranges, unless they are more than the most.

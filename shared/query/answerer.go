@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -61,32 +62,29 @@ func (a *answerer) explain() (emptied *write) {
 // seenWrites returns the writes that the readings saw, newest first and each once.
 // Those that `columns` says nothing of for the asked fields count only if there are no others.
 func (a *answerer) seenWrites() (seen, unmapped []*write) {
-	type key struct {
-		id    lineage.ID
-		index int
-	}
-	known := map[key]bool{}
 	for _, w := range a.found.all {
 		if w.Hop == lineage.Declared || w.Time > a.end().Add(a.slack) || !a.sees(w, w.store) {
 			continue
 		}
-		k := key{w.id(), w.index}
 		switch {
-		case known[k]:
 		case a.maps(w):
 			seen = append(seen, w)
 		case !w.is("update"):
 			unmapped = append(unmapped, w)
 		}
-		known[k] = true
 	}
-	slices.SortFunc(seen, newestFirst)
-	slices.SortFunc(unmapped, newestFirst)
-	return seen, unmapped
+	return distinctWrites(seen), distinctWrites(unmapped)
 }
 
+// distinctWrites sorts writes, newest first, and drops those that were stored twice.
+func distinctWrites(writes []*write) []*write {
+	slices.SortFunc(writes, newestFirst)
+	return slices.CompactFunc(writes, func(a, b *write) bool { return newestFirst(a, b) == 0 })
+}
+
+// newestFirst compares ids last, since they are dear to compute.
 func newestFirst(a, b *write) int {
-	if order := compareWrites(b, a); order != 0 {
+	if order := cmp.Or(compareWrites(b, a), b.key.Compare(a.key)); order != 0 {
 		return order
 	}
 	x, y := a.id(), b.id()
@@ -159,8 +157,7 @@ func (a *answerer) isTie(seen []*write) bool {
 		for _, other := range latest[i+1:] {
 			first, second := workOf(w.Transaction), workOf(other.Transaction)
 			ordered := first.precedes(second) || second.precedes(first)
-			onePiece := w.id() == other.id() || first == second && w.Run != "" && w.Ordinal != lineage.NoOrdinal
-			if w.Time != other.Time || ordered || onePiece || !other.finished() {
+			if w.Time != other.Time || ordered || w.piece() == other.piece() || !other.finished() {
 				continue
 			}
 			earlier := other.origination()

@@ -31,18 +31,42 @@ func neighbors(ctx context.Context, db table.DB, sel Selection, p Paging, side l
 	}
 	found := &storeSet{page: page}
 	return ask(ctx, db, sel, func(s *scope) (List[Store], error) {
-		if !s.inFlows() {
-			err = s.recordNeighbors(ctx, side, found)
-		} else {
+		switch {
+		case s.inFlows():
 			err = s.flowNeighbors(ctx, side, found)
+		case s.otherKey:
+			err = s.restatedNeighbors(ctx, side, found)
+		default:
+			err = s.recordNeighbors(ctx, side, found)
 		}
 		list := finish(page, neighbor.withExact)
+		if s.Region.Address == lineage.Row && !s.otherKey && len(s.loggedKeys()) > 1 {
+			s.notef("The rows of %s were also logged by other key columns. Only trace, why and impact follow those.", s.Region.Dataset)
+		}
 		list.Truncated = s.late
 		if sel.Region.HasRecords() {
 			list.Expiry = s.expiry(s.Region.Dataset)
 		}
 		return list, err
 	})
+}
+
+// restatedNeighbors answers for rows that are asked for by other columns than they were logged by.
+func (s *scope) restatedNeighbors(ctx context.Context, side lineage.Side, found *storeSet) error {
+	stores, lookedUp := s.byLoggedKeys(s.Region.Store)
+	if !lookedUp || len(stores) == 0 {
+		return s.recordNeighbors(ctx, side, found)
+	}
+	found.lookedUp = true
+	for _, store := range stores {
+		keyed := s.about(store)
+		keyed.trail = false
+		if err := keyed.recordNeighbors(ctx, side, found); err != nil {
+			return err
+		}
+		s.late = s.late || keyed.late
+	}
+	return nil
 }
 
 // A neighbor is a store in an answer. Of its spellings the one with the least precedence is shown,
@@ -73,6 +97,8 @@ func (n neighbor) withExact() Store {
 type storeSet struct {
 	*page[neighbor]
 	rank, first []byte
+	// lookedUp says that a lookup found the records whose neighbors these are.
+	lookedUp bool
 }
 
 func (s *storeSet) rankOf(store lineage.Store) []byte {
@@ -93,7 +119,7 @@ func (s *storeSet) add(c claim, t *lineage.Transaction) {
 		n.exact = n.exact || c.match == lineage.Inside
 		n.direct = n.direct || !c.indirect
 		n.Derived = c.Derived && (fresh || n.Derived)
-		n.LookedUp = c.LookedUp && (fresh || n.LookedUp)
+		n.LookedUp = (c.LookedUp || s.lookedUp) && (fresh || n.LookedUp)
 		return len(n.json)
 	})
 }

@@ -1,7 +1,6 @@
 package query
 
 import (
-	"slices"
 	"strings"
 
 	"etlog/shared/lineage"
@@ -199,8 +198,7 @@ func sumByScript(groups []*writeGroup) (sums []*writeGroup) {
 		byKey[k].add(g)
 	}
 	for _, g := range sums {
-		slices.SortFunc(g.writes, newestFirst)
-		g.writes = slices.CompactFunc(g.writes, func(a, b *write) bool { return newestFirst(a, b) == 0 })
+		g.writes = distinctWrites(g.writes)
 		switch {
 		case len(g.writes) < 2:
 		case g.writes[0].store.HasRecords() || g.writes[0].store.Dataset != g.writes[1].store.Dataset:

@@ -13,6 +13,7 @@ type write struct {
 	*lineage.Transaction
 	index int           // of the target, in Places
 	store lineage.Store // the target, under its main name
+	key   lineage.Key   // the first of its records
 	// fields has those that `columns` maps, or else the target's.
 	fields          *lineage.Place
 	replacesDataset bool
@@ -59,6 +60,7 @@ func (w *write) surrounds(other *write) bool {
 // writeOf returns the write of a target. It keeps the transaction, which must be a copy if it came from a search.
 func (s *scope) writeOf(t *lineage.Transaction, index int) *write {
 	w := &write{Transaction: t, index: index, store: s.main(t.Store(index)), failed: t.Hop == lineage.Failed}
+	w.key = w.store.Key()
 	w.fields = s.writtenFields(t.Form, index)
 	w.replacesDataset = s.replacesAll(w)
 	return w

@@ -76,14 +76,14 @@ func (a *answerer) groupAlone(writes []*write) (groups []*writeGroup) {
 		hop    lineage.Hop
 		sum    sumKind
 		action string
-		id     lineage.ID
+		piece  piece
 	}
-	byLikeness := map[likeness]*writeGroup{}
+	byLikeness, listed := map[likeness]*writeGroup{}, fewPieces(writes)
 	for _, w := range writes {
-		like := likeness{script: keyOfScript(w.Script), hop: w.hop(), sum: a.sumKindOf(w, len(writes))}
+		like := likeness{script: keyOfScript(w.Script), hop: w.hop(), sum: a.sumKindOf(w, listed)}
 		switch like.sum {
 		case notSummed:
-			like.id = w.id()
+			like.piece = w.piece()
 		case ofRuns:
 			like.action = w.Action
 		default:
@@ -108,7 +108,33 @@ func (a *answerer) groupAlone(writes []*write) (groups []*writeGroup) {
 	return groups
 }
 
-func (a *answerer) sumKindOf(w *write, writes int) sumKind {
+// A piece is equal for the transactions of one write. A client splits one that is too large, and gives all parts its time and ordinal.
+type piece struct {
+	by   work
+	time lineage.Time
+	id   lineage.ID
+}
+
+func (w *write) piece() piece {
+	if w.Run != "" && (w.Ordinal != lineage.NoOrdinal || !w.store.HasRecords()) {
+		return piece{by: workOf(w.Transaction), time: w.Time}
+	}
+	return piece{id: w.id()}
+}
+
+// fewPieces reports whether some writes are few enough to list.
+func fewPieces(writes []*write) bool {
+	pieces := map[piece]bool{}
+	for _, w := range writes {
+		pieces[w.piece()] = true
+		if len(pieces) > mostListedWrites {
+			return false
+		}
+	}
+	return true
+}
+
+func (a *answerer) sumKindOf(w *write, listed bool) sumKind {
 	_, grain := a.meetRecords(w.Store(w.index))
 	inFile := w.store.Dataset != a.Region.Dataset && a.datasets[w.Places[w.index].Dataset] == lineage.Inside
 	switch {
@@ -116,7 +142,7 @@ func (a *answerer) sumKindOf(w *write, writes int) sumKind {
 		return ofParts
 	case !w.store.HasRecords() && !w.replacesDataset:
 		return ofRuns
-	case writes <= mostListedWrites:
+	case listed:
 		return notSummed
 	case a.Region.RecordCount() > 1 || grain != sameKeys:
 		return ofParts

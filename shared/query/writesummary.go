@@ -60,13 +60,15 @@ func (g *writeGroup) summary(oneRecord bool) *WriteSummary {
 		by = counted(sum.Runs, "run") + " of " + by
 	}
 	switch {
+	case g.sum == ofParts && sum.Records > 0 && oneRecord && !g.exact:
+		sum.Text = "among " + counted(sum.Records, recordNoun(g.writes[0].store.Address)) + ", by " + by
 	case g.sum == ofParts && sum.Records > 0:
 		sum.Text = counted(sum.Records, recordNoun(g.writes[0].store.Address)) + ", by " + by
 	case g.sum == ofParts && len(files) > 1:
 		sum.Text = counted(len(files), "file") + ", by " + by
 	case oneRecord && g.sum == ofRuns && sum.Runs > 1:
 		sum.Text = "one of " + by
-	case g.sum == ofRuns && sum.Runs == sum.Writes:
+	case !g.writes[0].store.HasRecords() && sum.Runs == sum.Writes:
 		sum.Text = by
 	default:
 		sum.Text = counted(sum.Writes, "write") + ", by " + by

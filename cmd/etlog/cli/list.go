@@ -79,6 +79,7 @@ func (l *listing[T]) print(ctx context.Context, a *app, parameters url.Values) e
 		count += len(page.Items)
 		end.Next, end.ExpiredBefore = page.Next, page.ExpiredBefore
 		end.Truncated = end.Truncated || page.Truncated
+		end.Remarks = page.Remarks
 	}
 	if a.json {
 		closeJSON(out, end, count)

@@ -109,7 +109,9 @@ func describeRun(w *etlog.LastWrite) string {
 // describeSummary reads "written as 4,000 rows, by 2 runs of load.py from 2 files, 2024-03-04 02:00Z to 2024-03-05 02:00Z".
 func describeSummary(w *etlog.LastWrite) string {
 	joint, when := " by ", Moment(w.Timestamp)
-	if strings.Contains(w.Summary.Text, ", by ") {
+	if strings.HasPrefix(w.Summary.Text, "among ") {
+		joint = " "
+	} else if strings.Contains(w.Summary.Text, ", by ") {
 		joint = " as "
 	}
 	if first := Moment(w.Summary.First); first != when {
@@ -167,7 +169,7 @@ func describeNow(n *etlog.Node) string {
 func describeDoubts(n *etlog.Node) (lines []string) {
 	for i := range n.PerhapsSince {
 		w := &n.PerhapsSince[i]
-		line := "and perhaps since by " + describeRun(w)
+		line := "and was perhaps changed since by " + describeRun(w)
 		if w.Summary != nil {
 			line += ", the last of " + Plural(w.Summary.Writes, "write")
 		}
