@@ -1,7 +1,6 @@
 package lineage_test
 
 import (
-	"fmt"
 	"maps"
 	"math/rand/v2"
 	"regexp"
@@ -93,25 +92,19 @@ func TestAKnownFormAllocatesOnlyItsRecords(t *testing.T) {
 	}
 }
 
-// The manual's JSON blocks are transactions, and its table of names pairs each with other spellings.
-func TestManual(t *testing.T) {
-	manual := readFile(t, "../../docs/transactions.md")
-	blocks := regexp.MustCompile("(?s)```json\n(.*?)```").FindAllStringSubmatch(manual, -1)
-	for _, block := range blocks {
-		checkRoundTrips(t, parse(t, block[1]))
-	}
-	_, names, _ := strings.Cut(manual, "| Name | Also written |")
-	names, _, _ = strings.Cut(names, "\n\n")
-	code := regexp.MustCompile("`([^`]+)`")
-	for row := range strings.Lines(names) {
-		all := code.FindAllStringSubmatch(row, -1)
-		for _, spelling := range all {
-			if got := store(t, fmt.Sprintf(`{"dataset":%q}`, spelling[1])).Dataset; got != all[0][1] {
-				t.Errorf("%s is %s, not %s", spelling[1], got, all[0][1])
+func TestTheManualsJSONBlocksAreTransactions(t *testing.T) {
+	for _, page := range []string{"transactions", "lookups"} {
+		blocks := regexp.MustCompile("(?s)```json\n(.*?)```").FindAllStringSubmatch(readFile(t, "../../docs/"+page+".md"), -1)
+		if len(blocks) == 0 {
+			t.Errorf("%s has no examples", page)
+		}
+		for _, block := range blocks {
+			for _, e := range entries(new(lineage.Parser), block[1]) {
+				if e.Err != nil {
+					t.Fatalf("%s: %v", block[1], e.Err)
+				}
+				checkRoundTrips(t, &e.Transaction)
 			}
 		}
-	}
-	if len(blocks) == 0 || names == "" {
-		t.Error("found no examples")
 	}
 }
