@@ -127,7 +127,7 @@ func TestPipeLogsWhileItRunsAndNeverWaitsForTheLog(t *testing.T) {
 	go func() {
 		w := bufio.NewWriter(st.in)
 		for i := range count {
-			fmt.Fprintf(w, `{"id":%d}`, i+1)
+			fmt.Fprintf(w, `{"id":[%d]}`, i+1) // rows with such keys are not packed
 		}
 		_, _ = w.Flush(), st.in.Close()
 	}()

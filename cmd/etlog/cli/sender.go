@@ -20,6 +20,10 @@ type sink struct {
 // sink also serves a format that finds files itself: it needs only an input's path and time.
 func (s *sender) sink(in input) *sink { return &sink{s, in} }
 
+func (s *sink) AddRow(line int, head []byte, paths []string, values [][]byte) error {
+	return s.to.AddRow(head, paths, values, s.in.origin(line))
+}
+
 func (s *sink) Transaction(line int, text []byte) error { return s.to.Add(text, s.in.origin(line)) }
 func (s *sink) Reject(line int, reason string) error    { return s.to.Reject(reason, s.in.origin(line)) }
 func (s *sink) Warn(line int, message string)           { s.to.report.warn(s.in, line, message) }

@@ -18,6 +18,7 @@ import (
 
 	"etlog/shared/formats/avro"
 	"etlog/shared/formats/rows"
+	"etlog/shared/formats/rows/rowstest"
 )
 
 type object = map[string]any
@@ -80,6 +81,10 @@ type log struct {
 	transactions      []map[string]json.RawMessage
 	rejects, warnings []string
 	err               error
+}
+
+func (l *log) AddRow(line int, head []byte, paths []string, values [][]byte) error {
+	return l.Transaction(line, rowstest.Spell(head, paths, values))
 }
 
 func (l *log) Transaction(_ int, text []byte) error {

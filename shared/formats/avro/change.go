@@ -124,7 +124,7 @@ func (l *logger) log(c *cursor, s *Schema) error {
 	return l.Write(ch)
 }
 
-var wholeDataset = rows.NewShape(nil, nil)
+var wholeDataset = rows.NewColumnSet(nil, nil)
 
 // readSource fills in where the change was made. What a flag replaces stays visible as a further key.
 func (l *logger) readSource(ch *rows.Row) {

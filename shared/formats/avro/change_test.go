@@ -78,7 +78,7 @@ func TestKeys(t *testing.T) {
 	}
 	value := object{"a": 0, "FirstName": "x", "b_x0024": 2, "at": object{"city": "c", "zip": "038"}}
 	for _, c := range []struct{ properties, key, want string }{
-		{`"pks":["a","First-Name"],`, "", `{"a":0,"First-Name":"x"}`},
+		{`"pks":["a","First-Name"],`, "", `{"First-Name":"x","a":0}`},
 		{`"pks":{"py/set":["b_x0024"]},`, "", `{"b$":2}`},
 		{`"pks":["a"],`, "FirstName", `{"First-Name":"x"}`},
 		{`"pks":null,`, "", ""},

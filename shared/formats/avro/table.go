@@ -91,7 +91,7 @@ func newTable(t *datatype, key []string) (*table, error) {
 	for _, column := range tb.columns {
 		names = append(names, column.Name)
 	}
-	tb.row, tb.keyOnly = rows.NewShape(names, key), rows.NewShape(nil, key)
+	tb.row, tb.keyOnly = rows.NewColumnSet(names, key), rows.NewColumnSet(nil, key)
 	if tb.columns != nil {
 		types, err := json.Marshal(tb.columns)
 		tb.types = string(types)

@@ -22,12 +22,12 @@ const (
 
 var widening = fmt.Sprintf("the records have over %d different sets of fields, so a cell may be given a source where its record lacks the field", maxExact)
 
-// ColumnSets finds the shapes of one table's records, in bounded memory.
+// ColumnSets finds the column sets of one table's records, in bounded memory.
 type ColumnSets struct {
 	Key []string
 	// Always lists the columns that each record writes whether it has them or not.
 	Always []string
-	// Metadata, unless it is empty, starts the names that are no columns. A record of those alone has no shape.
+	// Metadata, unless it is empty, starts the names that are no columns. A record of those alone has no column set.
 	Metadata string
 
 	known map[string]*rows.ColumnSet // by a record's names, as they stand
@@ -39,14 +39,14 @@ type ColumnSets struct {
 	widenings int
 }
 
-// Of returns a record's shape. It warns once it stops being exact.
+// Of returns a record's column set. It warns once it stops being exact.
 func (s *ColumnSets) Of(record *Object, line int, to rows.Sink) *rows.ColumnSet {
 	s.names = s.names[:0]
 	for _, m := range record.members {
 		s.names = append(binary.AppendUvarint(s.names, uint64(len(m.name))), m.name...)
 	}
-	if shape, ok := s.known[string(s.names)]; ok {
-		return shape
+	if set, ok := s.known[string(s.names)]; ok {
+		return set
 	}
 	if s.known == nil {
 		s.known, s.exact, s.all = map[string]*rows.ColumnSet{}, map[string]*rows.ColumnSet{}, map[string]bool{}
@@ -71,7 +71,7 @@ func (s *ColumnSets) Of(record *Object, line int, to rows.Sink) *rows.ColumnSet 
 			return s.widened(columns)
 		}
 		s.include(columns)
-		s.exact[set] = rows.NewShape(columns, s.Key)
+		s.exact[set] = rows.NewColumnSet(columns, s.Key)
 	}
 	if len(s.known) < maxKnown {
 		s.known[string(s.names)] = s.exact[set]
@@ -79,7 +79,7 @@ func (s *ColumnSets) Of(record *Object, line int, to rows.Sink) *rows.ColumnSet 
 	return s.exact[set]
 }
 
-// widened returns a shape that covers some columns and all those before them.
+// widened returns a column set that covers some columns and all those before them.
 func (s *ColumnSets) widened(columns []string) *rows.ColumnSet {
 	isNew := func(name string) bool { return !s.all[name] }
 	if s.widenings > maxWidenings || s.wide != nil && !slices.ContainsFunc(columns, isNew) {
@@ -91,7 +91,7 @@ func (s *ColumnSets) widened(columns []string) *rows.ColumnSet {
 	} else {
 		s.include(columns)
 	}
-	s.wide = rows.NewShape(slices.Collect(maps.Keys(s.all)), s.Key)
+	s.wide = rows.NewColumnSet(slices.Collect(maps.Keys(s.all)), s.Key)
 	return s.wide
 }
 

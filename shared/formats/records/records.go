@@ -28,7 +28,7 @@ type Format struct {
 // Read writes a row for each record that has columns. The file, which may be empty, is the dataset that holds them.
 func (f Format) Read(ctx context.Context, r io.Reader, file string, w *rows.Writer) error {
 	in := &input{w: w, file: file, filename: f.Prefix + "filename", index: f.Prefix + "record_index"}
-	in.shapes = object.ColumnSets{Key: w.Key, Metadata: f.Prefix}
+	in.columnSets = object.ColumnSets{Key: w.Key, Metadata: f.Prefix}
 	return object.Each(r, func(e *object.Entry) error {
 		switch {
 		case e.Err != nil:
@@ -41,9 +41,9 @@ func (f Format) Read(ctx context.Context, r io.Reader, file string, w *rows.Writ
 }
 
 type input struct {
-	w      *rows.Writer
-	file   string
-	shapes object.ColumnSets
+	w          *rows.Writer
+	file       string
+	columnSets object.ColumnSets
 
 	filename, index string // the metadata that say where a record was read
 
@@ -52,7 +52,7 @@ type input struct {
 }
 
 func (in *input) write(line int, record *object.Object) error {
-	row := rows.Row{Line: line, ColumnSet: in.shapes.Of(record, line, in.w), Fields: record.Get}
+	row := rows.Row{Line: line, ColumnSet: in.columnSets.Of(record, line, in.w), Fields: record.Get}
 	if row.ColumnSet == nil {
 		return nil
 	}

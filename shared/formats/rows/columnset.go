@@ -1,8 +1,10 @@
 package rows
 
 import (
+	"bytes"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -11,21 +13,25 @@ import (
 
 // ColumnSet is what the rows of a table share, rendered once. It is immutable.
 type ColumnSet struct {
-	key       []string
-	keyNames  []string // quoted, each with its colon
-	copied    string   // `columns` for a row that has a source, as a JSON member behind a comma
-	unsourced string   // the same for one that has none
+	key      []string
+	keyNames []string // quoted, each with its colon
+	// The paths of the key's columns, for Sink.AddRow.
+	sourcePaths, targetPaths []string
+	copied                   string // `columns` for a row that has a source, as a JSON member behind a comma
+	unsourced                string // the same for one that has none
 	// positional says that a name would be read as positions, or as a list, among a line's columns.
 	positional bool
 }
 
-// NewShape describes rows whose columns are copied under the same names. The key may be empty.
-func NewShape(columns, key []string) *ColumnSet {
+// NewColumnSet describes rows whose columns are copied under the same names. The key may be empty.
+func NewColumnSet(columns, key []string) *ColumnSet {
 	s := new(ColumnSet)
 	for _, name := range key {
 		if !slices.Contains(s.key, name) {
 			s.key = append(s.key, name)
 			s.keyNames = append(s.keyNames, quote(name)+":")
+			s.sourcePaths = append(s.sourcePaths, "source.row."+name)
+			s.targetPaths = append(s.targetPaths, "target.row."+name)
 		}
 	}
 	var copied, unsourced []string
@@ -46,22 +52,36 @@ func NewShape(columns, key []string) *ColumnSet {
 	return s
 }
 
-// appendKey appends a row's key as a JSON member behind a comma, or else nothing and the name of a column without a value.
-func (s *ColumnSet) appendKey(dst []byte, field Fields) (_ []byte, missing string) {
+// A key is that of the row which is being written.
+type key struct {
+	member []byte   // as a JSON member behind a comma, or empty if there is none
+	values [][]byte // parts of member
+	// plain says that there is a key, of short values that the service is sure to take.
+	plain bool
+}
+
+// read takes a row's key, or else returns the name of a column without a value.
+func (k *key) read(s *ColumnSet, field Fields) (missing string) {
+	const longest = 256
+	k.member, k.values, k.plain = k.member[:0], k.values[:0], s.key != nil
 	if s.key == nil {
-		return dst, ""
+		return ""
 	}
-	start := len(dst)
-	dst = append(dst, `,"row":{`...)
+	k.member = append(k.member, `,"row":{`...)
 	for i, name := range s.key {
 		value := field(name)
 		if len(value) == 0 || string(value) == "null" {
-			return dst[:start], name
+			k.member, k.plain = k.member[:0], false
+			return name
 		}
-		dst = append(append(append(dst, s.keyNames[i]...), value...), ',')
+		k.member = append(append(k.member, s.keyNames[i]...), value...)
+		k.values = append(k.values, k.member[len(k.member)-len(value):])
+		k.member = append(k.member, ',')
+		nested := value[0] == '{' || value[0] == '['
+		k.plain = k.plain && !nested && len(value) <= longest && utf8.Valid(value) && !bytes.Contains(value, []byte(`\u`))
 	}
-	dst[len(dst)-1] = '}'
-	return dst, ""
+	k.member[len(k.member)-1] = '}'
+	return ""
 }
 
 func quote(text string) string { return string(appendQuote(nil, text)) }

@@ -12,8 +12,8 @@ type dataset struct {
 	family naming.Family
 	file   bool
 
-	document *dataset            // the same, for nested rows
-	shapes   map[*ColumnSet]bool // whose types it has been told
+	document   *dataset            // the same, for nested rows
+	columnSets map[*ColumnSet]bool // whose types it has been told
 }
 
 var fileName = regexp.MustCompile(`(?i)\.(jsonl?|ndjson|[ct]sv|avro|parquet|gz)$`)
@@ -38,15 +38,15 @@ func (d *dataset) asDocument() *dataset {
 	return d.document
 }
 
-// meets reports whether a shape is new to the dataset.
+// meets reports whether a column set is new to the dataset.
 func (d *dataset) meets(s *ColumnSet) bool {
-	if d.shapes[s] {
+	if d.columnSets[s] {
 		return false
 	}
-	if d.shapes == nil {
-		d.shapes = map[*ColumnSet]bool{}
+	if d.columnSets == nil {
+		d.columnSets = map[*ColumnSet]bool{}
 	}
-	d.shapes[s] = true
+	d.columnSets[s] = true
 	return true
 }
 

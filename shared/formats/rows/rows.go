@@ -5,6 +5,7 @@ package rows
 import (
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -12,7 +13,7 @@ import (
 type Job struct {
 	// Source may be nil: then rows come from their own File, if they have one. Target is required.
 	Source, Target *Template
-	// Key is the key that the user asks for. It is for the format to put it into its shapes.
+	// Key is the key that the user asks for. It is for the format to put it into its column sets.
 	Key                  []string
 	Script, Version, Run string
 	// Time is given to the rows that have none. If it is zero, each gets the time when it is written.
@@ -23,6 +24,9 @@ type Job struct {
 type Sink interface {
 	// Transaction logs a JSON object, and keeps no hold on it.
 	Transaction(line int, text []byte) error
+	// AddRow logs the transaction that is head with a value at each path, such as target.row.id. Those that
+	// share a head travel together. It keeps no hold on its arguments.
+	AddRow(line int, head []byte, paths []string, values [][]byte) error
 	// Reject reports input that cannot be logged. The reason is stored, so it must hold no record's values.
 	Reject(line int, reason string) error
 	// Warn reports that lineage is coarser than it could be. It drops a message that it has had before.
@@ -55,7 +59,7 @@ type Row struct {
 	RowID []byte
 	// Nested says that some columns are paths, which makes a document of any dataset.
 	Nested bool
-	// Types is the transaction's `column_types`. Only the first row of each shape and target carries them.
+	// Types is the transaction's `column_types`. Only the first row of each column set and target carries them.
 	Types string
 
 	// Unsourced marks a write that takes nothing from the source, such as a truncation.
@@ -96,7 +100,12 @@ type Writer struct {
 	clock     time.Time
 	clockText []byte
 
-	key, text []byte
+	key  key
+	text []byte
+	// What varies in the transaction that is being written.
+	paths         []string
+	values        [][]byte
+	ordinal, line []byte
 }
 
 // NewWriter starts on an input.
@@ -133,9 +142,7 @@ func (w *Writer) Write(row *Row) error {
 	if row.Nested {
 		source, target = source.asDocument(), target.asDocument()
 	}
-	var missing string
-	w.key, missing = row.ColumnSet.appendKey(w.key[:0], row.Fields)
-	if missing != "" {
+	if missing := w.key.read(row.ColumnSet, row.Fields); missing != "" {
 		w.Warn(row.Line, fmt.Sprintf("the key column %q is null or missing, so such records are logged at dataset level", missing))
 	}
 	if row.Staged && w.Source != nil {
@@ -182,12 +189,17 @@ func (w *Writer) sourceOf(row *Row) (*dataset, error) {
 // hop logs one transaction. The source may be nil.
 func (w *Writer) hop(row *Row, stamp Stamp, source, target *dataset) error {
 	if !stamp.time.Equal(w.clock) {
-		w.clock, w.clockText = stamp.time, stamp.time.UTC().AppendFormat(w.clockText[:0], time.RFC3339Nano)
+		w.clock = stamp.time
+		w.clockText = append(stamp.time.UTC().AppendFormat(append(w.clockText[:0], '"'), time.RFC3339Nano), '"')
 	}
-	text := w.text[:0]
-	text = append(text, w.head...)
-	text = append(append(text, `,"timestamp":"`...), w.clockText...)
-	text = strconv.AppendInt(append(text, `","ordinal":`...), stamp.ordinal, 10)
+	w.ordinal = strconv.AppendInt(w.ordinal[:0], stamp.ordinal, 10)
+	// A row that the service may reject travels alone, so that it takes no others with it.
+	alone := !w.key.plain || len(row.RowID) > 0 || stamp.time.Year() < 1970 || stamp.time.Year() > 2100
+	w.paths, w.values = w.paths[:0], w.values[:0]
+
+	text := append(w.text[:0], w.head...)
+	text = w.vary(text, alone, "timestamp", w.clockText)
+	text = w.vary(text, alone, "ordinal", w.ordinal)
 	if row.Action != "" {
 		text = appendQuote(append(text, `,"action":`...), row.Action)
 	}
@@ -198,15 +210,38 @@ func (w *Writer) hop(row *Row, stamp Stamp, source, target *dataset) error {
 		text = append(text, "[]"...)
 		columns = row.ColumnSet.unsourced
 	case source.file && row.FileLine > 0 && !row.ColumnSet.positional:
-		text = append(append(append(text, '{'), source.name...), `,"type":"delimited","line":`...)
-		text = append(strconv.AppendInt(text, int64(row.FileLine), 10), '}')
+		w.line = strconv.AppendInt(w.line[:0], int64(row.FileLine), 10)
+		text = append(append(append(text, '{'), source.name...), `,"type":"delimited"`...)
+		text = append(w.vary(text, alone, "source.line", w.line), '}')
 	default:
-		text = source.appendStore(text, w.key, row.RowID)
+		text = source.appendStore(text, w.varyKey(alone, row.ColumnSet.sourcePaths), row.RowID)
 	}
-	text = target.appendStore(append(text, `,"target":`...), w.key, nil)
+	text = target.appendStore(append(text, `,"target":`...), w.varyKey(alone, row.ColumnSet.targetPaths), nil)
 	if row.Types != "" && target.meets(row.ColumnSet) {
 		text = append(append(text, `,"column_types":`...), row.Types...)
 	}
 	w.text = append(append(append(text, columns...), row.Extra...), '}')
-	return w.Transaction(row.Line, w.text)
+	if alone {
+		return w.Transaction(row.Line, w.text)
+	}
+	return w.AddRow(row.Line, w.text, w.paths, w.values)
+}
+
+// vary adds a value that differs from row to row: to the text if the row travels alone, and else beside it.
+func (w *Writer) vary(text []byte, alone bool, path string, value []byte) []byte {
+	if !alone {
+		w.paths, w.values = append(w.paths, path), append(w.values, value)
+		return text
+	}
+	name := path[strings.LastIndexByte(path, '.')+1:]
+	return append(append(append(append(text, `,"`...), name...), `":`...), value...)
+}
+
+// varyKey does the same for the row's key, and returns what belongs in the text.
+func (w *Writer) varyKey(alone bool, paths []string) []byte {
+	if alone {
+		return w.key.member
+	}
+	w.paths, w.values = append(w.paths, paths...), append(w.values, w.key.values...)
+	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"etlog/shared/formats/rows"
+	"etlog/shared/formats/rows/rowstest"
 	"etlog/shared/lineage"
 )
 
@@ -41,7 +42,7 @@ func FuzzColumnNames(f *testing.F) {
 		var p page
 		w := newWriter(t, "snowflake://account/db.raw.t", &p)
 		for line := range 2 {
-			row := rows.Row{ColumnSet: rows.NewShape([]string{"id", a, b}, []string{"id"}), Fields: func(string) []byte { return []byte("1") }, File: "/in.jsonl", FileLine: line}
+			row := rows.Row{ColumnSet: rows.NewColumnSet([]string{"id", a, b}, []string{"id"}), Fields: func(string) []byte { return []byte("1") }, File: "/in.jsonl", FileLine: line}
 			if err := w.Write(&row); err != nil || p.rejects > 0 {
 				t.Fatal(err, p.rejects)
 			}
@@ -66,7 +67,7 @@ func BenchmarkRow(b *testing.B) {
 			columns = append(columns, fmt.Sprintf("column_%03d", i))
 		}
 		w := newWriter(b, "postgres://dw/dw.raw.users", &p)
-		row := rows.Row{ColumnSet: rows.NewShape(columns, []string{"id"}), Fields: func(string) []byte { return id }, File: "/in/users.avro"}
+		row := rows.Row{ColumnSet: rows.NewColumnSet(columns, []string{"id"}), Fields: func(string) []byte { return id }, File: "/in/users.avro"}
 		const count = 1_000
 		write := func() {
 			for p.body, row.Line = p.body[:0], 1; row.Line <= count; row.Line++ {
@@ -93,4 +94,8 @@ func BenchmarkRow(b *testing.B) {
 			})
 		}
 	}
+}
+
+func (p *page) AddRow(line int, head []byte, paths []string, values [][]byte) error {
+	return p.Transaction(line, rowstest.Spell(head, paths, values))
 }

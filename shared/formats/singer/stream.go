@@ -87,11 +87,11 @@ func (t *tap) recordMessage(s *stream, m *object.Entry) error {
 	if t.file != "" && t.w.Source == nil {
 		row.File, row.FileLine = t.file, m.Line
 	}
-	shapes := &s.records
+	columnSets := &s.records
 	if deleted := t.record.Get("_sdc_deleted_at"); deleted != nil && string(deleted) != `""` {
-		row.Action, shapes = "delete", &s.deletes
+		row.Action, columnSets = "delete", &s.deletes
 	}
-	row.ColumnSet = shapes.Of(&t.record, m.Line, t.w)
+	row.ColumnSet = columnSets.Of(&t.record, m.Line, t.w)
 	return t.load(s, &row, m.Get("version"))
 }
 
@@ -117,7 +117,7 @@ func (t *tap) batchMessage(s *stream, m *object.Entry) error {
 	if !ok || files == nil {
 		return t.w.Reject(m.Line, "the BATCH has no `manifest` that lists files")
 	}
-	row := rows.Row{Line: m.Line, ColumnSet: rows.NewShape(s.columns, nil), Fields: s.ofWhole, Action: "batch", Time: t.extracted(m), Staged: true}
+	row := rows.Row{Line: m.Line, ColumnSet: rows.NewColumnSet(s.columns, nil), Fields: s.ofWhole, Action: "batch", Time: t.extracted(m), Staged: true}
 	for _, file := range files {
 		row.File = file
 		if err := t.w.Write(&row); err != nil {

@@ -23,7 +23,7 @@ type versions struct {
 	waitingLine int
 }
 
-var whole = rows.NewShape(nil, nil)
+var whole = rows.NewColumnSet(nil, nil)
 
 func (t *tap) versionMessage(s *stream, m *object.Entry) error {
 	version := string(m.Get("version"))
