@@ -31,6 +31,8 @@ type Client struct {
 	HTTP *http.Client
 	// Plain sends bodies as they are, for when there is no network to spare.
 	Plain bool
+	// Databases lets why, trace, impact, sources and targets look rows up.
+	Databases []Database
 }
 
 // FromEnv returns the client of $ETLOG_URL, with the key in $ETLOG_KEY.
@@ -57,7 +59,7 @@ var defaultHTTP = &http.Client{Timeout: 2 * time.Minute}
 // Call sends a request to a route such as /v1/sources, and decodes the reply into out.
 // It tries again for some seconds while the service is away or overloaded.
 func (c *Client) Call(ctx context.Context, method, route string, query url.Values, body []byte, out any) error {
-	reply, err := c.fetch(ctx, method, route, query, body)
+	reply, err := c.ask(ctx, method, route, query, body)
 	if err != nil {
 		return err
 	}

@@ -45,7 +45,7 @@ type Page struct {
 
 // Page returns one page. The parameters are those of the list's route, such as dataset, row and cursor.
 func (c *Client) Page(ctx context.Context, list List, parameters url.Values) (page Page, err error) {
-	reply, err := c.fetch(ctx, http.MethodGet, "/v1/"+string(list), parameters, nil)
+	reply, err := c.ask(ctx, http.MethodGet, "/v1/"+string(list), parameters, nil)
 	// The standard library would take longer to cut a page into items than the service took to find them.
 	if err == nil && (jsonv2.Unmarshal(reply, &page, jsontext.AllowDuplicateNames(true)) != nil || page.Items == nil) {
 		err = errForeign

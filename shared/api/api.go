@@ -23,6 +23,8 @@ type Options struct {
 	SignIn *access.SignIn
 	// Patience is how long a request may take.
 	Patience time.Duration
+	// MCP, if set, makes the handler of /mcp from that of the other routes.
+	MCP func(api http.Handler) http.Handler
 	// Stored, if set, is told of each body once it is stored.
 	Stored func(accepted, rejected int)
 }
@@ -50,11 +52,14 @@ func New(db table.DB, options Options) http.Handler {
 	s.routeGraphs()
 	s.routeCatalog()
 	s.routeSummaries()
+	s.routeReview()
 	s.routeRuns()
 	s.routeState()
 	s.routeAliases()
 	s.routeKeys()
 	s.routeArchive()
+	s.routeExtracts()
+	s.routeMCP()
 	s.routeSite()
 	s.routeDescription()
 	if options.Keyless { // nobody is there to name

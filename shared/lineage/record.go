@@ -116,3 +116,16 @@ func (p *Place) Fits(record string) bool {
 	}
 	return p.Address != Row || strings.Count(record, "\n")+1 == len(p.keyColumns)
 }
+
+// RecordJSON returns the store's records as an object, such as {"row":{"id":38}}, or "" if it names none.
+func (s Store) RecordJSON() string {
+	var members []byte
+	if s.sheet != "" {
+		members = append(members, `,"sheet":`+s.sheet...)
+	}
+	members = s.appendRecord(members)
+	if members == nil {
+		return ""
+	}
+	return "{" + string(members[1:]) + "}"
+}

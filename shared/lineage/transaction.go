@@ -81,6 +81,23 @@ func (f *Form) On(side Side) []*Place {
 	return f.Places[from:to]
 }
 
+// WrittenFields returns the names of the fields that the form writes in the target at an index of Places.
+func (f *Form) WrittenFields(index int) (names []string) {
+	for _, link := range f.Links() {
+		for _, e := range link.Ends[Target] {
+			if e.Index != index || link.Indirect || link.Loose {
+				continue
+			}
+			if e.Place.IsWildcard() {
+				names = append(names, Wildcard)
+			} else {
+				names = append(names, e.Place.FieldNames()...)
+			}
+		}
+	}
+	return names
+}
+
 // Store returns the store at an index of Places.
 func (t *Transaction) Store(i int) Store { return Store{t.Places[i], t.Details[i]} }
 

@@ -39,6 +39,9 @@ func Runs(ctx context.Context, db table.DB, f RunFilter, p Paging) (List[catalog
 	versionSeen := f.Version == "" || p.Cursor != "" // a run that wrote nothing leaves its version out of the catalog
 	add := func(r catalog.Run, here bool, cursor string) bool {
 		r = r.Before(f.Started.Until)
+		if f.Run == "" {
+			r.Targets = nil // a list knows only some
+		}
 		versionSeen = versionSeen || strings.HasPrefix(r.Script.Version, f.Version)
 		size := len(r.Name) + len(r.Job.String()) + len(r.Script.URI) + len(r.Script.Code) + len(strings.Join(r.Targets, `","`)) +
 			len(strings.Join(r.Inputs, `","`)) + len(r.Error.Message) + len(r.Error.Stack)

@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"strings"
+
+	"etlog/clients/go/inprocess"
 
 	"github.com/spf13/cobra"
 
@@ -24,7 +24,8 @@ import (
 // A connection is the way to the log: a service's URL, or the database itself.
 type connection struct {
 	url, location string
-	db            table.DB // once opened
+	db            table.DB         // once opened
+	databases     []etlog.Database // for lookups
 }
 
 const defaultLocation = "etlog.db"
@@ -67,15 +68,16 @@ func (c *connection) client(ctx context.Context, create bool) (*etlog.Client, er
 		return nil, err
 	}
 	// No question may outlast the grace of compaction.
-	transport := inProcess{api.New(db, api.Options{Keyless: true, Patience: db.Grace() / 2})}
-	return &etlog.Client{URL: "http://localhost", HTTP: &http.Client{Transport: transport}, Plain: true}, nil
+	client := inprocess.Client(api.New(db, api.Options{Keyless: true, Patience: db.Grace() / 2}))
+	client.Databases = c.databases
+	return client, nil
 }
 
 func keyOfEnvironment() string { return strings.TrimSpace(os.Getenv("ETLOG_KEY")) }
 
 // remoteClient sends the key, or else the token that `etlog login` saved.
 func (c *connection) remoteClient(ctx context.Context) (client *etlog.Client, err error) {
-	client = &etlog.Client{URL: c.serviceURL(), Key: keyOfEnvironment()}
+	client = &etlog.Client{URL: c.serviceURL(), Key: keyOfEnvironment(), Databases: c.databases}
 	if client.Key == "" {
 		client.HTTP, err = login.HTTPClient(ctx, client.URL)
 	}
@@ -126,13 +128,4 @@ func (c *connection) close() error {
 		return nil
 	}
 	return c.db.Close()
-}
-
-// inProcess hands requests straight to a handler, so that --db and --url cannot differ.
-type inProcess struct{ handler http.Handler }
-
-func (t inProcess) RoundTrip(r *http.Request) (*http.Response, error) {
-	w := httptest.NewRecorder()
-	t.handler.ServeHTTP(w, r.Clone(r.Context()))
-	return w.Result(), nil
 }

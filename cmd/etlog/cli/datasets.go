@@ -10,31 +10,38 @@ import (
 
 	etlog "etlog/clients/go"
 	"etlog/shared/lineage"
+	"etlog/shared/query"
 	"etlog/shared/storage/catalog"
 )
 
 func (a *app) reviewCommands() []*cobra.Command {
 	return []*cobra.Command{
 		a.datasetsCommand(),
+		a.describeCommand(),
+		a.statusCommand(),
 		a.runsCommand(),
+		a.tagsCommand(),
+		a.tagCommand(),
+		a.untagCommand(),
+		a.checkCommand(),
 		a.rejectsCommand(),
 	}
 }
 
 func (a *app) datasetsCommand() *cobra.Command {
-	l := &listing[catalog.Dataset]{
-		list: etlog.Datasets, header: []string{"DATASET", "TYPE", "RECORDS BY", "COLUMNS"}, empty: "No dataset matches.",
-		rows: func(d catalog.Dataset) [][]string {
+	l := &listing[query.Dataset]{
+		list: etlog.Datasets, header: []string{"DATASET", "TYPE", "RECORDS BY", "COLUMNS", "MATCHED"}, empty: "No dataset matches.",
+		rows: func(d query.Dataset) [][]string {
 			by := strings.ReplaceAll(strings.Join(d.Records, ", "), `"`, "")
 			if d.Type == lineage.Spreadsheet && by == "line" { // its rows are lines to the index
 				by = "row"
 			}
-			return [][]string{{d.Name, string(d.Type), by, columnSummary(d)}}
+			return [][]string{{d.Name, string(d.Type), by, columnSummary(d), strings.Join(d.Matched, ", ")}}
 		},
 	}
 	var columns bool
 	cmd := &cobra.Command{
-		Use: "datasets [WORD]...", Short: "List datasets, or those whose name holds some words",
+		Use: "datasets [WORD]...", Short: "List datasets, or those whose name, columns, tags or owners hold some words",
 		Example: "  etlog datasets users\n  etlog datasets --prefix s3://landing/ --since 2024-03-05",
 	}
 	flags := windowFlags(cmd, "read or written")
@@ -66,7 +73,7 @@ func windowFlags(cmd *cobra.Command, dated string) *selection {
 }
 
 // columnRows lists a dataset's declared types, one to a row.
-func columnRows(d catalog.Dataset) (rows [][]string) {
+func columnRows(d query.Dataset) (rows [][]string) {
 	for _, c := range d.Columns {
 		rows = append(rows, []string{d.Name, c.Name, c.Type})
 	}
@@ -77,7 +84,7 @@ func columnRows(d catalog.Dataset) (rows [][]string) {
 }
 
 // columnSummary fits the start of that list into a cell.
-func columnSummary(d catalog.Dataset) string {
+func columnSummary(d query.Dataset) string {
 	var columns []string
 	for _, row := range columnRows(d) {
 		columns = append(columns, render.Join(" ", row[1:]...))

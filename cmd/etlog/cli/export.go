@@ -23,36 +23,50 @@ import (
 
 func (a *app) exportCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "export", Short: "Print the whole log as JSON Lines", Args: cobra.NoArgs,
-		Long: `Print the whole log as JSON Lines.
+		Use: "export", Short: "Print the whole log, to restore it or for other tools", Args: cobra.NoArgs,
+		Long: `Print the whole log, to restore it or for other tools.
 
 Formats:
   etlog        transactions, OpenLineage runs, aliases, rejects and Singer state, which ingest reads back
-  openlineage  events with the lineage of datasets and columns, for a data catalog`,
+  openlineage  events with the lineage of datasets and columns, for a data catalog
+  csv          the table that --table names, for a spreadsheet
+  parquet      the same, for a database`,
 		Example: `  etlog export | gzip > lineage.jsonl.gz
   etlog export --db etlog.db | etlog ingest --db dynamodb://etlog -
-  etlog export --format openlineage > events.jsonl`,
+  etlog export --format openlineage > events.jsonl
+  etlog export --format parquet --table column_edges > column_edges.parquet`,
 	}
-	format := choice(cmd, "format", "what to print", "etlog", "openlineage")
+	format := choice(cmd, "format", "what to print", "etlog", "openlineage", "csv", "parquet")
+	table := choice(cmd, "table", "the table to print as csv or parquet", "", "edges", "column_edges", "runs", "records")
 	cmd.RunE = runs(func(ctx context.Context, _ []string) error {
+		tabular := *format == "csv" || *format == "parquet"
+		switch {
+		case tabular != (*table != ""):
+			return usagef("--table goes with --format csv or parquet, which need it")
+		case *format == "parquet" && isTerminal(a.stdout):
+			return usagef("a terminal cannot show Parquet: add > FILE")
+		}
 		client, err := a.client(ctx, existing)
 		if err != nil {
 			return err
 		}
 		out := bufio.NewWriterSize(a.stdout, 256<<10)
-		if *format == "openlineage" {
-			err = exportEvents(ctx, client, out)
-		} else {
-			err = export(ctx, client, out, isTerminal(a.stdout))
+		switch {
+		case tabular:
+			err = tableExports[*table](ctx, client, *table, *format, out, isTerminal(a.stdout))
+		case *format == "openlineage":
+			err = exportLines(ctx, client, "events", out, isTerminal(a.stdout))
+		default:
+			err = exportLines(ctx, client, etlog.Export, out, isTerminal(a.stdout))
 		}
 		return cmp.Or(err, out.Flush())
 	})
 	return cmd
 }
 
-func export(ctx context.Context, client *etlog.Client, out *bufio.Writer, terminal bool) error {
-	printed := recent{seeds: [...]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}}
-	for page, err := range client.Pages(ctx, etlog.Export, nil) {
+func exportLines(ctx context.Context, client *etlog.Client, list etlog.List, out *bufio.Writer, terminal bool) error {
+	printed := newRecent()
+	for page, err := range client.Pages(ctx, list, nil) {
 		for i := 0; i < len(page.Items) && err == nil; i++ {
 			if line := page.Items[i]; printed.add(line) {
 				if terminal {
@@ -74,6 +88,10 @@ func export(ctx context.Context, client *etlog.Client, out *bufio.Writer, termin
 type recent struct {
 	seeds      [2]maphash.Seed
 	old, young map[[2]uint64]struct{}
+}
+
+func newRecent() *recent {
+	return &recent{seeds: [...]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}}
 }
 
 // add reports whether a line is new.
@@ -103,7 +121,8 @@ func (s *sender) restore(ctx context.Context, body []byte) (rest []byte, err err
 	for _, at := range entryStart.FindAllIndex(body, -1) {
 		decoder := jsontext.NewDecoder(bytes.NewBuffer(body[at[0]:]))
 		value, err := decoder.ReadValue()
-		if value = value.Clone(); at[0] < done || err != nil || value.Compact() != nil || !archive.IsEntry(value) {
+		value = value.Clone()
+		if at[0] < done || err != nil || value.Compact() != nil || !archive.IsEntry(value) {
 			continue
 		}
 		end := at[0] + int(decoder.InputOffset())

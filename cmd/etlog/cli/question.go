@@ -14,13 +14,14 @@ import (
 
 func (a *app) askCommands() []*cobra.Command {
 	return []*cobra.Command{
-		a.sourcesCommand(),
-		a.targetsCommand(),
+		a.withLookups(a.sourcesCommand()),
+		a.withLookups(a.targetsCommand()),
 		a.recordsCommand(),
 		a.historyCommand(),
-		a.traceCommand(),
-		a.whyCommand(),
-		a.impactCommand(),
+		a.withLookups(a.traceCommand()),
+		a.withLookups(a.whyCommand()),
+		a.withLookups(a.impactCommand()),
+		a.mcpCommand(),
 	}
 }
 

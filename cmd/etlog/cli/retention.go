@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	etlog "etlog/clients/go"
+
 	"etlog/cmd/etlog/render"
 
 	"github.com/spf13/cobra"
@@ -84,6 +86,6 @@ func (a *app) setRetention(ctx context.Context, db table.DB, period time.Duratio
 
 func (a *app) noteExpiry(before time.Time) {
 	if !before.IsZero() && !a.json {
-		a.notef("Record detail from before %s has expired.", before.Format("2006-01-02 15:04:05Z"))
+		a.notef("%s", render.Notes(etlog.Remarks{}, before)[0])
 	}
 }

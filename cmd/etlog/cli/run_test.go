@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"etlog/clients/mcp"
+
 	"etlog/shared/testing/must"
 
 	"github.com/google/go-cmp/cmp"
@@ -44,7 +46,7 @@ func (s shell) remote() shell {
 	_, key, err := catalog.CreateKey(s.Context(), db, catalog.Admin, "")
 	must.Succeed(s.T, err)
 	s.Setenv("ETLOG_KEY", key)
-	server := httptest.NewServer(api.New(db, api.Options{}))
+	server := httptest.NewServer(api.New(db, api.Options{MCP: mcp.Handler}))
 	s.Cleanup(server.Close)
 	s.flags = []string{"--url", server.URL}
 	return s

@@ -11,6 +11,8 @@ import (
 	"os"
 	"time"
 
+	"etlog/clients/mcp"
+
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
@@ -86,7 +88,7 @@ func (s *service) run(ctx context.Context, a *app) error {
 	}
 	keyless := !s.requireKeys && signIn == nil && listener.Addr().(*net.TCPAddr).IP.IsLoopback()
 	server := &http.Server{
-		Handler:           api.New(db, api.Options{Keyless: keyless, SignIn: signIn, Patience: patience}),
+		Handler:           api.New(db, api.Options{Keyless: keyless, SignIn: signIn, Patience: patience, MCP: mcp.Handler}),
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: patience, IdleTimeout: 2 * time.Minute,
 	}
 	a.notef("Serving on http://%s", listener.Addr())

@@ -7,8 +7,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	etlog "etlog/clients/go"
+	"etlog/cmd/etlog/render"
 
 	"etlog/shared/query"
 	"etlog/shared/storage/catalog"
@@ -16,18 +18,8 @@ import (
 
 // remark prints what a reply says beside its answer.
 func (a *app) remark(r etlog.Remarks) {
-	for _, note := range r.Notes {
+	for _, note := range render.Notes(r, time.Time{}) {
 		a.notef("%s", note)
-	}
-	for _, u := range r.Unknown {
-		switch {
-		case len(u.Near) > 0:
-			a.notef("No %s is known as %s. Did you mean %s?", u.Kind, u.Name, strings.Join(u.Near, " or "))
-		case len(u.Logged) > 0:
-			a.notef("No %s is known as %s. The log names %s.", u.Kind, u.Name, strings.Join(u.Logged, ", "))
-		default:
-			a.notef("No %s is known as %s.", u.Kind, u.Name)
-		}
 	}
 }
 

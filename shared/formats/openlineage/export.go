@@ -31,7 +31,7 @@ func (r *Report) RunEvents(run catalog.Run) []byte {
 	e := r.event("RunEvent", job, run.Script, run.Started)
 	e["eventType"], e["run"] = "START", object{"runId": runID(run.Name, job), "facets": facets}
 	lines := append(canonical(e), '\n')
-	if run.Status == catalog.Running {
+	if run.Status == catalog.Running || run.Status == catalog.Abandoned {
 		return lines
 	}
 	e["eventType"], e["eventTime"] = "COMPLETE", run.Ended

@@ -3,6 +3,7 @@ package gateway
 
 import (
 	"context"
+	"net/http"
 	"os"
 	"time"
 
@@ -17,13 +18,13 @@ import (
 // patience leaves time to reply before a gateway gives up, at 29 or 30 seconds.
 const patience = 25 * time.Second
 
-// Handler answers the events of both kinds of API.
-func Handler(env function.Env) (function.Handler[*Event, events.APIGatewayProxyResponse], error) {
+// Handler answers the events of both kinds of API. The second argument is api.Options.MCP.
+func Handler(env function.Env, mcp func(http.Handler) http.Handler) (function.Handler[*Event, events.APIGatewayProxyResponse], error) {
 	signIn, err := access.ReadSignIn(os.Getenv)
 	if err != nil {
 		return nil, err
 	}
-	handler := api.New(env.DB, api.Options{SignIn: signIn, Patience: patience, Stored: func(accepted, rejected int) {
+	handler := api.New(env.DB, api.Options{SignIn: signIn, Patience: patience, MCP: mcp, Stored: func(accepted, rejected int) {
 		env.Metrics.Emit(telemetry.Values{telemetry.Accepted: float64(accepted), telemetry.Rejected: float64(rejected)})
 	}})
 	return func(ctx context.Context, event *Event) (events.APIGatewayProxyResponse, error) {

@@ -39,7 +39,7 @@ func newService(t *testing.T) service {
 	var err error
 	_, s.key, err = catalog.CreateKey(t.Context(), s.db, catalog.Admin, "")
 	must.Succeed(t, err)
-	s.handle, err = gateway.Handler(function.Env{DB: s.db, Metrics: telemetry.NewMetrics(io.Discard, "test")})
+	s.handle, err = gateway.Handler(function.Env{DB: s.db, Metrics: telemetry.NewMetrics(io.Discard, "test")}, nil)
 	must.Succeed(t, err)
 	return s
 }

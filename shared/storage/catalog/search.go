@@ -68,14 +68,7 @@ func columnsOf(f *lineage.Form, index int) (names []string) {
 	if t := f.Places[index].Type; t != lineage.Relational && t != lineage.Delimited {
 		return nil // the paths of documents are without number
 	}
-	for _, link := range f.Links() {
-		for _, e := range link.Ends[lineage.Target] {
-			if e.Index == index {
-				names = append(names, e.Place.FieldNames()...)
-			}
-		}
-	}
-	return names
+	return f.WrittenFields(index)
 }
 
 // editWords is the change that passes an entry's words through edit.

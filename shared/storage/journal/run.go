@@ -198,7 +198,6 @@ func (r *Reader) whole(ctx context.Context, next []runPart) (map[string]catalog.
 	crowded, err := r.crowdedParts(ctx, names)
 	whole := map[string]catalog.Run{}
 	for _, run := range catalog.Joined(append(listed, crowded...)) {
-		run.Targets = nil
 		whole[run.Cursor()] = run
 	}
 	return whole, err

@@ -1,0 +1,243 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"etlog/shared/lineage"
+	"etlog/shared/lineage/metadata"
+	"etlog/shared/storage/catalog"
+	"etlog/shared/storage/table"
+)
+
+// Proposal says what some jobs will do after a change.
+type Proposal struct {
+	// Scripts, unless it is empty, is a pattern with * of all scripts that the proposal stands for.
+	Scripts string
+
+	forms   []*lineage.Form
+	pattern *regexp.Regexp
+}
+
+// Add enters one of the proposal's transactions. They count in the order in which they are added.
+func (p *Proposal) Add(t *lineage.Transaction) {
+	if len(p.forms) == 0 || p.forms[len(p.forms)-1] != t.Form {
+		p.forms = append(p.forms, t.Form)
+	}
+}
+
+// A proposedTable is what a proposal makes of one dataset.
+type proposedTable struct {
+	dropped bool
+	// defined says that the proposal gives all its columns, whoever else writes it.
+	defined bool
+	// open says that some of its columns are not known, as behind a * without a schema.
+	open    bool
+	columns []string
+	scripts map[string]bool
+}
+
+// CheckProposal finds what would break if a proposal took the place of its scripts' current lineage.
+func CheckProposal(ctx context.Context, db table.DB, p *Proposal) (Verdict, error) {
+	return open(ctx, db, Selection{Window: lineage.Always}, func(v *view) (Verdict, error) {
+		c := &proposalCheck{breakage: newBreakage(v, nil), Proposal: p, tables: map[string]*proposedTable{}}
+		for _, f := range p.forms {
+			c.enter(f)
+		}
+		if err := c.findDropped(ctx); err != nil {
+			return Verdict{}, err
+		}
+		if err := c.findReaders(ctx, c.stays); err != nil {
+			return Verdict{}, err
+		}
+		c.findOwnReaders()
+		return c.verdict(ctx)
+	})
+}
+
+type proposalCheck struct {
+	*breakage
+	*Proposal
+	tables map[string]*proposedTable // by main name
+}
+
+func (c *proposalCheck) enter(f *lineage.Form) {
+	for i := f.Sources; i < len(f.Places); i++ {
+		name := c.resolver.Aliases.Main(f.Places[i].Dataset)
+		t, action := c.tables[name], strings.ToLower(f.Action)
+		defines := f.Hop == lineage.View || slices.Contains([]string{"create", "replace", "drop"}, action)
+		if t == nil || defines {
+			t = &proposedTable{dropped: action == "drop", defined: defines, scripts: map[string]bool{}}
+			c.tables[name] = t
+		}
+		t.scripts[f.Script.URI] = true
+		for _, declared := range f.ColumnTypes {
+			t.columns = append(t.columns, declared.Name)
+		}
+		written := f.WrittenFields(i)
+		t.open = t.open || f.ColumnTypes == nil && (written == nil && defines || slices.Contains(written, lineage.Wildcard))
+		t.columns = append(t.columns, written...)
+	}
+}
+
+// stays reports whether a current hop is outside of what the proposal describes anew.
+func (c *proposalCheck) stays(h CurrentHop) bool {
+	t := c.tables[h.Far.Dataset]
+	return t == nil || !t.defined && !t.scripts[h.Script.URI] && !c.standsFor(h.Script.URI)
+}
+
+func (p *Proposal) standsFor(script string) bool {
+	if p.pattern == nil {
+		p.pattern = regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(p.Scripts, "")), `\*`, ".*") + "$")
+	}
+	return p.Scripts != "" && p.pattern.MatchString(script)
+}
+
+// findDropped finds the datasets and columns that the current graph has, and the proposal has not.
+func (c *proposalCheck) findDropped(ctx context.Context) error {
+	names := slices.Sorted(maps.Keys(c.tables))
+	abandoned, err := c.otherTargets(ctx)
+	if err != nil {
+		return err
+	}
+	profiles, err := c.profiles(ctx, slices.Concat(names, abandoned))
+	if err != nil {
+		return err
+	}
+	for _, name := range abandoned {
+		if c.tables[name] == nil && c.ownsLastWriter(profiles[name], nil) {
+			c.tables[name] = &proposedTable{dropped: true, defined: true}
+			c.dropped = append(c.dropped, Column{Dataset: name})
+		}
+	}
+	var narrowed []string
+	for _, name := range names {
+		t := c.tables[name]
+		switch {
+		case t.dropped:
+			c.dropped = append(c.dropped, Column{Dataset: name})
+		case !t.open && t.columns != nil && (t.defined || c.ownsLastWriter(profiles[name], t.scripts)):
+			narrowed = append(narrowed, name)
+		}
+	}
+	return c.findDroppedColumns(ctx, narrowed, profiles)
+}
+
+// otherTargets lists the datasets that the proposal's scripts have ever written, and that it does not write.
+func (c *proposalCheck) otherTargets(ctx context.Context) ([]string, error) {
+	if c.Scripts == "" {
+		return nil, nil
+	}
+	found := map[string]bool{}
+	err := catalog.Versions(ctx, c.r, "", func(v catalog.Version) bool {
+		if name := c.resolver.Aliases.Main(v.Target); c.tables[name] == nil && c.standsFor(v.Script) {
+			found[name] = true
+		}
+		return true
+	})
+	return slices.Sorted(maps.Keys(found)), err
+}
+
+// ownsLastWriter reports whether the script that last wrote or defined a dataset is one of the proposal's.
+func (c *proposalCheck) ownsLastWriter(p *profile, scripts map[string]bool) bool {
+	last, owned := lineage.Never, false
+	for uri, w := range p.writers {
+		isOwn := scripts[uri] || c.standsFor(uri)
+		if w.last > last || w.last == last && isOwn {
+			last, owned = w.last, isOwn
+		}
+	}
+	return owned
+}
+
+// findDroppedColumns compares the columns that some datasets have now with the proposed ones. A column that was
+// ever logged counts if the latest schema lists it, or if the current graph writes or reads it by name.
+func (c *proposalCheck) findDroppedColumns(ctx context.Context, names []string, profiles map[string]*profile) error {
+	missing, err := c.missingColumns(ctx, names)
+	if err != nil {
+		return err
+	}
+	sources, err := c.columnHops(ctx, missing, true)
+	if err != nil {
+		return err
+	}
+	targets, err := c.columnHops(ctx, missing, false)
+	if err != nil {
+		return err
+	}
+	for i, column := range missing {
+		inSchema := slices.ContainsFunc(profiles[column.Dataset].facts.Get(metadata.Columns).Values, func(name string) bool {
+			return Column{column.Dataset, name}.folded() == column.folded()
+		})
+		read := slices.ContainsFunc(targets[i], func(h CurrentHop) bool { return !h.Coarser })
+		if inSchema || read || slices.ContainsFunc(sources[i], CurrentHop.copiesColumn) {
+			c.dropped = append(c.dropped, column)
+		}
+	}
+	return nil
+}
+
+// missingColumns returns the columns that some datasets have ever had, and that the proposal does not give them.
+func (c *proposalCheck) missingColumns(ctx context.Context, names []string) ([]Column, error) {
+	if err := c.resolver.Load(ctx, names, true); err != nil {
+		return nil, err
+	}
+	missing := make([][]Column, len(names))
+	reads, ctx := errgroup.WithContext(ctx)
+	reads.SetLimit(atOnce)
+	for i, name := range names {
+		whole := Column{Dataset: name}.store()
+		s := c.scope(Selection{Region: whole.Region(), Window: lineage.Always})
+		reads.Go(func() error {
+			schema, err := s.schema(ctx)
+			proposed := whole.WithFields(c.tables[name].columns)
+			for _, logged := range schema.Columns {
+				column := Column{name, logged.Name}
+				if proposed.MatchFields(column.store().Place) == lineage.Apart {
+					missing[i] = append(missing[i], column)
+				}
+			}
+			return err
+		})
+	}
+	err := reads.Wait()
+	return slices.Concat(missing...), err
+}
+
+// findOwnReaders adds the proposal's own reads of what it drops.
+func (c *proposalCheck) findOwnReaders() {
+	dropped := map[string][]Column{}
+	for _, d := range c.dropped {
+		dropped[d.Dataset] = append(dropped[d.Dataset], d)
+	}
+	for _, f := range c.forms {
+		for _, link := range f.Links() {
+			for _, from := range link.Ends[lineage.Source] {
+				for _, d := range dropped[c.resolver.Aliases.Main(from.Place.Dataset)] {
+					c.addOwnReader(f, link, from.Place, d)
+				}
+			}
+		}
+	}
+}
+
+func (c *proposalCheck) addOwnReader(f *lineage.Form, link lineage.Link, from *lineage.Place, dropped Column) {
+	named := from.HasFields() && !from.IsWildcard() && dropped.store().MatchFields(from) != lineage.Apart
+	if dropped.Column != "" && !named {
+		return
+	}
+	// A script may well read a table before it drops it, as a rename does.
+	if c.tables[dropped.Dataset].scripts[f.Script.URI] {
+		return
+	}
+	for _, to := range link.Ends[lineage.Target] {
+		far := lineage.Store{Place: to.Place.In(c.resolver.Aliases.Main(to.Place.Dataset))}
+		c.add(CurrentHop{Far: far, Script: lineage.Script{URI: cmp.Or(f.Script.URI, "the proposal")}, Indirect: link.Indirect}, dropped)
+	}
+}

@@ -1,0 +1,203 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"etlog/shared/lineage"
+	"etlog/shared/lineage/metadata"
+	"etlog/shared/storage/catalog"
+	"etlog/shared/storage/table"
+)
+
+// Health is what is wrong with a dataset, or upstream of it in the current graph.
+type Health struct {
+	Dataset   string  `json:"dataset"`
+	Problems  []Fault `json:"problems" nullable:"false" doc:"Failed runs, then failed tests, then stale datasets; of each the farthest upstream first."`
+	Checked   int     `json:"checked" doc:"How many datasets were looked at."`
+	Truncated bool    `json:"truncated,omitzero" required:"false" doc:"There are more datasets upstream than were looked at."`
+}
+
+// Fault is one thing that is wrong with a dataset.
+type Fault struct {
+	Dataset string           `json:"dataset"`
+	Kind    string           `json:"kind" enum:"failed,test,stale"`
+	Script  string           `json:"script,omitzero" required:"false"`
+	Run     string           `json:"run" doc:"The one that failed or tested. Empty if there is none."`
+	Error   catalog.RunError `json:"error"`
+	Time    time.Time        `json:"time" doc:"When it failed, or was last written."`
+	Owners  []string         `json:"owners" nullable:"false"`
+	Hops    int              `json:"hops" doc:"How far upstream it is."`
+}
+
+var problemKinds = []string{"failed", "test", "stale"}
+
+// maxUpstream is how many datasets Status looks at.
+const maxUpstream = 20_000
+
+// An upstream dataset is one that Status looks at.
+type upstream struct {
+	*profile
+	name    string
+	hops    int
+	sources []CurrentHop
+}
+
+// Status finds the failed runs, failed tests and stale datasets that bear on a dataset now.
+func Status(ctx context.Context, db table.DB, sel Selection, now time.Time) (Health, error) {
+	return ask(ctx, db, sel, func(s *scope) (Health, error) {
+		health := Health{Dataset: s.Region.Dataset, Problems: []Fault{}}
+		c := &checkup{view: s.view, now: lineage.TimeOf(now), byName: map[string]*upstream{}}
+		whole, err := c.walk(ctx, s.Region.Dataset)
+		if err != nil {
+			return health, err
+		}
+		found := make([][]Fault, len(c.datasets))
+		reads, ctx := errgroup.WithContext(ctx)
+		reads.SetLimit(atOnce)
+		for i, d := range c.datasets {
+			reads.Go(func() (err error) {
+				found[i], err = c.problemsOf(ctx, d)
+				return err
+			})
+		}
+		err = reads.Wait()
+		health.Problems = append(health.Problems, slices.Concat(found...)...)
+		slices.SortStableFunc(health.Problems, func(a, b Fault) int {
+			return cmp.Or(cmp.Compare(slices.Index(problemKinds, a.Kind), slices.Index(problemKinds, b.Kind)), cmp.Compare(b.Hops, a.Hops))
+		})
+		health.Checked, health.Truncated = len(c.datasets), !whole || len(health.Problems) > MaxLimit || c.pressed()
+		health.Problems = health.Problems[:min(len(health.Problems), MaxLimit)]
+		return health, err
+	})
+}
+
+type checkup struct {
+	*view
+	now      lineage.Time
+	datasets []*upstream // nearest first
+	byName   map[string]*upstream
+}
+
+// walk finds the datasets upstream of one, with their profiles, and reports whether those are all.
+func (c *checkup) walk(ctx context.Context, start string) (whole bool, err error) {
+	whole = true
+	c.add(start, 0)
+	for done := 0; done < len(c.datasets); {
+		level := c.datasets[done:]
+		columns := make([]Column, len(level))
+		for i, d := range level {
+			columns[i].Dataset = d.name
+		}
+		hops, err := c.columnHops(ctx, columns, true)
+		if err != nil {
+			return false, err
+		}
+		done = len(c.datasets)
+		for i, d := range level {
+			d.sources = hops[i]
+			for _, h := range d.sources {
+				whole = c.add(h.Far.Dataset, d.hops+1) && whole
+			}
+		}
+	}
+	names := make([]string, len(c.datasets))
+	for i, d := range c.datasets {
+		names[i] = d.name
+	}
+	profiles, err := c.profiles(ctx, names)
+	for _, d := range c.datasets {
+		d.profile = profiles[d.name]
+	}
+	return whole, err
+}
+
+// add reports false if there is no room for a new dataset.
+func (c *checkup) add(name string, hops int) bool {
+	if c.byName[name] == nil && len(c.datasets) < maxUpstream {
+		c.byName[name] = &upstream{name: name, hops: hops}
+		c.datasets = append(c.datasets, c.byName[name])
+	}
+	return c.byName[name] != nil
+}
+
+func (c *checkup) problemsOf(ctx context.Context, d *upstream) (problems []Fault, err error) {
+	report := func(p Fault) {
+		p.Dataset, p.Hops, p.Owners = d.name, d.hops, d.owners(p.Script)
+		problems = append(problems, p)
+	}
+	for _, script := range slices.Sorted(maps.Keys(d.writers)) {
+		failure, err := c.failure(ctx, d, script)
+		if err != nil {
+			return nil, err
+		}
+		if failure != nil {
+			report(*failure)
+		}
+	}
+	for _, test := range testsOf(d.facts) {
+		if test.Outcome == metadata.Failed {
+			report(Fault{Kind: "test", Run: test.Run, Time: test.Time, Error: catalog.RunError{Message: test.describe()}})
+		}
+	}
+	reason, err := c.staleness(ctx, d)
+	if reason != "" {
+		report(Fault{Kind: "stale", Time: d.lastWritten().Add(-time.Minute).UTC(), Error: catalog.RunError{Message: reason}})
+	}
+	return problems, err
+}
+
+func (t *TestResult) describe() string {
+	if t.Column == "" {
+		return fmt.Sprintf("the test %s failed", t.Name)
+	}
+	return fmt.Sprintf("the test %s failed on the column %s", t.Name, t.Column)
+}
+
+// failure returns a problem if the script's last run failed, whether or not that got as far as the dataset.
+func (c *checkup) failure(ctx context.Context, d *upstream, script string) (*Fault, error) {
+	w := d.writers[script]
+	reported, success := w.facts.Get(metadata.Failure), w.facts.Get(metadata.Success)
+	failedAt := w.failed
+	if reported.Kind != "" {
+		failedAt = max(failedAt, reported.Time.Add(time.Minute))
+	}
+	if failedAt == lineage.Never || failedAt < w.written || d.hasNewWriterSince(failedAt) {
+		return nil, nil
+	}
+	last, err := newScriptLog(c.view).lastWrite(ctx, d.name, lineage.Forever, func(t *lineage.Transaction) bool {
+		return t.Script.URI == script && (t.Hop == lineage.Written || t.Hop == lineage.Failed)
+	})
+	if err != nil {
+		return nil, err
+	}
+	p := &Fault{Kind: "failed", Script: script}
+	switch {
+	case reported.Kind != "" && (last == nil || last.Time <= reported.Time || last.Run == reported.Value(0)):
+		p.Run, p.Time, p.Error.Message = reported.Value(0), reported.Time.UTC(), reported.Value(1)
+	case last != nil && last.Hop == lineage.Failed:
+		p.Run, p.Time = last.Run, last.Time.UTC()
+	default:
+		return nil, nil
+	}
+	if success.Kind != "" && success.Time > lineage.TimeOf(p.Time) {
+		return nil, nil
+	}
+	return p, nil
+}
+
+// hasNewWriterSince reports whether another script has taken over since a time.
+func (p *profile) hasNewWriterSince(t lineage.Time) bool {
+	for _, w := range p.writers {
+		if w.first >= t && w.written != lineage.Never {
+			return true
+		}
+	}
+	return false
+}
