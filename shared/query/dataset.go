@@ -161,7 +161,7 @@ func (l *datasetList) itemOf(entry catalog.Dataset) (_ Dataset, wanted bool) {
 func (l *datasetList) matched(d *catalog.Dataset) (words []string) {
 	const most = 10
 	for _, t := range l.terms {
-		for _, word := range d.Words {
+		for _, word := range d.AllWords() {
 			if len(words) < most && t.in(strings.ToLower(word)) && !t.in(strings.ToLower(d.Name)) {
 				words = append(words, word)
 			}

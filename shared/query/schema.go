@@ -29,6 +29,7 @@ func Schema(ctx context.Context, db table.DB, sel Selection) (Dataset, error) {
 
 func (s *scope) schema(ctx context.Context) (Dataset, error) {
 	d := merged(s.resolver, s.resolver.Aliases.Names(s.Region.Dataset))
+	written := d.Written
 	d.Dataset = d.Public()
 	d.Records = s.addressings()
 	columns := map[string]lineage.ColumnType{}
@@ -61,6 +62,11 @@ func (s *scope) schema(ctx context.Context) (Dataset, error) {
 			return d, err
 		}
 		d.MoreColumns = d.MoreColumns || !whole
+	}
+	if s.Window == lineage.Always { // flows lack the columns that come from no source
+		for _, name := range written {
+			add(lineage.ColumnType{Name: name})
+		}
 	}
 	d.Columns = slices.SortedFunc(maps.Values(columns), func(a, b lineage.ColumnType) int { return cmp.Compare(a.Name, b.Name) })
 	return d, nil

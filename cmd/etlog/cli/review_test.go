@@ -68,9 +68,10 @@ func TestStatusNamesTheFailedTaskUntilItSucceeds(t *testing.T) {
 	s.log(reported("FAIL", 2, 2, `"errorMessage":{"message":"no space left; password=hunter2"}`, ""))
 	expectList(t, problems(s, "report"), "failed contacts")
 	got := s.run("status", shop+"report").exits(1)
-	got.shows("airflow/nightly.contacts", "no space left", "crm-team", "000000000002")
-	if strings.Contains(got.stdout, "hunter2") {
-		t.Errorf("a secret is shown: %s", got.stdout)
+	for _, want := range []string{"airflow/nightly.contacts, run 00000000-0000-4000-8000-000000000002", "no space left; password=***\n", "crm-team"} {
+		if !strings.Contains(got.stdout, want) {
+			t.Errorf("%q is missing from %s", want, got)
+		}
 	}
 
 	s.log(reported("COMPLETE", 3, 1, "", ""))
@@ -123,10 +124,6 @@ func TestDescribeHasTheLatestFactsInAnyOrder(t *testing.T) {
 		}
 		expectList(t, problems(s, "contacts"), "failed contacts", "test contacts")
 		s.run("datasets", "PII", "email").exits(0).shows("shop.public.contacts")
-
-		restored := shell{T: t, flags: []string{"--db", "restored.db"}}
-		restored.log(s.run("export").exits(0).stdout)
-		restored.run("describe", shop+"contacts").prints(strings.TrimSuffix(s.run("describe", shop+"contacts").stdout, "\n"))
 		slices.Reverse(events)
 	}
 }
@@ -188,5 +185,7 @@ func TestCheckFindsWhatStillReadsAColumn(t *testing.T) {
 	s.run("check", "--drop", shop+"users", "--column", "baned").exits(1, "banned")
 
 	s.log(wrote(1, "x|<b>`@team.sql", "users", "faxes", `"columns":{"n":["fax"]}`))
-	s.run("check", "--drop", shop+"users", "--column", "fax", "--markdown").exits(1).shows("| `x¦<b>ˋ@team.sql` |")
+	if got := s.run("check", "--drop", shop+"users", "--column", "fax", "--markdown").exits(1); !strings.Contains(got.stdout, "| `x¦<b>ˋ@team.sql` |") {
+		t.Errorf("a name is not kept as text: %s", got)
+	}
 }

@@ -21,8 +21,10 @@ type Dataset struct {
 	// Columns lists the declared types, and MoreColumns says that not all fit.
 	Columns     []lineage.ColumnType `json:"columns,omitempty"`
 	MoreColumns bool                 `json:"more_columns,omitzero" required:"false"`
-	// Words holds the columns, tags and owners that it has ever had, for search.
-	Words []string `json:"words,omitempty" hidden:"true"`
+	// Written holds the columns that transactions have written, and Words those that facts have named,
+	// with all tags and owners. Both only grow, as far as there is room.
+	Written []string `json:"written,omitempty" hidden:"true"`
+	Words   []string `json:"words,omitempty" hidden:"true"`
 	// WholeKeys says that no key is stored as 38.0. An entry of format 1 never has it.
 	WholeKeys bool `json:"whole_keys,omitzero" hidden:"true"`
 	// ExpiredBefore is later than every transaction whose records have expired.
@@ -44,7 +46,10 @@ func (d *Dataset) Add(other Dataset) (changed bool) {
 	if (other.Columns != nil || other.MoreColumns) && d.addColumns(other) {
 		changed = true
 	}
-	if d.addWords(other.Words) {
+	if addWords(&d.Words, other.Words) {
+		changed = true
+	}
+	if addWords(&d.Written, other.Written) {
 		changed = true
 	}
 	records := slices.Clone(d.Records)
@@ -87,7 +92,7 @@ func (d *Dataset) storeIn(item *table.Item) (err error) {
 
 // Public returns the entry without what only serves the storage.
 func (d Dataset) Public() Dataset {
-	d.Words, d.WholeKeys = nil, false
+	d.Written, d.Words, d.WholeKeys = nil, nil, false
 	return d
 }
 

@@ -25,7 +25,7 @@ func (l *Listing) Add(f *lineage.Form, expired time.Time) {
 		}
 		l.datasets[p.Dataset].Add(Dataset{Type: p.Type, Records: []string{p.Addressing()}, ExpiredBefore: expired})
 		if i >= f.Sources {
-			l.datasets[p.Dataset].Add(Dataset{Columns: f.ColumnTypes, Words: columnsOf(f, i)})
+			l.datasets[p.Dataset].Add(Dataset{Columns: f.ColumnTypes, Written: columnsOf(f, i)})
 			l.versions[Version{f.Script.URI, f.Script.Version, p.Dataset}] = true
 		}
 	}

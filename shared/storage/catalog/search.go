@@ -28,19 +28,19 @@ func wordsOf(facts []metadata.Fact) (words []string) {
 	return words
 }
 
-// addWords adds words while the entry has room for them, since every question about the dataset reads it.
-func (d *Dataset) addWords(words []string) (changed bool) {
+// addWords adds words to a sorted list while that has room, since every question about a dataset reads its entry.
+func addWords(list *[]string, words []string) (changed bool) {
 	if len(words) == 0 {
 		return false
 	}
-	room := 6 << 10
-	for _, word := range d.Words {
+	room := 4 << 10
+	for _, word := range *list {
 		room -= len(word) + 3
 	}
 	for _, word := range words {
-		i, found := slices.BinarySearch(d.Words, word)
-		if !found && word != "" && len(word) < room {
-			d.Words = slices.Insert(slices.Clip(d.Words), i, word)
+		i, found := slices.BinarySearch(*list, word)
+		if !found && word != "" && word != lineage.Wildcard && len(word) < room {
+			*list = slices.Insert(slices.Clip(*list), i, word)
 			room -= len(word) + 3
 			changed = true
 		}
@@ -48,11 +48,21 @@ func (d *Dataset) addWords(words []string) (changed bool) {
 	return changed
 }
 
+// AllWords returns the columns, tags and owners that the dataset has ever had.
+func (d *Dataset) AllWords() []string {
+	words := slices.Concat(d.Written, d.Words)
+	for _, c := range d.Columns {
+		words = append(words, c.Name)
+	}
+	slices.Sort(words)
+	return slices.Compact(words)
+}
+
 // rewriteWords passes the words of every entry through edit.
 func rewriteWords(ctx context.Context, db table.DB, edit func(string) string) error {
 	changes := table.Changes{}
 	err := Datasets(ctx, table.Consistent(db), "", "", func(d Dataset) bool {
-		if slices.ContainsFunc(d.Words, func(word string) bool { return edit(word) != word }) {
+		if slices.ContainsFunc(d.AllWords(), func(word string) bool { return edit(word) != word }) {
 			changes[datasetKey(d.Name)] = editWords(edit)
 		}
 		return true
@@ -81,10 +91,12 @@ func editWords(edit func(string) string) table.Change {
 		if err != nil {
 			return false, err
 		}
-		words := d.Words
-		d.Words = nil
-		for _, word := range words {
-			d.addWords([]string{edit(word)})
+		for _, list := range []*[]string{&d.Written, &d.Words} {
+			var edited []string
+			for _, word := range *list {
+				addWords(&edited, []string{edit(word)})
+			}
+			*list = edited
 		}
 		return true, d.storeIn(item)
 	}
@@ -156,11 +168,7 @@ func (x *SearchIndex) refresh(ctx context.Context, r table.Reader) ([]searchText
 
 // SearchText returns, in lower case, the dataset's name and all words that it has ever had.
 func (d *Dataset) SearchText() string {
-	words := append([]string{d.Name}, d.Words...)
-	for _, c := range d.Columns {
-		words = append(words, c.Name)
-	}
-	return strings.ToLower(strings.Join(words, "\n"))
+	return strings.ToLower(d.Name + "\n" + strings.Join(d.AllWords(), "\n"))
 }
 
 // changeTime is an entry's place in the time index.
