@@ -68,13 +68,13 @@ func New(db table.DB, options Options) http.Handler {
 	return s.logRequests(s)
 }
 
-type health struct {
+type liveness struct {
 	Status string `json:"status"`
 }
 
 func (s *server) routeSite() {
 	route(s, huma.Operation{Method: http.MethodGet, Path: "/healthz", OperationID: "health", Summary: "Check that the service runs"},
-		func(context.Context, *struct{}) (health, error) { return health{"ok"}, nil })
+		func(context.Context, *struct{}) (liveness, error) { return liveness{"ok"}, nil })
 	route(s, huma.Operation{Method: http.MethodGet, Path: signin.Path, OperationID: "signIn", Hidden: true},
 		func(context.Context, *struct{}) (signin.Client, error) { return s.provider.Client(), nil })
 	web.Route(s.mux, s.provider.Origins)

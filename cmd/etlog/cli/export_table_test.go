@@ -17,7 +17,7 @@ func TestTablesHoldEveryRowOnce(t *testing.T) {
 	s := newShell(t)
 	load := fmt.Sprintf(`{"timestamp":1700000000,"run":"=cmd()","script":{"uri":"load.py","version":"v1"},"source":{"uri":"/in.csv"},`+
 		`"target":{"dataset":"%susers"},"columns":{"email":[2]},"each":{"source":{"line":"1-%d"},"target":{"row":{"id":"1-%[2]d"}}}}`, shop, rows)
-	s.log(load, strings.Replace(wrote(1, "load.py", "users", "users"), `"load.py"`, `"load.py","version":"v2"`, 1))
+	s.log(load, strings.Replace(overwrote(1, "load.py", "users", "users"), `"load.py"`, `"load.py","version":"v2"`, 1))
 
 	for table, want := range map[string]string{
 		"edges":        "2 file:///in.csv," + shop + "users,load.py,v1,1,,2023-11-14T22:13:00Z,2023-11-14T22:14:00Z",

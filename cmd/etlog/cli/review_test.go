@@ -22,8 +22,8 @@ func reply[T any](r result) (v T) {
 	return v
 }
 
-// wrote is a whole write of a table, some hours ago.
-func wrote(hoursAgo float64, script, source, target string, members ...string) string {
+// overwrote is a whole write of a table, some hours ago.
+func overwrote(hoursAgo float64, script, source, target string, members ...string) string {
 	sources := "[]"
 	if source != "" {
 		sources = `{"dataset":"` + shop + source + `"}`
@@ -62,7 +62,7 @@ func expectList(t *testing.T, got []string, want ...string) {
 
 func TestStatusNamesTheFailedTaskUntilItSucceeds(t *testing.T) {
 	s := newShell(t)
-	s.log(reported("COMPLETE", 1, 26, "", ""), wrote(25, "report.sql", "contacts", "report"))
+	s.log(reported("COMPLETE", 1, 26, "", ""), overwrote(25, "report.sql", "contacts", "report"))
 	expectList(t, problems(s, "report"))
 
 	s.log(reported("FAIL", 2, 2, `"errorMessage":{"message":"no space left; password=hunter2"}`, ""))
@@ -76,7 +76,7 @@ func TestStatusNamesTheFailedTaskUntilItSucceeds(t *testing.T) {
 
 	s.log(reported("COMPLETE", 3, 1, "", ""))
 	expectList(t, problems(s, "report"), "stale report")
-	s.log(wrote(0.5, "report.sql", "contacts", "report"))
+	s.log(overwrote(0.5, "report.sql", "contacts", "report"))
 	expectList(t, problems(s, "report"))
 }
 
@@ -94,9 +94,9 @@ func TestStatusKnowsADatasetsRhythm(t *testing.T) {
 			s := newShell(t)
 			var lines []string
 			for _, days := range c.daysAgo {
-				lines = append(lines, wrote(24*days, "load.py", "", "users"))
+				lines = append(lines, overwrote(24*days, "load.py", "", "users"))
 			}
-			s.log(append(lines, wrote(9000, "view.sql", "users", "active", `"hop":"view"`))...)
+			s.log(append(lines, overwrote(9000, "view.sql", "users", "active", `"hop":"view"`))...)
 			if got := problems(s, "active"); c.late != slices.Equal(got, []string{"stale users"}) || !c.late && got != nil {
 				t.Errorf("got %q", got)
 			}
@@ -130,11 +130,11 @@ func TestDescribeHasTheLatestFactsInAnyOrder(t *testing.T) {
 
 func logShop(s shell) {
 	s.log(
-		wrote(9, "load.py", "", "users", `"columns":{"id":[],"email":[],"banned":[],"fax":[]}`),
-		wrote(8, "contacts.sql", "users", "contacts", `"columns":{"id":["id"],"address":["email"],"*":[{"column":"banned","indirect":true}]}`),
-		wrote(7, "hash.sql", "contacts", "hashes", `"columns":{"hash":["address"]}`),
-		wrote(6, "copy.sql", "hashes", "copies", `"columns":{"*":["*"]}`),
-		wrote(5, "dump.sh", "contacts", "dump"),
+		overwrote(9, "load.py", "", "users", `"columns":{"id":[],"email":[],"banned":[],"fax":[]}`),
+		overwrote(8, "contacts.sql", "users", "contacts", `"columns":{"id":["id"],"address":["email"],"*":[{"column":"banned","indirect":true}]}`),
+		overwrote(7, "hash.sql", "contacts", "hashes", `"columns":{"hash":["address"]}`),
+		overwrote(6, "copy.sql", "hashes", "copies", `"columns":{"*":["*"]}`),
+		overwrote(5, "dump.sh", "contacts", "dump"),
 	)
 }
 
@@ -155,7 +155,7 @@ func TestTagsFollowTheCurrentColumns(t *testing.T) {
 
 	s.run("untag", shop+"hashes", "--column", "hash", "pii").exits(0)
 	expectList(t, tagged(), "users.banned 0", "users.email 0", "contacts.address 1")
-	s.log(wrote(1, "contacts.sql", "users", "contacts", `"columns":{"id":["id"],"address":[]}`))
+	s.log(overwrote(1, "contacts.sql", "users", "contacts", `"columns":{"id":["id"],"address":[]}`))
 	expectList(t, tagged(), "users.banned 0", "users.email 0")
 }
 
@@ -184,7 +184,7 @@ func TestCheckFindsWhatStillReadsAColumn(t *testing.T) {
 	expectList(t, drop("contacts", ""), "breaks dump", "breaks hashes")
 	s.run("check", "--drop", shop+"users", "--column", "baned").exits(1, "banned")
 
-	s.log(wrote(1, "x|<b>`@team.sql", "users", "faxes", `"columns":{"n":["fax"]}`))
+	s.log(overwrote(1, "x|<b>`@team.sql", "users", "faxes", `"columns":{"n":["fax"]}`))
 	if got := s.run("check", "--drop", shop+"users", "--column", "fax", "--markdown").exits(1); !strings.Contains(got.stdout, "| `x¦<b>ˋ@team.sql` |") {
 		t.Errorf("a name is not kept as text: %s", got)
 	}
