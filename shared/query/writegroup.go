@@ -170,20 +170,32 @@ func (a *answerer) groupDefinitions(definitions []*write) (groups []*writeGroup)
 }
 
 func (a *answerer) findInputs(g *writeGroup, writes []*write) {
-	// Without records in the question, all writes of one form have the same sources.
-	byForm := map[*lineage.Form][]*input{}
-	for _, w := range writes {
-		inputs, known := byForm[w.Form]
+	// Unless records are compared, all writes of one form have the same sources.
+	type target struct {
+		form  *lineage.Form
+		index int
+	}
+	byForm := map[target][]*input{}
+	for i, w := range writes {
+		inputs, known := byForm[target{w.Form, w.index}]
+		if known && i+1 < len(writes) && readAtOnce(writes[i-1], w) && readAtOnce(w, writes[i+1]) {
+			continue
+		}
 		if !known {
 			a.visitSources(w, func(c claim) { inputs = append(inputs, g.input(c)) })
-		}
-		if !a.Region.HasRecords() {
-			byForm[w.Form] = inputs
+			if _, grain := a.meetRecords(w.Store(w.index)); !a.Region.HasRecords() || grain == noSharedKeys {
+				byForm[target{w.Form, w.index}] = inputs
+			}
 		}
 		for _, in := range inputs {
 			a.noteReading(in, w)
 		}
 	}
+}
+
+// readAtOnce reports whether two writes are rows of one batch, whose first and last reading stand for all.
+func readAtOnce(a, b *write) bool {
+	return a.Form == b.Form && a.Run == b.Run && a.Time == b.Time && a.Started == b.Started && a.store.HasRecords()
 }
 
 // visitSources visits the sources of what is left of a write in the selection.
@@ -194,7 +206,7 @@ func (a *answerer) visitSources(w *write, visit func(claim)) {
 		s = a.about(lineage.Store{Place: a.Region.AllFields(), Detail: a.Region.Detail})
 	}
 	// A later write may have replaced some of a record's fields.
-	inPart := a.Region.HasRecords() && len(a.found.all) > 1 && w.Mapping() != "" && w.Hop != lineage.Declared && w.Hop != lineage.View
+	inPart := a.isFine(w) && len(a.found.all) > 1 && w.Mapping() != "" && !w.Hop.Timeless() && a.Region.HasRecords()
 	s.sourcesOf(w, func(end lineage.Store, c claim) {
 		if inPart && mapped && !a.sees(w, end) {
 			return

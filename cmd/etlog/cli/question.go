@@ -63,7 +63,7 @@ A match is exact if what was logged lies wholly inside the selection, and otherw
 					match += ", " + strings.ReplaceAll(mark, "_", " ")
 				}
 			}
-			return [][]string{{s.Dataset(), s.Records(), s.Fields(), s.Value(), match}}
+			return [][]string{{s.Dataset(), render.Join(", ", s.Records(), s.Revision()), s.Fields(), s.Value(), match}}
 		},
 	})
 	return cmd

@@ -38,6 +38,9 @@ func (s Store) Exact() bool { return string(s["exact"]) == "true" }
 // Records describes the store's records the way the flags name them.
 func (s Store) Records() string { return s.describe("sheet", "row", "line", "bytes", "key") }
 
+// Revision describes the revision of the store's file, if it has one.
+func (s Store) Revision() string { return s.describe("revision") }
+
 // Fields describes the store's fields. A column that was logged by its position under a header shows its name too.
 func (s Store) Fields() string {
 	return Join(" ", s.describe("column", "chars", "path"), Parenthesis(s.columnName()))
