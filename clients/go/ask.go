@@ -37,7 +37,8 @@ func (s Selection) values() (url.Values, error) {
 			replaced = append(replaced, "column", "path")
 		}
 		p := placeOf(s.Dataset, replaced...)
-		if e.open(&p, s.Record); s.Column != nil {
+		e.open(&p, s.Record)
+		if s.Column != nil {
 			e.field(&p, s.Record, s.Column)
 		}
 		e.raw("}")

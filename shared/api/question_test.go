@@ -1,12 +1,14 @@
 package api_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"etlog/shared/testing/must"
 )
@@ -44,12 +46,12 @@ func TestEveryLoggedOrAnsweredStoreCanBeAsked(t *testing.T) {
 		t.Run(file.Name(), func(t *testing.T) {
 			s, text := empty(t), sample(t, "transactions/"+file.Name())
 			s.post(text).ok()
-			var logged struct{ Target json.RawMessage }
-			must.Succeed(t, json.Unmarshal([]byte(text), &logged))
+			var logged struct{ Target jsontext.Value }
+			must.Succeed(t, json.Unmarshal([]byte(text), &logged, json.MatchCaseInsensitiveNames(true)))
 			history := s.get("history", "store="+string(logged.Target))
 			equal(t, len(history.items()), 1)
 			s.get("records", "store="+string(logged.Target)).ok()
-			sources := decode[struct{ Items []json.RawMessage }](s.get("sources", "store="+string(logged.Target)).ok()).Items
+			sources := decode[struct{ Items []jsontext.Value }](s.get("sources", "store="+string(logged.Target)).ok()).Items
 			if len(sources) == 0 {
 				t.Fatal("the target has no sources")
 			}
@@ -59,7 +61,7 @@ func TestEveryLoggedOrAnsweredStoreCanBeAsked(t *testing.T) {
 				}
 			}
 			// What history returns is the same transaction.
-			s.post(string(decode[struct{ Items json.RawMessage }](history).Items)).ok()
+			s.post(string(decode[struct{ Items jsontext.Value }](history).Items)).ok()
 			equal(t, s.get("history", "store="+string(logged.Target)).items("id"), history.items("id"))
 		})
 	}
@@ -82,7 +84,8 @@ func TestTheKeysOfEachStoreAreParameters(t *testing.T) {
 		s := empty(t)
 		s.post(`{"script":{"uri":"a.py"},"source":{"uri":"/in"},"target":{"dataset":"s3://b/a b+c&d",` + c.target + `}}`).ok()
 		for want, parameters := range [][]string{c.miss, c.hit} {
-			if got := s.get("history", append(parameters, "dataset=s3://b/a b+c&d")...).items(); len(got) != want {
+			got := s.get("history", append(parameters, "dataset=s3://b/a b+c&d")...).items()
+			if len(got) != want {
 				t.Errorf("%s is found %d times by %q, want %d", c.target, len(got), parameters, want)
 			}
 		}
@@ -113,7 +116,8 @@ func TestPagesAddUpToTheWhole(t *testing.T) {
 			r := s.get(route, append(parameters, "limit=2", "cursor="+*cursor)...)
 			paged, cursor = append(paged, r.items(members...)...), decode[page](r).Next
 		}
-		if equal(t, paged, s.get(route, parameters...).items(members...)); len(paged) < 5 {
+		equal(t, paged, s.get(route, parameters...).items(members...))
+		if len(paged) < 5 {
 			t.Errorf("%s has only %d items", route, len(paged))
 		}
 	}
@@ -187,14 +191,16 @@ func TestUnknownNamesSuggestOnlyNearOnes(t *testing.T) {
 		"x":                                  nil,
 	} {
 		for _, question := range questions {
-			if got := s.get(question, "dataset="+asked).problem(http.StatusNotFound, "no dataset").Suggestions; fmt.Sprint(got) != fmt.Sprint(near) {
+			got := s.get(question, "dataset="+asked).problem(http.StatusNotFound, "no dataset").Suggestions
+			if fmt.Sprint(got) != fmt.Sprint(near) {
 				t.Errorf("%s suggests %q, want %q", asked, got, near)
 			}
 		}
 	}
 	equal(t, s.get("history", "dataset="+users, "version=a32f87d").problem(http.StatusNotFound, "Did you mean a32f87c?").Suggestions, []string{"a32f87c"})
 	equal(t, s.get("history", "dataset="+users, "version=zzz").problem(http.StatusNotFound, "no script version").Suggestions, nil)
-	if p := s.get("sources", "dataset=ftp://ann:hunter2@host/a").problem(http.StatusNotFound, "host/a"); strings.Contains(p.Detail, "hunter2") {
+	p := s.get("sources", "dataset=ftp://ann:hunter2@host/a").problem(http.StatusNotFound, "host/a")
+	if strings.Contains(p.Detail, "hunter2") {
 		t.Errorf("the problem holds a password: %s", p.Detail)
 	}
 }

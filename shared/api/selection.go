@@ -86,7 +86,8 @@ func parseTime(name, text string, t *lineage.Time) (err error) {
 		return nil
 	}
 	// A query string turns the + before a zone into a space.
-	if i := strings.LastIndexByte(text, ' '); i > 0 && strings.Contains(text[:i], ":") {
+	i := strings.LastIndexByte(text, ' ')
+	if i > 0 && strings.Contains(text[:i], ":") {
 		if zoned, err := lineage.ParseTime(text[:i] + "+" + text[i+1:]); err == nil {
 			*t = zoned
 			return nil

@@ -158,7 +158,8 @@ func (f *Form) checkColumns() error {
 }
 
 func (f *Form) checkInput(in input) (width int, err error) {
-	switch index := max(in.source, 0); {
+	index := max(in.source, 0)
+	switch {
 	case in.source == onlySource && f.Sources > 1:
 		return 0, fmt.Errorf(`must say which of the %d sources it means, as in {"source": 0, "column": %s}`, f.Sources, clip(in.field))
 	case index >= f.Sources:
@@ -176,7 +177,8 @@ func (p *Place) width(v raw) (int, error) {
 	}
 	positions, _, err := p.splitColumns(v)
 	for _, s := range positions {
-		if last := min(s.hi, uint64(len(p.header.names))); last > s.lo {
+		last := min(s.hi, uint64(len(p.header.names)))
+		if last > s.lo {
 			n += int(last - s.lo)
 		}
 	}

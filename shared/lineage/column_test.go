@@ -17,7 +17,8 @@ func TestIndirectInputsHaveALinkOfTheirOwn(t *testing.T) {
 	for _, link := range labeled.Links() {
 		links = append(links, fmt.Sprint(link.Ends[lineage.Source][0].Place.FieldNames(), len(link.Ends[lineage.Source]), link.Indirect))
 	}
-	if want := []string{"[b] 1 false", "[a] 1 true"}; !slices.Equal(links, want) {
+	want := []string{"[b] 1 false", "[a] 1 true"}
+	if !slices.Equal(links, want) {
 		t.Errorf("got %q, want %q", links, want)
 	}
 	again, plain, unlabeled := entry(t, string(labeled.AppendJSON(nil))), with(`"a","b"`), with(`{"column":"a","indirect":false},"b"`)

@@ -15,7 +15,8 @@ const (
 )
 
 func hopNamed(name string) Hop {
-	switch hop := Hop(strings.ToLower(strings.TrimSpace(name))); hop {
+	hop := Hop(strings.ToLower(strings.TrimSpace(name)))
+	switch hop {
 	case Declared, View, Running, Failed:
 		return hop
 	}

@@ -11,11 +11,11 @@ import (
 
 // setLayout reads the attributes that say how a file is laid out: sheet, delimiter and header.
 func (p *Place) setLayout(a *attributes) error {
-	if v := a[wSheet]; v != nil {
-		if _, err := textOf(v); err != nil {
+	if a[wSheet] != nil {
+		if _, err := textOf(a[wSheet]); err != nil {
 			return at("sheet", errors.New("must be a name or a number"))
 		}
-		sheet, _ := appendNormal(nil, v, asData, 0)
+		sheet, _ := appendNormal(nil, a[wSheet], asData, 0)
 		p.sheet = string(sheet)
 	}
 

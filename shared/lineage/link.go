@@ -141,7 +141,8 @@ func (f *Form) Written(i int) *Place {
 	if f.columns == nil || logged.HasFields() {
 		return logged
 	}
-	if narrowed := logged.narrow(f.writtenColumns()); !narrowed.wildcard {
+	narrowed := logged.narrow(f.writtenColumns())
+	if !narrowed.wildcard {
 		return narrowed
 	}
 	return logged

@@ -75,7 +75,8 @@ func ParseRegion(text []byte) (*Region, error) {
 			return nil, at(w.String(), errors.New("does not go with the other keys, which describe a "+string(store.Type)+" store"))
 		}
 	}
-	if v := a[wColumn]; v != nil && store.HasFields() && !store.wildcard && store.header.names == nil {
+	v := a[wColumn]
+	if v != nil && store.HasFields() && !store.wildcard && store.header.names == nil {
 		// Without a type, "4" may be a name or a position, and "a,b" one name or two.
 		place := *store.Place
 		place.fields = nil

@@ -75,7 +75,8 @@ func region(t testing.TB, text string) *lineage.Region {
 
 func TestRegionMatches(t *testing.T) {
 	for _, c := range matches {
-		if got := region(t, in("d", c.asked)).Match(store(t, in("d", c.logged))); got != c.want {
+		got := region(t, in("d", c.asked)).Match(store(t, in("d", c.logged)))
+		if got != c.want {
 			t.Errorf("asking %s of %s: got %d, want %d", c.asked, c.logged, got, c.want)
 		}
 	}
@@ -141,7 +142,8 @@ func TestLinks(t *testing.T) {
 	} {
 		transaction := parse(t, text)
 		checkRoundTrips(t, transaction)
-		if got := links(transaction); !slices.Equal(got, want) {
+		got := links(transaction)
+		if !slices.Equal(got, want) {
 			t.Errorf("%s\n got %q\nwant %q", text, got, want)
 		}
 	}

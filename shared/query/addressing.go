@@ -14,7 +14,8 @@ import (
 // addressings lists the ways in which the scope's records were logged.
 func (s *scope) addressings() (logged []string) {
 	for _, name := range s.names {
-		if entry := s.resolver.Entry(name); entry != nil {
+		entry := s.resolver.Entry(name)
+		if entry != nil {
 			logged = append(logged, entry.Records...)
 		}
 	}
@@ -87,10 +88,13 @@ func (s *scope) admitKey(ctx context.Context) error {
 			return err
 		}
 	}
-	if s.otherKey {
-		return nil
+	if !s.otherKey {
+		return refusal
 	}
-	return refusal
+	if !s.lookups.serves(s.Region.Dataset) {
+		s.notef("The rows of %s were logged by other columns, so the answer is about all that may have these values. A lookup can tell which do.", s.Region.Dataset)
+	}
+	return nil
 }
 
 // matchesOnRow reports whether a transaction's `matched_on` names a column of the selection's row.

@@ -33,17 +33,12 @@ func (a *answerer) explain() (emptied *write) {
 	if a.Region.HasRecords() {
 		seen = a.preferFine(seen)
 	}
-	// A write that only empties the dataset explains nothing that is in it.
-	if i := slices.IndexFunc(seen, (*write).empties); i >= 0 {
-		last := seen[i]
-		seen = slices.DeleteFunc(seen, func(w *write) bool { return w.empties() || last.is(snapshot) && w.surrounds(last) })
-		switch {
-		case len(seen)+len(unmapped) > 0:
-		case a.Region.HasRecords():
-			return last
-		default:
-			seen = []*write{last}
+	seen, emptied = withoutEmptying(seen)
+	if emptied != nil && len(seen)+len(unmapped) == 0 {
+		if a.Region.HasRecords() {
+			return emptied
 		}
+		seen = []*write{emptied}
 	}
 	if len(seen) > 0 {
 		a.q.tie = a.isTie(seen)
@@ -59,11 +54,24 @@ func (a *answerer) explain() (emptied *write) {
 	return nil
 }
 
+// withoutEmptying drops the writes that only empty the dataset, since they explain nothing that is in it,
+// and the tasks around a snapshot. It returns the last that emptied it, if any.
+func withoutEmptying(seen []*write) (kept []*write, emptied *write) {
+	i := slices.IndexFunc(seen, (*write).empties)
+	if i < 0 {
+		return seen, nil
+	}
+	emptied = seen[i]
+	around := func(w *write) bool { return emptied.is(snapshot) && !w.store.HasRecords() && w.surrounds(emptied) }
+	return slices.DeleteFunc(seen, func(w *write) bool { return w.empties() || around(w) }), emptied
+}
+
 // seenWrites returns the writes that the readings saw, newest first and each once.
 // Those that `columns` says nothing of for the asked fields count only if there are no others.
 func (a *answerer) seenWrites() (seen, unmapped []*write) {
 	for _, w := range a.found.all {
-		if w.Hop == lineage.Declared || w.Time > a.end().Add(a.slack) || !a.sees(w, w.store) {
+		definedLater := w.Hop == lineage.View && w.Time > a.end().Add(a.slack)
+		if w.Hop == lineage.Declared || definedLater || !a.sees(w, w.store) {
 			continue
 		}
 		switch {
@@ -84,7 +92,8 @@ func distinctWrites(writes []*write) []*write {
 
 // newestFirst compares ids last, since they are dear to compute.
 func newestFirst(a, b *write) int {
-	if order := cmp.Or(compareWrites(b, a), b.key.Compare(a.key)); order != 0 {
+	order := cmp.Or(compareWrites(b, a), b.key.Compare(a.key))
+	if order != 0 {
 		return order
 	}
 	x, y := a.id(), b.id()
@@ -126,7 +135,8 @@ func (a *answerer) preferFine(seen []*write) (kept []*write) {
 		return seen
 	}
 	var last *write
-	if i := slices.IndexFunc(fine, func(w *write) bool { return w.finished() && w.Time <= a.start() }); i >= 0 {
+	i := slices.IndexFunc(fine, func(w *write) bool { return w.finished() && w.Time <= a.start() })
+	if i >= 0 {
 		last = fine[i]
 	}
 	// A row's write is taken to be all of the row, unless it is an update.

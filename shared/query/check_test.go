@@ -3,7 +3,6 @@ package query_test
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,6 +10,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -28,7 +29,8 @@ func (g *generator) write(ctx context.Context, db table.DB, txs model) error {
 	}
 	batch := ingest.NewBatch()
 	defer batch.Release()
-	if receipt := batch.Add(body.Bytes(), epoch); len(receipt.Rejected) > 0 {
+	receipt := batch.Add(body.Bytes(), epoch)
+	if len(receipt.Rejected) > 0 {
 		return fmt.Errorf("%+v: %s", receipt.Rejected[0], g.spell(txs[receipt.Rejected[0].Index]))
 	}
 	return batch.Store(ctx, db)
@@ -104,7 +106,8 @@ type impatient struct {
 }
 
 func (c *impatient) Deadline() (time.Time, bool) {
-	if c.looks--; c.looks > 0 {
+	c.looks--
+	if c.looks > 0 {
 		return time.Now().Add(time.Hour), true
 	}
 	return epoch, true
@@ -127,13 +130,14 @@ func collect[Item, T any](ctx context.Context, db table.DB, e *exam, ask asker[T
 		}
 		var page []Item
 		text, err := json.Marshal(list.Items)
-		if err := errors.Join(err, json.Unmarshal(text, &page)); err != nil {
+		if err := errors.Join(err, json.Unmarshal(text, &page, json.MatchCaseInsensitiveNames(true))); err != nil {
 			return nil, false, err
 		}
 		if len(page) > e.limit || len(text) > 3<<20 || list.Truncated && e.patience == 0 {
 			return nil, false, fmt.Errorf("a page has %d items in %d bytes, truncated: %t", len(page), len(text), list.Truncated)
 		}
-		if items, truncated = append(items, page...), truncated || list.Truncated; list.Next == nil {
+		items, truncated = append(items, page...), truncated || list.Truncated
+		if list.Next == nil {
 			return items, truncated, nil
 		}
 		paging.Cursor = *list.Next
@@ -142,7 +146,8 @@ func collect[Item, T any](ctx context.Context, db table.DB, e *exam, ask asker[T
 }
 
 func differ[T any](what string, want, got T) error {
-	if diff := cmp.Diff(want, got); diff != "" {
+	diff := cmp.Diff(want, got)
+	if diff != "" {
 		return fmt.Errorf("%s (-model +got):\n%.4000s", what, diff)
 	}
 	return nil
@@ -200,7 +205,8 @@ func (e *exam) checkRecords(ctx context.Context, db table.DB) error {
 		if !listed {
 			return errors.Join(fmt.Errorf("record %s lists %d sources, truncated: %t", name, len(item.Sources), item.Truncated), differ("its sources", want, sources))
 		}
-		switch n := item.Record.integer(); {
+		n := item.Record.integer()
+		switch {
 		case len(item.Record.keys) > 1: // several keys have no place of their own
 		case n == nil:
 			others = true
@@ -211,7 +217,8 @@ func (e *exam) checkRecords(ctx context.Context, db table.DB) error {
 		}
 		names = append(names, name)
 	}
-	if want := slices.Sorted(maps.Keys(e.records)); truncated || !slices.Equal(want, sorted(names)) {
+	want := slices.Sorted(maps.Keys(e.records))
+	if truncated || !slices.Equal(want, sorted(names)) {
 		return errors.Join(fmt.Errorf("records truncated: %t", truncated), differ("records", want, sorted(names)))
 	}
 	return nil
@@ -222,7 +229,8 @@ func (s store) integer() *big.Int {
 	if s.spans != nil {
 		return new(big.Int).SetUint64(s.spans[0].lo)
 	}
-	if keys := slices.AppendSeq(slices.Clone(s.keys), maps.Values(s.row)); len(keys) == 1 {
+	keys := slices.AppendSeq(slices.Clone(s.keys), maps.Values(s.row))
+	if len(keys) == 1 {
 		if n, ok := new(big.Int).SetString(keys[0], 10); ok && n.String() == keys[0] && n.BitLen() <= 64 {
 			return n
 		}
@@ -255,11 +263,13 @@ func (e *exam) checkHistory(ctx context.Context, db table.DB) error {
 		for _, item := range items {
 			orders[i] = append(orders[i], item.N)
 		}
-		if numbers := slices.Sorted(maps.Keys(want)); truncated || !slices.Equal(numbers, slices.Sorted(slices.Values(orders[i]))) {
+		numbers := slices.Sorted(maps.Keys(want))
+		if truncated || !slices.Equal(numbers, slices.Sorted(slices.Values(orders[i]))) {
 			return errors.Join(fmt.Errorf("history descending: %t, truncated: %t", descending, truncated), differ("writes", numbers, slices.Sorted(slices.Values(orders[i]))))
 		}
 		for at, item := range items {
-			if t := want[item.N]; byTime(t, e.history[at]) != 0 || !t.time.Equal(item.Timestamp) || !sameStores(t.sources, item.Source) || !sameStores(t.targets, item.Target) {
+			t := want[item.N]
+			if byTime(t, e.history[at]) != 0 || !t.time.Equal(item.Timestamp) || !sameStores(t.sources, item.Source) || !sameStores(t.targets, item.Target) {
 				return fmt.Errorf("history has at %d %v, which is out of order or not %v", at, item, *t)
 			}
 		}

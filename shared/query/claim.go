@@ -127,7 +127,8 @@ func (s *scope) fieldClaims(near *lineage.Place, far lineage.Store, side lineage
 		if place != far.Place { // the value was that of all its fields
 			store = lineage.Store{Place: place, Detail: lineage.Detail{Record: far.Record}}
 		}
-		claims = append(claims, claim{store: store, match: m, indirect: link.Indirect})
+		unnamed := place.IsWildcard() && side == lineage.Target && !s.Region.IsWildcard()
+		claims = append(claims, claim{store: store, match: m, indirect: link.Indirect, coarser: unnamed})
 	}
 	return claims
 }
@@ -196,7 +197,8 @@ func (s *scope) farDataset(f *journal.Flow, side lineage.Side) lineage.Store {
 
 // storeJSON spells a store for an answer. A column that was logged by its position gets the header's name for it.
 func storeJSON(store lineage.Store) Store {
-	if name := store.ColumnName(); name != "" {
+	name := store.ColumnName()
+	if name != "" {
 		store.Rest = lineage.WithoutMember(store.Rest, "column_name") + `,"column_name":` + string(quoteJSON(name))
 	}
 	return store.AppendJSON(nil)

@@ -181,7 +181,8 @@ func (d *derivation) carryAsked(place int, rows rowSet, pairs []pairing) rowSet 
 	if len(steady) > 0 {
 		pairs = steady
 	}
-	if carried := d.carry(place, rows, pairs, true); len(carried) > 0 {
+	carried := d.carry(place, rows, pairs, true)
+	if len(carried) > 0 {
 		return carried
 	}
 	return allRows

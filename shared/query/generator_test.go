@@ -150,15 +150,16 @@ func (g *generator) job(among []store) (txs model) {
 	for range 1 + g.IntN(16) {
 		g.made++
 		t := &transaction{n: g.made, time: start.Add(time.Duration(g.IntN(10)) * scale), ordinal: pick(g, 0, 0, 1, 2, 300), script: script, version: version}
-		shape := newGenerator(pick(g, steady, steady, steady, g.Uint64()))
+		steadyFields := newGenerator(pick(g, steady, steady, steady, g.Uint64()))
 		if mapped {
-			t.columns = shape.columns(sources, targets)
+			t.columns = steadyFields.columns(sources, targets)
 		}
 		for _, s := range sources {
-			t.sources = append(t.sources, g.record(shape.fields(s)))
+			t.sources = append(t.sources, g.record(steadyFields.fields(s)))
 		}
 		for _, s := range targets {
-			if s = shape.fields(s); t.columns != nil {
+			s = steadyFields.fields(s)
+			if t.columns != nil {
 				s = s.with()
 			}
 			t.targets = append(t.targets, g.record(s))
@@ -206,7 +207,8 @@ func (g *generator) selection(m model) selection {
 		logged = blank
 	}
 	q := selection{store: pick(g, blank, blank, logged, logged, g.record(blank))}
-	if q.store, q.header = q.with(), nil; !g.oneIn(2) {
+	q.store, q.header = q.with(), nil
+	if !g.oneIn(2) {
 		q.store = q.with(slices.Compact(sorted(some(g, slices.Concat(blank.fields, blank.header))))...)
 	}
 

@@ -62,11 +62,16 @@ func (f *writeFinder) answer(ctx context.Context) error {
 		return err
 	}
 
+	if err := f.addUnfinished(ctx, window.Until, x.found); err != nil {
+		return err
+	}
+
 	var unwritten, partial []int
 	for i, q := range f.questions {
 		a := f.answerer(i, &x.found[i])
 		a.partial = x.partial && !settled[i]
-		if emptied := a.explain(); emptied != nil {
+		emptied := a.explain()
+		if emptied != nil {
 			if err := f.explainAbsence(ctx, i, emptied); err != nil {
 				return err
 			}
@@ -78,6 +83,31 @@ func (f *writeFinder) answer(ctx context.Context) error {
 		}
 	}
 	return f.consultFlows(ctx, unwritten, partial)
+}
+
+// addUnfinished adds the work on the whole dataset that had begun by the time of the readings, and ended later.
+// It looks among the next few writes. A person who asks about a moment is told of finished work only.
+func (f *writeFinder) addUnfinished(ctx context.Context, from lineage.Time, found []foundWrites) error {
+	const mostSegments = 4
+	if from == lineage.Forever || f.questions[0].parent == nil {
+		return nil
+	}
+	var x *writeSearch
+	search := journal.Search{Window: lineage.Window{Since: from, Until: lineage.Forever}, Want: 1}
+	search.Enough = func(lineage.Position) bool { return x.segments >= mostSegments }
+	x = f.searchWrites(ctx, f.scopes, search)
+	x.base.Extents = []lineage.Extent{} // which finds the writes of the whole dataset
+	if err := x.read(ctx, x.base, true, func(journal.Pointer, bool) {}); err != nil {
+		return err
+	}
+	for i := range found {
+		for _, w := range x.found[i].all {
+			if !w.store.HasRecords() && w.Start() < from && !w.empties() && w.Hop != lineage.Declared {
+				found[i].all = append(found[i].all, w)
+			}
+		}
+	}
+	return nil
 }
 
 // settles reports whether all that was written up to a time had been replaced before a question's readings.
@@ -181,7 +211,8 @@ func (f *writeFinder) consultFlows(ctx context.Context, unwritten, partial []int
 		return f.explainByDefinitions(ctx, unwritten, definedSince)
 	}
 	for _, i := range unwritten {
-		if q := f.questions[i]; written && q.store.Revision != "" {
+		q := f.questions[i]
+		if written && q.store.Revision != "" {
 			q.notes = append(q.notes, "The file has logged writes, but none of this revision: something that logs nothing may have changed it.")
 		}
 	}

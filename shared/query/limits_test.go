@@ -73,7 +73,8 @@ func TestAnswersAtTheLimitsAgreeWithTheModel(t *testing.T) {
 		"a file a day": {150, 40, func(g *generator, i int) *transaction {
 			file := lines(uint64(i%3+1), 4)
 			file.dataset = fmt.Sprintf("%s/%d.csv", landing, i)
-			if at := epoch.AddDate(0, 0, i); i%2 == 0 {
+			at := epoch.AddDate(0, 0, i)
+			if i%2 == 0 {
 				return g.move(at, row("7"), file)
 			}
 			return g.move(epoch.AddDate(0, 0, i), file, row("7"))
@@ -84,7 +85,8 @@ func TestAnswersAtTheLimitsAgreeWithTheModel(t *testing.T) {
 			db, g := tabletest.SQLite(t), newGenerator(1)
 			var m model
 			for i := range c.count {
-				if m = append(m, c.make(g, i)); len(m)%c.batch == 0 || len(m) == c.count {
+				m = append(m, c.make(g, i))
+				if len(m)%c.batch == 0 || len(m) == c.count {
 					must.Succeed(t, g.write(t.Context(), db, m[i-i%c.batch:]))
 				}
 			}

@@ -117,7 +117,8 @@ const (
 )
 
 func (q selection) match(s store) match {
-	if m := matchPath(q.dataset, s.dataset); m != apart {
+	m := matchPath(q.dataset, s.dataset)
+	if m != apart {
 		return min(m, q.matchSheet(s), q.matchRecords(s), q.matchFields(s))
 	}
 	return apart
@@ -238,7 +239,8 @@ func (m model) neighbors(q selection, sources bool) map[string]bool {
 				continue
 			}
 			if !q.hasRecords() {
-				if far = (store{dataset: far.dataset, fields: far.fields}); q.fields == nil {
+				far = (store{dataset: far.dataset, fields: far.fields})
+				if q.fields == nil {
 					far.fields = nil
 				}
 			}

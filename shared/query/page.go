@@ -41,7 +41,8 @@ func decodeCursor(list, cursor string) (rank string, err error) {
 	if cursor == "" {
 		return "", nil
 	}
-	if n := len(seal("", "")); err == nil && len(text) > n && string(text[:n]) == seal(list, string(text[n:])) {
+	n := len(seal("", ""))
+	if err == nil && len(text) > n && string(text[:n]) == seal(list, string(text[n:])) {
 		return string(text[n:]), nil
 	}
 	return "", errCursor

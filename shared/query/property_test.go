@@ -68,7 +68,8 @@ func (g *generator) deliver(t *testing.T, db table.DB, m model) {
 	for len(queue) > 0 {
 		n := min(len(queue), 1+g.IntN(pick(g, 3, 12, 12, 80)))
 		batch, to := queue[:n], db
-		if queue = queue[n:]; g.oneIn(8) {
+		queue = queue[n:]
+		if g.oneIn(8) {
 			to = g.breakAt(db, g.IntN(4))
 		}
 		if err := g.write(t.Context(), to, batch); errors.Is(err, errBroken) {
@@ -97,7 +98,8 @@ func (g *generator) breakAt(db table.DB, call int) table.DB {
 func admit[T any](db *breakingDB, parts []T) ([]T, error) {
 	db.mu.Lock()
 	defer db.mu.Unlock()
-	switch db.calls--; {
+	db.calls--
+	switch {
 	case db.calls >= 0:
 		return parts, nil
 	case db.calls == -1:

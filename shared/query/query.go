@@ -72,7 +72,8 @@ func open[T any](ctx context.Context, db table.DB, sel Selection, answer func(*v
 		if err != nil {
 			return err
 		}
-		if inside, holding := resolver.Overlapping(name); name != "" && len(inside)+len(holding) == 0 {
+		inside, holding := resolver.Overlapping(name)
+		if name != "" && len(inside)+len(holding) == 0 {
 			return unknownDataset(ctx, r, name)
 		}
 		if version == "" && sel.Version != "" {

@@ -59,7 +59,8 @@ func (v *view) scope(sel Selection) *scope {
 	for _, name := range inside {
 		s.datasets[name] = lineage.Inside
 	}
-	if main := s.main(sel.Region.Store); main.Place != sel.Region.Place {
+	main := s.main(sel.Region.Store)
+	if main.Place != sel.Region.Place {
 		s.Region = main.Region()
 	}
 	s.asked = s.Region.Dataset == v.dataset

@@ -1,40 +1,42 @@
 package query_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 type object = map[string]any
 
 // marshal writes an object's members in any order.
-func (g *generator) marshal(o object) json.RawMessage {
+func (g *generator) marshal(o object) jsontext.Value {
 	var members []string
 	for _, name := range shuffled(g, slices.Sorted(maps.Keys(o))) {
-		value, err := json.Marshal(o[name])
+		value, err := json.Marshal(o[name], json.Deterministic(true), json.FormatNilSliceAsNull(true))
 		if err != nil {
 			panic(err)
 		}
 		members = append(members, strconv.Quote(name)+":"+string(value))
 	}
-	return json.RawMessage("{" + strings.Join(members, ",") + "}")
+	return jsontext.Value("{" + strings.Join(members, ",") + "}")
 }
 
 // spellKey writes what looks like a number with or without quotes. The number 3.0 is the key 3, and the text "3.0" is not.
 func (g *generator) spellKey(key string) any {
 	_, err := strconv.ParseFloat(key, 64)
 	switch {
-	case err != nil || !json.Valid([]byte(key)) || strings.HasSuffix(key, ".0") || g.oneIn(2):
+	case err != nil || !jsontext.Value(key).IsValid() || strings.HasSuffix(key, ".0") || g.oneIn(2):
 		return key
 	case key != "-0" && g.oneIn(8):
-		return json.RawMessage(key + ".0")
+		return jsontext.Value(key + ".0")
 	}
-	return json.RawMessage(key)
+	return jsontext.Value(key)
 }
 
 func (g *generator) spellList(texts []string) any {
@@ -73,7 +75,8 @@ func (g *generator) spellDataset(name string) object {
 
 func (g *generator) spellStore(s store) object {
 	o := g.spellDataset(s.dataset)
-	if o["type"] = s.kind; s.header != nil {
+	o["type"] = s.kind
+	if s.header != nil {
 		o["header"] = strings.Join(s.header, ",")
 	}
 	if s.sheet != "" {
@@ -92,7 +95,8 @@ func (g *generator) spellStore(s store) object {
 		o["key"] = g.spellList(s.keys)
 	}
 	if len(s.fields) > 0 {
-		if o[s.fieldKey()] = g.spellList(s.fields); s.positional() && g.oneIn(2) {
+		o[s.fieldKey()] = g.spellList(s.fields)
+		if s.positional() && g.oneIn(2) {
 			o[s.fieldKey()] = g.spellKey(strings.Join(shuffled(g, s.fields), ","))
 		}
 	}
@@ -111,7 +115,7 @@ func (g *generator) spellTime(t time.Time) any {
 }
 
 func (g *generator) spellStores(stores []store) any {
-	list := []json.RawMessage{}
+	list := []jsontext.Value{}
 	for _, s := range stores {
 		list = append(list, g.marshal(g.spellStore(s)))
 	}
@@ -168,21 +172,21 @@ type answered struct {
 func (a *answered) UnmarshalJSON(text []byte) error {
 	var o struct {
 		Type, Dataset, Sheet                       string
-		Row, Line, Bytes, Key, Column, Chars, Path json.RawMessage
+		Row, Line, Bytes, Key, Column, Chars, Path jsontext.Value
 		Exact                                      bool
 	}
-	if err := json.Unmarshal(text, &o); err != nil {
+	if err := json.Unmarshal(text, &o, json.MatchCaseInsensitiveNames(true)); err != nil {
 		return err
 	}
 	a.store, a.exact = store{kind: o.Type, dataset: o.Dataset, sheet: o.Sheet, keys: readList(o.Key)}, o.Exact
-	var row map[string]json.RawMessage
-	if o.Row != nil && json.Unmarshal(o.Row, &row) == nil {
+	var row map[string]jsontext.Value
+	if o.Row != nil && json.Unmarshal(o.Row, &row, json.MatchCaseInsensitiveNames(true)) == nil {
 		a.row, o.Row = map[string]string{}, nil
 		for name, value := range row {
 			a.row[name] = readText(value)
 		}
 	}
-	for unit, value := range map[string]json.RawMessage{"row": o.Row, "line": o.Line, "bytes": o.Bytes} {
+	for unit, value := range map[string]jsontext.Value{"row": o.Row, "line": o.Line, "bytes": o.Bytes} {
 		if value == nil {
 			continue
 		}
@@ -190,7 +194,8 @@ func (a *answered) UnmarshalJSON(text []byte) error {
 			s, _ := readSpan(part)
 			a.unit, a.spans = unit, append(a.spans, s)
 		}
-		if single := len(a.spans) == 1 && a.spans[0].lo == a.spans[0].hi; single == (value[0] == '"') {
+		single := len(a.spans) == 1 && a.spans[0].lo == a.spans[0].hi
+		if single == (value[0] == '"') {
 			return fmt.Errorf("a single position must be a number, and ranges text: %s", text)
 		}
 	}
@@ -208,8 +213,8 @@ func (a *answered) UnmarshalJSON(text []byte) error {
 	return nil
 }
 
-func readText(value json.RawMessage) (text string) {
-	if json.Unmarshal(value, &text) != nil {
+func readText(value jsontext.Value) (text string) {
+	if json.Unmarshal(value, &text, json.MatchCaseInsensitiveNames(true)) != nil {
 		return string(value)
 	}
 	return text
@@ -222,12 +227,12 @@ func (list *oneOrMany[T]) UnmarshalJSON(text []byte) error {
 	if text[0] != '[' {
 		text = fmt.Appendf(nil, "[%s]", text)
 	}
-	return json.Unmarshal(text, (*[]T)(list))
+	return json.Unmarshal(text, (*[]T)(list), json.MatchCaseInsensitiveNames(true))
 }
 
-func readList(value json.RawMessage) (texts []string) {
-	var list oneOrMany[json.RawMessage]
-	if len(value) > 0 && json.Unmarshal(value, &list) == nil {
+func readList(value jsontext.Value) (texts []string) {
+	var list oneOrMany[jsontext.Value]
+	if len(value) > 0 && json.Unmarshal(value, &list, json.MatchCaseInsensitiveNames(true)) == nil {
 		for _, element := range list {
 			texts = append(texts, readText(element))
 		}

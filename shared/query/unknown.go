@@ -22,7 +22,8 @@ type Unknown struct {
 
 func (u *Unknown) Error() string {
 	text := "no " + u.Kind + " is known as " + table.Clip(u.Name)
-	switch last := len(u.Near) - 1; {
+	last := len(u.Near) - 1
+	switch {
 	case last > 0:
 		return text + ". Did you mean " + strings.Join(u.Near[:last], ", ") + " or " + u.Near[last] + "?"
 	case last == 0:
@@ -58,7 +59,8 @@ func tail(name string) string {
 // leaf is the last part of a name: a file's own name, or a table's.
 func leaf(name string) string {
 	separators := "/"
-	if family := naming.FamilyOf(name); family == naming.SQL || family == naming.Mongo {
+	family := naming.FamilyOf(name)
+	if family == naming.SQL || family == naming.Mongo {
 		separators = "/."
 	}
 	return tail(name[strings.LastIndexAny(name, separators)+1:])

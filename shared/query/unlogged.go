@@ -98,7 +98,8 @@ func (s *scope) unloggedKey(ctx context.Context) ([]Unlogged, error) {
 		}
 	}
 	searches := [][]lineage.Extent{s.appendExtents(nil, asked), nil}
-	if key := asked.Key(); key.N > 0 {
+	key := asked.Key()
+	if key.N > 0 {
 		const around = 50
 		neighbors := lineage.Extent{Key: lineage.Key{Group: key.Group, N: key.N - min(key.N, around)}, Last: key.N + min(around, math.MaxUint64-key.N)}
 		searches = slices.Insert(searches, 1, []lineage.Extent{neighbors})

@@ -151,7 +151,8 @@ func (q *question) answers() []*question {
 // askSources returns the new questions that the sources of an answer raise.
 func (y *whySearch) askSources(q *question, depth int) (next []*question) {
 	for i, found := range q.groups {
-		if known := q.subject.groups[found.key]; known != nil {
+		known := q.subject.groups[found.key]
+		if known != nil {
 			q.groups[i] = known
 			continue
 		}
@@ -192,7 +193,8 @@ func (y *whySearch) question(store lineage.Store, rs *readings, slack time.Durat
 	_, last := rs.bounds()
 	inLoop := parent.passes(subject) >= maxRounds
 	if inLoop {
-		if q := subject.allEarlier; q != nil && q.end() >= last {
+		q := subject.allEarlier
+		if q != nil && q.end() >= last {
 			return q, false
 		}
 		rs = new(readings)
@@ -200,10 +202,11 @@ func (y *whySearch) question(store lineage.Store, rs *readings, slack time.Durat
 		slack = 0
 	}
 	key := questionKey{store.Place, rs.intervals[0].item, last, len(rs.intervals)}
-	if q := subject.questions[key]; q != nil {
+	q := subject.questions[key]
+	if q != nil {
 		return q, false
 	}
-	q := &question{subject: subject, store: store, readings: rs, slack: slack, filter: Selection{Window: lineage.Always}, parent: parent}
+	q = &question{subject: subject, store: store, readings: rs, slack: slack, filter: Selection{Window: lineage.Always}, parent: parent}
 	subject.questions[key] = q
 	if inLoop {
 		subject.allEarlier = q

@@ -89,7 +89,8 @@ func foldLike(folds []*fold, likenessOf func(*fold) (likeness, bool), join func(
 		sets[i] = append(sets[i], f)
 	}
 	for _, set := range sets {
-		if joined := join(set); joined != nil {
+		joined := join(set)
+		if joined != nil {
 			set = []*fold{joined}
 		}
 		kept = append(kept, set...)

@@ -133,7 +133,8 @@ func (b *whyGraph) show(f *fold) (n *whyNode, writes []string) {
 	// The first id is that of the last write before the reading.
 	slices.SortStableFunc(groups, func(a, b *writeGroup) int { return compareBools(a.maybe, b.maybe) })
 	for _, g := range groups {
-		if id := b.showGroup(n, g); id != "" && !slices.Contains(writes, id) {
+		id := b.showGroup(n, g)
+		if id != "" && !slices.Contains(writes, id) {
 			writes = append(writes, id)
 		}
 	}
@@ -160,11 +161,12 @@ func (n *whyNode) addNotes(notes ...string) {
 
 func (b *whyGraph) nodeOf(f *fold) *whyNode {
 	id := f.id()
-	if n := b.nodes[id]; n != nil {
+	n := b.nodes[id]
+	if n != nil {
 		return n
 	}
 	first := f.questions[0].store
-	n := &whyNode{Node: f.node(id), store: f.store, records: first.HasRecords(), fields: first.HasFields(), folded: f.subjects > 1}
+	n = &whyNode{Node: f.node(id), store: f.store, records: first.HasRecords(), fields: first.HasFields(), folded: f.subjects > 1}
 	if len(b.order) == MaxNodes {
 		b.truncate(tooManyNodes(MaxNodes))
 		return nil
@@ -184,7 +186,7 @@ func (b *whyGraph) showGroup(n *whyNode, g *writeGroup) string {
 	}
 	var id string
 	if len(g.writes) > 0 {
-		w := g.describe(n.records)
+		w := g.describe(n.records || !liesIn(g.writes[0].store.Dataset, n.store.Dataset))
 		if b.bytes > maxGraphBytes/4 { // one statement may explain hundreds of cells
 			w.Script = journal.Brief(w.Script)
 		}
@@ -213,7 +215,8 @@ func (b *whyGraph) showInputs(g pendingGroup) {
 		if !f.indirect {
 			g.node.sources = append(g.node.sources, source)
 		}
-		if i := slices.IndexFunc(g.node.Writes, func(w Write) bool { return w.ID == g.id }); i >= 0 {
+		i := slices.IndexFunc(g.node.Writes, func(w Write) bool { return w.ID == g.id })
+		if i >= 0 {
 			g.node.Writes[i].addInput(source.ID, writes)
 		}
 	}

@@ -72,7 +72,8 @@ func (b *whyGraph) lookUpValues() {
 	cells := slices.DeleteFunc(slices.Clone(b.order), func(n *whyNode) bool { return !n.Start })
 	seen := map[*whyNode]bool{}
 	for ; len(cells) > 0; cells = cells[1:] {
-		if n := cells[0]; !seen[n] {
+		n := cells[0]
+		if !seen[n] {
 			seen[n] = true
 			b.lookUpValue(n)
 			cells = append(cells, n.sources...)

@@ -152,7 +152,8 @@ func (a *answerer) sumKindOf(w *write, listed bool) sumKind {
 
 // writesInside reports whether a write, or a field that its `columns` maps, lies wholly inside the selection.
 func (a *answerer) writesInside(w *write) bool {
-	if records, _ := a.meetRecords(w.Store(w.index)); records != lineage.Inside {
+	records, _ := a.meetRecords(w.Store(w.index))
+	if records != lineage.Inside {
 		return false
 	}
 	inside := func(link linkFrom) bool { return a.Region.MatchFields(a.main(w.At(link.near)).Place) == lineage.Inside }
@@ -183,7 +184,8 @@ func (a *answerer) findInputs(g *writeGroup, writes []*write) {
 		}
 		if !known {
 			a.visitSources(w, func(c claim) { inputs = append(inputs, g.input(c)) })
-			if _, grain := a.meetRecords(w.Store(w.index)); !a.Region.HasRecords() || grain == noSharedKeys {
+			_, grain := a.meetRecords(w.Store(w.index))
+			if !a.Region.HasRecords() || grain == noSharedKeys {
 				byForm[target{w.Form, w.index}] = inputs
 			}
 		}

@@ -21,8 +21,8 @@ func describeWrite(w *write, exact bool) Write {
 	return out
 }
 
-// describe returns the latest of the group's writes, with a summary of all. OneRecord says that they are asked about for a record.
-func (g *writeGroup) describe(oneRecord bool) Write {
+// describe returns the latest of the group's writes, with a summary of all. Narrow says that the node is a record or a partition.
+func (g *writeGroup) describe(narrow bool) Write {
 	latest := g.writes[0]
 	out := describeWrite(latest, g.exact)
 	out.Maybe = g.maybe
@@ -32,11 +32,11 @@ func (g *writeGroup) describe(oneRecord bool) Write {
 	if g.sum == ofParts { // no one record speaks for the others
 		out.Target = storeJSON(lineage.Store{Place: latest.Places[latest.index].Columns()})
 	}
-	out.Summary = g.summary(oneRecord)
+	out.Summary = g.summary(narrow)
 	return out
 }
 
-func (g *writeGroup) summary(oneRecord bool) *WriteSummary {
+func (g *writeGroup) summary(narrow bool) *WriteSummary {
 	sum := &WriteSummary{Writes: len(g.writes), First: g.first.UTC()}
 	runs, records, files := map[string]bool{}, map[string]bool{}, map[string]bool{}
 	for _, w := range g.writes {
@@ -60,13 +60,13 @@ func (g *writeGroup) summary(oneRecord bool) *WriteSummary {
 		by = counted(sum.Runs, "run") + " of " + by
 	}
 	switch {
-	case g.sum == ofParts && sum.Records > 0 && oneRecord && !g.exact:
+	case g.sum == ofParts && sum.Records > 0 && narrow && !g.exact:
 		sum.Text = "among " + counted(sum.Records, recordNoun(g.writes[0].store.Address)) + ", by " + by
 	case g.sum == ofParts && sum.Records > 0:
 		sum.Text = counted(sum.Records, recordNoun(g.writes[0].store.Address)) + ", by " + by
 	case g.sum == ofParts && len(files) > 1:
 		sum.Text = counted(len(files), "file") + ", by " + by
-	case oneRecord && g.sum == ofRuns && sum.Runs > 1:
+	case narrow && g.sum == ofRuns && sum.Runs > 1:
 		sum.Text = "one of " + by
 	case !g.writes[0].store.HasRecords() && sum.Runs == sum.Writes:
 		sum.Text = by

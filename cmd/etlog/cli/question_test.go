@@ -1,13 +1,15 @@
 package cli_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"etlog/shared/testing/must"
 )
@@ -59,7 +61,8 @@ func TestColumnsShowTheirNamesOnlyWhereAHeaderTells(t *testing.T) {
 	} {
 		target := fmt.Sprint("/out", i)
 		s.log(`{"script":{"uri":"a"},"source":{"uri":"/in.csv",` + c[0] + `},"target":{"uri":"` + target + `"}}`)
-		if r := s.run("history", target); !strings.HasSuffix(r.stdout, " "+c[1]+"\n") {
+		r := s.run("history", target)
+		if !strings.HasSuffix(r.stdout, " "+c[1]+"\n") {
 			t.Errorf("%s shows as %v, want %s", c[0], r, c[1])
 		}
 	}
@@ -78,13 +81,13 @@ func TestSpellingsOfARow(t *testing.T) {
 }
 
 type list struct {
-	Items []json.RawMessage
+	Items []jsontext.Value
 	Next  *string
 }
 
 func (r result) list() (l list) {
 	r.t.Helper()
-	must.Succeed(r.t, json.Unmarshal([]byte(r.exits(0).stdout), &l))
+	must.Succeed(r.t, json.Unmarshal([]byte(r.exits(0).stdout), &l, json.MatchCaseInsensitiveNames(true)))
 	return l
 }
 
@@ -94,7 +97,8 @@ func TestPaging(t *testing.T) {
 	first := s.run("records", "/out.txt").exits(0, "There are more")
 	words := strings.Fields(first.stderr)
 	s.run("records", "/out.txt", "--limit", "1", "--cursor", words[len(words)-1]).prints("RECORD    SOURCES", "line 101  file:///in.txt line 101")
-	if all := s.run("records", "/out.txt", "--all").exits(0); strings.Count(all.stdout, "\n") != 2101 || all.stderr != "" {
+	all := s.run("records", "/out.txt", "--all").exits(0)
+	if strings.Count(all.stdout, "\n") != 2101 || all.stderr != "" {
 		t.Errorf("--all prints %d lines and %q, want one header and every record", strings.Count(all.stdout, "\n"), all.stderr)
 	}
 
@@ -131,7 +135,8 @@ func TestATruncatedAnswerFails(t *testing.T) {
 	}))
 	defer server.Close()
 	s := newShell(t)
-	if r := s.run("sources", users, "--url", server.URL, "--json").exits(1, "ran out of time"); !strings.HasSuffix(r.stdout, `true}],"next":null,"truncated":true}`+"\n") {
+	r := s.run("sources", users, "--url", server.URL, "--json").exits(1, "ran out of time")
+	if !strings.HasSuffix(r.stdout, `true}],"next":null,"truncated":true}`+"\n") {
 		t.Errorf("got %v, want the items so far", r)
 	}
 }
@@ -147,13 +152,15 @@ func TestLoggedTextCannotSteerATerminal(t *testing.T) {
 		s.run("sources", "db/out"), s.run("records", "db/out"), s.run("history", "db/out"), s.run("__complete", "sources", ""),
 		s.run("ingest", "-", "--json"), s.run("history", "db/out", "--json"),
 	} {
-		if all := r.stdout + r.stderr; all == "" || strings.ContainsAny(all, "\x1b\u009b\u202e\r\t\x7f") || strings.Contains(all, "\nfake") {
+		all := r.stdout + r.stderr
+		if all == "" || strings.ContainsAny(all, "\x1b\u009b\u202e\r\t\x7f") || strings.Contains(all, "\nfake") {
 			t.Errorf("etlog %q prints %q", r.args, all)
 		}
 	}
 	var logged struct{ Action string }
-	must.Succeed(t, json.Unmarshal(s.run("history", "db/out", "--json").list().Items[0], &logged))
-	if want := "\x1b[2J\u009b\u202e\r\nfake\t\x7f"; logged.Action != want {
+	must.Succeed(t, json.Unmarshal(s.run("history", "db/out", "--json").list().Items[0], &logged, json.MatchCaseInsensitiveNames(true)))
+	want := "\x1b[2J\u009b\u202e\r\nfake\t\x7f"
+	if logged.Action != want {
 		t.Errorf("--json has %q, want %q", logged.Action, want)
 	}
 }
@@ -165,7 +172,8 @@ func TestCompletion(t *testing.T) {
 	s.run("__complete", "history", "s3://l").prints("s3://landing/users/2024-03-04.csv", "s3://landing/users/2024-03-05.csv", ":4")
 	s.run("__complete", "history", users, "--order", "").prints("asc", "desc", ":4")
 	s.run("__complete", "keys", "create", "--scope", "").prints("read", "write", "admin", ":4")
-	if r := s.run("completion", "bash").exits(0); !strings.Contains(r.stdout, "__start_etlog") {
+	r := s.run("completion", "bash").exits(0)
+	if !strings.Contains(r.stdout, "__start_etlog") {
 		t.Errorf("got %v, want a script", r)
 	}
 }

@@ -53,7 +53,9 @@ func (a *app) selectionFlags(cmd *cobra.Command) *selection {
 }
 
 // toggle adds a flag that goes to the API as true, if it is given.
-func (s *selection) toggle(name, usage string) { s.toggles[name] = s.cmd.Flags().Bool(name, false, usage) }
+func (s *selection) toggle(name, usage string) {
+	s.toggles[name] = s.cmd.Flags().Bool(name, false, usage)
+}
 
 // values returns the API's parameters for a dataset's name, or a store's JSON.
 func (s *selection) values(dataset string) (url.Values, error) {
@@ -106,7 +108,8 @@ func (s *selection) check(values url.Values) error {
 	sel, err := params.OptionalSelection()
 	if err != nil && positions.MatchString(params.Row) {
 		params.Row = ""
-		if _, other := params.OptionalSelection(); other == nil {
+		_, other := params.OptionalSelection()
+		if other == nil {
 			err = fmt.Errorf("%w\nA number alone is a row of a spreadsheet. For other rows name the key column, as in --row id=38", err)
 		}
 	}

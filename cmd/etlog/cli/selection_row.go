@@ -1,9 +1,11 @@
 package cli
 
 import (
-	"encoding/json"
 	"regexp"
 	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 var (
@@ -32,6 +34,6 @@ func rowOf(flags []string) (string, error) {
 			row[name], rest = pair[2]+pair[3]+pair[4], pair[5]
 		}
 	}
-	text, err := json.Marshal(row)
+	text, err := json.Marshal(row, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 	return string(text), err
 }

@@ -44,7 +44,8 @@ func (a *app) suggestScripts(ctx context.Context, s *selection) {
 	for _, v := range versions.Items {
 		scripts[v.Script] = true
 	}
-	if near := slices.Sorted(maps.Keys(scripts)); near != nil && !scripts[strings.TrimSpace(asked)] {
+	near := slices.Sorted(maps.Keys(scripts))
+	if near != nil && !scripts[strings.TrimSpace(asked)] {
 		a.notef("--script takes a whole URI. Did you mean %s?", strings.Join(near[:min(len(near), mostSuggestions)], " or "))
 	}
 }

@@ -44,7 +44,8 @@ func TestWhatWasLoggedGetsNoSuggestion(t *testing.T) {
 		"targets s3://landing/users/2024-03-04.csv --column 9",
 		"history " + users + " --script https://git.example.com/data/jobs/fetch.sh",
 	} {
-		if said := s.run(strings.Fields(line)...).exits(0).stderr; said != "" && said != "Nothing that was logged matches.\n" {
+		said := s.run(strings.Fields(line)...).exits(0).stderr
+		if said != "" && said != "Nothing that was logged matches.\n" {
 			t.Errorf("etlog %s says %q", line, said)
 		}
 	}
@@ -70,7 +71,8 @@ func TestALongVersionKeepsItsEndInView(t *testing.T) {
 		s.log(`{"run":"r","script":{"uri":"a.py","version":"` + version + `"},"source":{"uri":"/in"},"target":{"uri":"/out"}}`)
 		for _, line := range []string{"history /out", "why /out", "trace /out", "runs"} {
 			r := s.run(strings.Fields(line)...)
-			if words := strings.NewReplacer("@", " ", ",", " ", "\n", " ").Replace(r.stdout); !strings.Contains(words, " "+want+" ") {
+			words := strings.NewReplacer("@", " ", ",", " ", "\n", " ").Replace(r.stdout)
+			if !strings.Contains(words, " "+want+" ") {
 				t.Errorf("etlog %s: %v\nwant the version %s", line, r, want)
 			}
 		}

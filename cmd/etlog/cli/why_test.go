@@ -78,7 +78,8 @@ func TestWhyAndHistoryTellOfFailuresAndDoubts(t *testing.T) {
 		"└─ the last good write: written by load.py at 2024-03-04 01:00Z (run one)",
 		"   └─ from good (precision ends here)",
 		"      where the log begins.")
-	if history := s.run("history", "t", "--row", "id=1").exits(0).stdout; strings.Count(history, "(failed)") != 1 {
+	history := s.run("history", "t", "--row", "id=1").exits(0).stdout
+	if strings.Count(history, "(failed)") != 1 {
 		t.Errorf("history prints:\n%s", history)
 	}
 }

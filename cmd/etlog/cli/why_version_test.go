@@ -15,11 +15,13 @@ func TestARepeatedActivationIsNotWhyARowIsThere(t *testing.T) {
 	load("2024-01-01", "7", "1")
 	load("2024-01-02", "7", "2")
 	load("2024-01-03", "7", "3")
-	if said := why(); !strings.Contains(said, "src.u") || strings.Contains(said, "activate_version") {
+	said := why()
+	if !strings.Contains(said, "src.u") || strings.Contains(said, "activate_version") {
 		t.Errorf("its own version retired the row:\n%s", said)
 	}
 	load("2024-01-04", "8", "4")
-	if said := why(); !strings.Contains(said, "has been absent since") {
+	said := why()
+	if !strings.Contains(said, "has been absent since") {
 		t.Errorf("a new version did not retire the row:\n%s", said)
 	}
 }

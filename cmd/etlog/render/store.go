@@ -86,7 +86,8 @@ func (s Store) String() string { return Join(" ", s.Dataset(), s.Part()) }
 
 // Within describes the store in an answer about a dataset, whose name then goes without saying.
 func (s Store) Within(dataset string) string {
-	if part := s.Part(); part != "" && s.Dataset() == dataset {
+	part := s.Part()
+	if part != "" && s.Dataset() == dataset {
 		return part
 	}
 	return s.String()

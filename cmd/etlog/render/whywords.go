@@ -114,7 +114,8 @@ func describeSummary(w *etlog.LastWrite) string {
 	} else if strings.Contains(w.Summary.Text, ", by ") {
 		joint = " as "
 	}
-	if first := Moment(w.Summary.First); first != when {
+	first := Moment(w.Summary.First)
+	if first != when {
 		when = first + " to " + when
 	}
 	return Join(" ", verbOf(w)+joint+w.Summary.Text+", "+when, Parenthesis(w.Hop))
@@ -124,7 +125,8 @@ func describeSummary(w *etlog.LastWrite) string {
 func describeDefinitions(edges []*etlog.Edge) string {
 	var scripts []string
 	for _, e := range edges {
-		if name := ScriptName(lineage.Script(e.Script)); !slices.Contains(scripts, name) {
+		name := ScriptName(lineage.Script(e.Script))
+		if !slices.Contains(scripts, name) {
 			scripts = append(scripts, name)
 		}
 	}
@@ -159,7 +161,8 @@ func describeNow(n *etlog.Node) string {
 	for _, value := range n.NowAll {
 		values = append(values, Shorten(string(value), 40))
 	}
-	if now := Join(", ", values...); now != "" {
+	now := Join(", ", values...)
+	if now != "" {
 		return "[now " + now + "]"
 	}
 	return ""

@@ -58,7 +58,8 @@ func BenchmarkWhy(b *testing.B) {
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				if a := s.ask("why", c.about); len(a.Nodes) != c.nodes {
+				a := s.ask("why", c.about)
+				if len(a.Nodes) != c.nodes {
 					b.Fatalf("%d nodes, want %d", len(a.Nodes), c.nodes)
 				}
 			}

@@ -95,7 +95,8 @@ func decode[T any](text []byte) (v T) {
 // finds checks the hops of an answer, in any order.
 func (s *service) finds(a answer, hops ...string) answer {
 	s.Helper()
-	if diff := cmp.Diff(slices.Sorted(slices.Values(hops)), slices.Sorted(slices.Values(a.hops())), cmpopts.EquateEmpty()); diff != "" || a.Truncated {
+	diff := cmp.Diff(slices.Sorted(slices.Values(hops)), slices.Sorted(slices.Values(a.hops())), cmpopts.EquateEmpty())
+	if diff != "" || a.Truncated {
 		s.Errorf("(-want +got):\n%s\n%s", diff, a.text)
 	}
 	return a
@@ -103,7 +104,8 @@ func (s *service) finds(a answer, hops ...string) answer {
 
 func (s *service) equal(what string, got, want any) {
 	s.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+	diff := cmp.Diff(want, got, cmpopts.EquateEmpty())
+	if diff != "" {
 		s.Errorf("%s (-want +got):\n%s", what, diff)
 	}
 }

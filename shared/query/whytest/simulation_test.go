@@ -104,7 +104,8 @@ func (c *comparison) simulate(samples int) {
 	for _, at := range cells {
 		a := c.ask("why", cellStore(at), "expand=true")
 		now := w.data[at.dataset][at.id][at.column]
-		if want := fmt.Sprintf(`"%d"`, now.number); !isFile(at.dataset) && string(a.Nodes[0].Now) != want {
+		want := fmt.Sprintf(`"%d"`, now.number)
+		if !isFile(at.dataset) && string(a.Nodes[0].Now) != want {
 			c.Fatalf("the cell is now %s, but %s", want, a.text)
 		}
 		if !strings.Contains(strings.Join(a.Notes, " "), "was written since") {
@@ -168,7 +169,8 @@ func (c *comparison) checkWhy(a answer, v value) {
 	seen := map[string]bool{}
 	var follow func(n node, writes []string)
 	follow = func(n node, writes []string) {
-		if at, isCell := n.Store.cell(); isVendor(at.dataset) {
+		at, isCell := n.Store.cell()
+		if isVendor(at.dataset) {
 			if _, isTrue := v.origins[at]; !isCell || !isTrue {
 				c.Fatalf("it names %v without a mark, but the origins are %v: %s", at, v.origins, a.text)
 			}

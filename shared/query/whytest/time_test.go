@@ -98,6 +98,19 @@ func TestAReadSeesTheWritesWhileItRanAndWithinTheSlack(t *testing.T) {
 	s.equal("maybe", maybe, []bool{true, true, false})
 }
 
+func TestAReadSeesWorkThatEndedLongAfterIt(t *testing.T) {
+	s := newService(t)
+	s.log(
+		moved(0, "backfill", whole("old"), whole("s")).with(object{"action": "overwrite"}),
+		moved(2, "read", rowOf("s", 1), rowOf("t", 1)),
+		moved(900, "stream", whole("topic"), whole("s")).with(object{"started": hour(1)}),
+		moved(901, "later", whole("other"), whole("s")),
+	)
+	for _, question := range []string{"why", "trace"} {
+		s.finds(s.ask(question, rowOf("t", 1)), "s id=1 > t id=1", "old > s id=1 (coarser)", "topic > s id=1 (coarser)")
+	}
+}
+
 func TestOrdinalsOrderOneScriptAndNothingElse(t *testing.T) {
 	s := newService(t)
 	for id := range 3 {
