@@ -20,7 +20,7 @@ func TestARepeatedActivationIsNotWhyARowIsThere(t *testing.T) {
 		t.Errorf("its own version retired the row:\n%s", said)
 	}
 	load("2024-01-04", "8", "4")
-	said := why()
+	said = why()
 	if !strings.Contains(said, "has been absent since") {
 		t.Errorf("a new version did not retire the row:\n%s", said)
 	}
