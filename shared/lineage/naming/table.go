@@ -39,6 +39,23 @@ func Database(address string) string {
 	return database
 }
 
+// DatabaseOf returns the URI of the database that holds a dataset, if that is a table.
+func DatabaseOf(dataset string) (address string, ok bool) {
+	u := parse(dataset)
+	switch {
+	case u.embedded:
+		u.path = path.Dir(u.path)
+	case u.family == SQL:
+		u.path, _ = cutPart(u.path)
+	default:
+		return "", false
+	}
+	if u.path == "." {
+		u.path = ""
+	}
+	return u.String(), true
+}
+
 func (s system) holdsTables() bool { return s.family != Other && s.family != Files }
 
 func cutPart(path string) (first, rest string) {
