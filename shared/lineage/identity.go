@@ -17,6 +17,9 @@ func (id ID) String() string { return hex.EncodeToString(id[:]) }
 
 // ID hashes the transaction. It is never stored, so what goes into it must not change.
 func (t *Transaction) ID() ID {
+	if t.FromSQL != nil {
+		return t.asLogged().ID()
+	}
 	text := make([]byte, 0, 1024)
 	for _, n := range [...]int64{int64(t.Time), int64(t.Started), t.Ordinal} {
 		text = binary.BigEndian.AppendUint64(text, uint64(n))

@@ -25,7 +25,10 @@ type Job struct {
 	Hop    Hop
 	// ColumnTypes describes the targets.
 	ColumnTypes []ColumnType
+	// FromSQL is nil unless lineage was derived from the script's code.
+	FromSQL *FromSQL
 
+	logged  *Job // the job before that
 	columns []column
 	mapping string // the columns as a JSON member
 	members string // all of the above as JSON members, each behind a comma
@@ -76,6 +79,9 @@ func newJob(a *attributes, from origin) (*Job, error) {
 		}
 		j.members += j.mapping
 		j.content += strings.Join(names, "")
+	}
+	if a[wFromSQL] != nil {
+		return j, j.setFromSQL(*a, from)
 	}
 	return j, nil
 }
