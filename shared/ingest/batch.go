@@ -4,13 +4,17 @@ package ingest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"sync"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"etlog/shared/formats/openlineage"
+	sqlformat "etlog/shared/formats/sql"
 	"etlog/shared/lineage"
 	"etlog/shared/lineage/jsonstream"
 	"etlog/shared/lineage/secret"
@@ -39,8 +43,9 @@ const EntryPrefix = `{"etlog":`
 
 // Batch collects bodies that are stored together, so that their transactions share segments.
 type Batch struct {
-	parser lineage.Parser
-	load   Load
+	parser  lineage.Parser
+	deriver sqlformat.Deriver
+	load    Load
 
 	spill     func() error
 	spillErr  error
@@ -58,7 +63,7 @@ func (b *Batch) Release() {
 	const roomy = 20_000
 	txs := b.load.txs
 	b.spill, b.spillErr, b.unweighed = nil, nil, 0
-	b.load = (Load{})
+	b.load = Load{}
 	if len(txs) <= roomy {
 		clear(txs)
 		b.load.txs = txs[:0]
@@ -89,13 +94,15 @@ func (b *Batch) add(body []byte, sent time.Time, onlyEvents bool) Receipt {
 		// No event is a valid transaction, so those never pay for the second look.
 		switch {
 		case e.Err == nil && !onlyEvents:
-			b.load.txs = append(b.load.txs, e.Transaction)
-		case onlyEvents && json.Valid(e.Text), openlineage.Is(e.Text):
+			b.load.txs = b.deriver.Append(b.load.txs, e.Transaction)
+		case onlyEvents && jsontext.Value(e.Text).IsValid(tolerant), openlineage.Is(e.Text):
 			e.Err = b.addEvent(e.Text, lineage.TimeOf(sent))
 		case bytes.HasPrefix(e.Text, []byte(`{"unreadable":`)):
 			e.Err = unreadable(e.Text, e.Err)
 		case bytes.HasPrefix(e.Text, []byte(EntryPrefix)):
 			e.Err = &lineage.Error{Message: "is a line of an export, and no transaction: `etlog ingest` restores those, with --db or an admin key"}
+		case !onlyEvents:
+			e.Err = b.addStatement(e, lineage.TimeOf(sent))
 		}
 		if e.Err == nil {
 			receipt.Accepted++
@@ -117,10 +124,24 @@ func (b *Batch) add(body []byte, sent time.Time, onlyEvents bool) Receipt {
 	return receipt
 }
 
+// addStatement takes in a value that is no transaction as it stands, if its SQL names its stores. It returns why it does not.
+func (b *Batch) addStatement(e *lineage.Entry, sent lineage.Time) *lineage.Error {
+	txs, err := b.deriver.Statement(e.Text, sent)
+	if txs == nil {
+		return cmp.Or(err, e.Err)
+	}
+	b.load.txs = append(b.load.txs, txs...)
+	return nil
+}
+
+var tolerant = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
 // unreadable returns the reason that a client gives in place of input which it could make nothing of.
 func unreadable(text []byte, otherwise *lineage.Error) *lineage.Error {
-	var standIn struct{ Unreadable string }
-	if json.Unmarshal(text, &standIn) != nil || standIn.Unreadable == "" {
+	var standIn struct {
+		Unreadable string `json:"unreadable"`
+	}
+	if json.Unmarshal(text, &standIn, tolerant) != nil || standIn.Unreadable == "" {
 		return otherwise
 	}
 	return &lineage.Error{Field: "unreadable", Message: "input at " + table.ClipTo(secret.Scrub(standIn.Unreadable), 1200)}

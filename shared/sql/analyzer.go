@@ -136,6 +136,7 @@ func (a *analyzer) command(s *scope, c syntax.Command) {
 func (a *analyzer) bareQuery(r relation) {
 	if !a.statement.InRoutine {
 		w := a.lineage(r)
+		w.Schema = r.schema()
 		a.result.Query = &w
 	}
 }

@@ -6,22 +6,36 @@ import (
 	"strings"
 
 	"etlog/shared/lineage/naming"
+	"etlog/shared/lineage/secret"
 	"etlog/shared/sql/dialect"
 	"etlog/shared/sql/syntax"
 )
 
 // Dataset returns the dataset of a table, which is named as in SQL. A dataset's own name is returned in its normal spelling.
 func (o Options) Dataset(table string) string {
-	if strings.Contains(table, "/") {
+	parts, ok := syntax.ParseName(table, o.dialect())
+	switch {
+	case ok:
+	case strings.Contains(table, "/"):
 		return naming.Join("", table)
+	default:
+		parts = strings.Split(o.dialect().Fold(table), ".")
 	}
-	script, err := Parse("TRUNCATE TABLE "+table, o)
-	if err == nil && len(script.Statements) == 1 && !strings.Contains(table, " ") {
-		if writes := AnalyzeScript(script, Options{Database: o.Database, Dialect: o.Dialect}).Writes; len(writes) == 1 {
-			return writes[0].Target
-		}
+	o.Database = secret.Scrub(o.Database)
+	return (&analyzer{Options: o}).complete(parts)
+}
+
+// DatabaseOf returns the Database in which a table's last name alone means it.
+func DatabaseOf(dataset string) string {
+	slash := strings.LastIndexByte(dataset, '/')
+	parts := strings.Split(dataset[slash+1:], ".")
+	if len(parts) > 2 && naming.FamilyOf(dataset) == naming.SQL && parts[0] != "" && !strings.HasPrefix(dataset, "duckdb:") {
+		return dataset[:slash+1] + strings.Join(parts[:len(parts)-1], "/")
 	}
-	return naming.Join("", naming.Table(o.Database, "", "", table))
+	if len(parts) == 2 {
+		return dataset[:slash+1] + parts[0]
+	}
+	return dataset[:max(0, slash)]
 }
 
 // SchemaKey is equal for the datasets that share a schema. Where a dialect keeps the case of names, it mostly ignores it too.

@@ -42,6 +42,7 @@ func (a *analyzer) create(s *scope, c *syntax.Create) {
 	}
 	w := a.lineage(r)
 	w.Target, w.Action, w.View = a.dataset(c.Table), action, c.View || c.Query == nil && c.Location != ""
+	w.Schema = fields
 	a.result.Writes = append(a.result.Writes, w)
 	if !c.IfNotExists || a.schema(w.Target) == nil {
 		a.result.Schemas[a.SchemaKey(w.Target)] = fields

@@ -44,7 +44,10 @@ func (a *app) checkQueue(queueURL string) error {
 func check(body []byte, at time.Time) etlog.Receipt {
 	batch := ingest.NewBatch()
 	defer batch.Release()
-	checked := batch.Add(body, at)
+	return receiptOf(batch.Add(body, at))
+}
+
+func receiptOf(checked ingest.Receipt) etlog.Receipt {
 	receipt := etlog.Receipt{Accepted: checked.Accepted}
 	for _, r := range checked.Rejected {
 		receipt.Rejected = append(receipt.Rejected, etlog.Rejection(r))

@@ -20,6 +20,8 @@ type format struct {
 	flags *pflag.FlagSet
 	// start checks the flags, before anything is read or logged. Its errors are usage errors.
 	start func() (reader, error)
+	// finish, unless it is nil, logs what the reader has gathered of all inputs.
+	finish func(*sender) error
 }
 
 // A reader logs one input. There is no r for a format that opens its inputs itself.
@@ -48,13 +50,33 @@ func (f *formatFlag) Set(text string) error {
 	return nil
 }
 
+// usage names the formats before each meaning that the flag has.
+func (f *formatFlag) usage() string {
+	var meanings []string
+	formats := map[string][]string{}
+	for i, flag := range f.flags {
+		if formats[flag.Usage] == nil {
+			meanings = append(meanings, flag.Usage)
+		}
+		formats[flag.Usage] = append(formats[flag.Usage], f.formats[i])
+	}
+	for i, meaning := range meanings {
+		if i > 0 { // only the first may name the flag's value
+			meanings[i] = strings.ReplaceAll(meaning, "`", "")
+		}
+		meanings[i] = strings.Join(formats[meaning], ", ") + ": " + meanings[i]
+	}
+	return strings.Join(meanings, "\n")
+}
+
 // formatChoice adds --format and the formats' own flags to a command. It returns what tells the format of some paths.
 func formatChoice(cmd *cobra.Command, formats []format) func(paths []string) (format, error) {
 	var names []string
 	shared := map[string]*formatFlag{}
 	cmd.Long += "\n\nFormats:"
 	for _, f := range formats {
-		names, cmd.Long = append(names, f.name), cmd.Long+fmt.Sprintf("\n  %-12s %s", f.name, f.about)
+		names = append(names, f.name)
+		cmd.Long += fmt.Sprintf("\n  %-12s %s", f.name, f.about)
 		if f.flags == nil {
 			continue
 		}
@@ -68,7 +90,7 @@ func formatChoice(cmd *cobra.Command, formats []format) func(paths []string) (fo
 	}
 	for _, s := range shared {
 		flag := *s.flags[0]
-		flag.Value, flag.Usage = s, strings.Join(s.formats, ", ")+": "+flag.Usage
+		flag.Value, flag.Usage = s, s.usage()
 		flag.DefValue = strings.TrimPrefix(flag.DefValue, "[]") // or help shows it for an empty list
 		cmd.Flags().AddFlag(&flag)
 	}
@@ -79,7 +101,8 @@ func formatChoice(cmd *cobra.Command, formats []format) func(paths []string) (fo
 			err = checkDefault(formats, paths)
 		}
 		cmd.Flags().Visit(func(flag *pflag.Flag) {
-			if s := shared[flag.Name]; s != nil && !slices.Contains(s.formats, *name) {
+			s := shared[flag.Name]
+			if s != nil && !slices.Contains(s.formats, *name) {
 				err = usagef("--%s does not apply to --format %s, only to %s", flag.Name, *name, strings.Join(s.formats, ", "))
 			}
 		})
@@ -90,7 +113,8 @@ func formatChoice(cmd *cobra.Command, formats []format) func(paths []string) (fo
 // checkDefault refuses a file that is named as only another format's are. Its data would be kept as rejects.
 func checkDefault(formats []format, paths []string) error {
 	for _, path := range paths {
-		if i := slices.IndexFunc(formats, func(f format) bool { return slices.Contains(f.extensions, extension(path)) }); i > 0 {
+		i := slices.IndexFunc(formats, func(f format) bool { return slices.Contains(f.extensions, extension(path)) })
+		if i > 0 {
 			return usagef("%s is not named like a file of transactions: add --format %s, or --format %s if it is one", path, formats[i].name, formats[0].name)
 		}
 	}

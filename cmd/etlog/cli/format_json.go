@@ -42,8 +42,10 @@ func sendJSON(ctx context.Context, s *sender, in input, r io.Reader) error {
 		if err != nil {
 			return fmt.Errorf("%s:%d: %w", in, chunk.Start.Lines+1, err)
 		}
-		if chunk.Data, err = s.restore(ctx, chunk.Data); err != nil {
-			return in.blame(err)
+		if !s.report.dryRun {
+			if chunk.Data, err = s.restore(ctx, chunk.Data); err != nil {
+				return in.blame(err)
+			}
 		}
 		if len(bytes.TrimSpace(chunk.Data)) == 0 {
 			continue

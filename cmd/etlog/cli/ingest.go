@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -35,6 +36,8 @@ func formats() []format {
 		recordsFormat(),
 		avroFormat(),
 		oozieFormat(),
+		sqlFormat(),
+		dbtFormat(),
 	}
 }
 
@@ -47,10 +50,12 @@ func (a *app) ingestCommand() *cobra.Command {
 What is valid is stored, and the rest is reported and kept as rejects. Ingesting a file again changes nothing.`,
 		Example: `  etlog ingest transactions.jsonl
   etlog ingest --url https://etlog.example.com logs/
+  etlog ingest --format sql --database postgres://dw/shop models/
   ./load.py | etlog ingest --queue "$QUEUE" -`,
 	}
 	chosen := formatChoice(cmd, formats())
 	queue := queueFlag(cmd)
+	dryRun := cmd.Flags().Bool("dry-run", false, "print the transactions as JSON Lines, and log nothing")
 	cmd.RunE = runs(func(ctx context.Context, paths []string) error {
 		// Garbage must not take ingest past 256 MB. Up to here, collecting less often is faster.
 		defer limitMemory(160 << 20)()
@@ -58,32 +63,46 @@ What is valid is stored, and the rest is reported and kept as rejects. Ingesting
 		if err != nil {
 			return err
 		}
-		read, err := f.start()
-		if err != nil {
-			return usageError{err}
+		if *dryRun {
+			return a.dryRun(ctx, f, paths)
 		}
-		inputs, err := a.inputs(paths, f.extensions)
-		if err != nil {
-			return err
-		}
-		to, err := a.destination(ctx, *queue)
-		if err != nil {
-			return err
-		}
-		report := a.newReport(*queue)
-		s := &sender{etlog.NewBatcher(ctx, to, etlog.BatchOptions{Report: report.add}), to.MaxBody, report}
-		if err := a.ingest(ctx, s, f, read, inputs); err != nil {
-			return err
-		}
-		if err := a.compactLogged(ctx); err != nil {
-			return err
-		}
-		return report.finish()
+		return a.ingest(ctx, f, paths, *queue)
 	})
 	return cmd
 }
 
-func (a *app) ingest(ctx context.Context, s *sender, f format, read reader, inputs []input) error {
+func (a *app) ingest(ctx context.Context, f format, paths []string, queueURL string) error {
+	report := a.newReport(queueURL)
+	err := a.read(ctx, f, paths, func() (*sender, error) {
+		to, err := a.destination(ctx, queueURL)
+		if err != nil {
+			return nil, err
+		}
+		return &sender{etlog.NewBatcher(ctx, to, etlog.BatchOptions{Report: report.add}), to.MaxBody, report}, nil
+	})
+	if err != nil {
+		return err
+	}
+	if err := a.compactLogged(ctx); err != nil {
+		return err
+	}
+	return report.finish()
+}
+
+// read gives some paths to a format. It opens the sender only once the flags and the paths are known to be good.
+func (a *app) read(ctx context.Context, f format, paths []string, open func() (*sender, error)) error {
+	read, err := f.start()
+	if err != nil {
+		return usageError{err}
+	}
+	inputs, err := a.inputs(paths, f.extensions)
+	if err != nil {
+		return err
+	}
+	s, err := open()
+	if err != nil {
+		return err
+	}
 	bar := a.progress(inputs)
 	defer bar.Close()
 	s.report.before = func() { _ = bar.Clear() } // a bar that cannot be drawn harms nothing
@@ -96,17 +115,19 @@ func (a *app) ingest(ctx context.Context, s *sender, f format, read reader, inpu
 			return err
 		}
 		defer file.Close()
-		return read(ctx, s, in, bufio.NewReaderSize(io.TeeReader(file, bar), 256<<10))
+		return read(ctx, s, in, bufio.NewReaderSize(io.TeeReader(file, bar), bufferFor(in)))
 	}
-	var err error
 	for _, in := range inputs {
 		if err = send(in); err != nil {
 			break
 		}
 	}
+	if err == nil && f.finish != nil {
+		err = f.finish(s)
+	}
 	// A fault of the log comes first, since it may be what stopped the reader.
 	err = cmp.Or(s.Close(), err)
-	if _, usage := errors.AsType[usageError](err); err != nil && !usage && s.report.accepted > 0 {
+	if _, usage := errors.AsType[usageError](err); err != nil && !usage && s.report.accepted > 0 && !s.report.dryRun {
 		err = fmt.Errorf("%w\n%s %s before that. It is safe to ingest the same input again",
 			err, s.report.verb, render.Plural(s.report.accepted, s.report.noun))
 	}
@@ -129,4 +150,13 @@ func limitMemory(most int64) (restore func()) {
 	before := debug.SetMemoryLimit(-1)
 	debug.SetMemoryLimit(min(before, most))
 	return func() { debug.SetMemoryLimit(before) }
+}
+
+// bufferFor spares a folder of small files a large buffer for each.
+func bufferFor(in input) int {
+	const most = 256 << 10
+	if in.size < 0 {
+		return most
+	}
+	return int(min(in.size+bytes.MinRead*8, most))
 }

@@ -89,7 +89,8 @@ func (a *app) folder(root string, extensions []string) (found []input, err error
 	var skipped []string
 	err = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
 		path := filepath.Join(root, name)
-		switch hidden := name != "." && strings.HasPrefix(filepath.Base(name), "."); {
+		hidden := name != "." && strings.HasPrefix(filepath.Base(name), ".")
+		switch {
 		case err != nil:
 			return err
 		case hidden && entry.IsDir():
@@ -131,7 +132,8 @@ func (a *app) progress(inputs []input) *progressbar.ProgressBar {
 	const long = 20 << 20
 	var total int64
 	for _, in := range inputs {
-		if total += in.size; in.size < 0 {
+		total += in.size
+		if in.size < 0 {
 			total = -1
 			break
 		}

@@ -14,8 +14,8 @@ import (
 // A report tells what became of the input.
 type report struct {
 	*app
-	verb, noun string
-	queued     bool
+	verb, noun     string
+	queued, dryRun bool
 	// before is called before a line is printed.
 	before func()
 
@@ -23,6 +23,7 @@ type report struct {
 	mu                 sync.Mutex
 	accepted, rejected int
 	restored           int // the lines of an export that are no transactions
+	events             int // those among the accepted that only describe datasets and runs
 	listed             []rejection
 	warned             map[string]bool
 
@@ -59,7 +60,8 @@ func (r *report) add(d etlog.Delivery) {
 	}
 	for _, reject := range d.Rejected {
 		reject.Index += r.values
-		if r.rejected++; r.rejected <= rejectsPrinted {
+		r.rejected++
+		if r.rejected <= rejectsPrinted {
 			r.printAt(d.File, reject.Line, reject.Message)
 		}
 		if r.json && r.rejected <= rejectsListed {
@@ -70,22 +72,39 @@ func (r *report) add(d etlog.Delivery) {
 	r.values += d.Accepted + len(d.Rejected)
 }
 
-// warn prints a message where it first applies.
-func (r *report) warn(in input, line int, message string) {
+func (r *report) countEvent() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.warned[message] || len(r.warned) > warningsPrinted {
+	r.events++
+}
+
+// warn prints a message where it first applies.
+func (r *report) warn(in input, line int, message string) {
+	r.warnOnce(message, in.String(), line, message)
+}
+
+// warnOfLine prints a message at each place where it applies.
+func (r *report) warnOfLine(file string, line int, message string) {
+	r.warnOnce(fmt.Sprint(file, ":", line, message), file, line, message)
+}
+
+func (r *report) warnOnce(key, file string, line int, message string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.warned[key] || len(r.warned) > warningsPrinted {
 		return
 	}
-	if r.warned[message] = true; len(r.warned) > warningsPrinted {
+	r.warned[key] = true
+	if len(r.warned) > warningsPrinted {
 		message = "there are more warnings from here on"
 	}
-	r.printAt(in.String(), line, "warning: "+message)
+	r.printAt(file, line, "warning: "+message)
 }
 
 // printAt leaves out the line if it is 0.
 func (r *report) printAt(file string, line int, message string) {
-	if r.before(); line > 0 {
+	r.before()
+	if line > 0 {
 		file += ":" + strconv.Itoa(line)
 	}
 	r.notef("%s: %s", file, secret.Scrub(message))
@@ -93,6 +112,7 @@ func (r *report) printAt(file string, line int, message string) {
 
 // finish prints the summary, and fails if anything was rejected.
 func (r *report) finish() (err error) {
+	r.accepted = max(0, r.accepted-r.events)
 	switch {
 	case r.json:
 		err = r.printJSON(struct {
@@ -106,9 +126,22 @@ func (r *report) finish() (err error) {
 	default:
 		_, err = fmt.Fprintf(r.stdout, "%s %s.\n", r.verb, render.Plural(r.accepted, r.noun))
 	}
-	if err != nil || r.rejected == 0 {
+	if err != nil {
 		return err
 	}
-	r.notef("Rejected %s: `etlog rejects` lists them all. Mend them and ingest again; nothing is logged twice.", render.Plural(r.rejected, "value"))
+	return r.verdict()
+}
+
+// verdict fails if anything was rejected.
+func (r *report) verdict() error {
+	values := render.Plural(r.rejected, "value")
+	switch {
+	case r.rejected == 0:
+		return nil
+	case r.dryRun:
+		r.notef("%s would be rejected.", values)
+	default:
+		r.notef("Rejected %s: `etlog rejects` lists them all. Mend them and ingest again; nothing is logged twice.", values)
+	}
 	return errReported
 }

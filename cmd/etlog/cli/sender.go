@@ -6,9 +6,17 @@ import (
 
 // A sender is the one way from any format into the log.
 type sender struct {
-	*etlog.Batcher
+	batcher
 	maxBody int
 	report  *report
+}
+
+// A batcher is an etlog.Batcher, or a preview.
+type batcher interface {
+	Add(transaction []byte, from etlog.Origin) error
+	AddBody(body []byte, from etlog.Origin) error
+	Reject(reason string, from etlog.Origin) error
+	Close() error
 }
 
 // A sink takes what is made of one file. It is a rows.Sink.

@@ -6,6 +6,13 @@ import (
 	"etlog/shared/sql/dialect"
 )
 
+// ParseName reads the name of a table into its parts. It reports false for any other text.
+func ParseName(name string, d *dialect.Dialect) (parts []string, ok bool) {
+	p := newParser(name, 1, d)
+	bad := p.attempt(func() { parts = p.nameParts() })
+	return parts, bad == nil && p.peek().kind == endOfText
+}
+
 // identifier reads a name. A string may stand for one.
 func (p *parser) identifier() string {
 	t := p.peek()

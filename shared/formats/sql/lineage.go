@@ -1,0 +1,136 @@
+// Package sql turns the lineage of SQL into transactions: those of a project's files, and those that a logged
+// transaction's own code implies.
+package sql
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"etlog/shared/lineage"
+	"etlog/shared/lineage/naming"
+	"etlog/shared/sql"
+)
+
+// Lineage is the part of a transaction that says what came from where.
+type Lineage struct {
+	Source  []Store            `json:"source"`
+	Target  Store              `json:"target"`
+	Columns map[string][]Input `json:"columns,omitempty"`
+}
+
+// Store is a whole dataset.
+type Store struct {
+	Type    lineage.Type `json:"type,omitempty"`
+	Dataset string       `json:"dataset"`
+	// Header names the columns of a delimited file.
+	Header []string `json:"header,omitempty"`
+	// MatchedOn has for a column the name of the target's, or an Input.
+	MatchedOn map[string]any `json:"matched_on,omitempty"`
+}
+
+// Input is a column of a source.
+type Input struct {
+	Source   int    `json:"source"`
+	Column   string `json:"column"`
+	Indirect bool   `json:"indirect,omitzero"`
+}
+
+// LineageOf spells a write as a transaction does. What steers all its columns is listed once, under "*".
+func LineageOf(w *sql.Write) Lineage {
+	l := Lineage{Source: make([]Store, len(w.Sources)), Target: Store{Dataset: w.Target}, Columns: map[string][]Input{}}
+	for i, s := range w.Sources {
+		l.Source[i] = Store{Dataset: s.Dataset, MatchedOn: matchedOn(s.MatchedOn)}
+		if s.ByPosition {
+			l.Source[i].Type = lineage.Delimited
+		}
+	}
+	if len(w.Sources) > 0 {
+		for _, c := range w.Columns {
+			l.add(c.Name, c.Inputs)
+		}
+	}
+	if len(w.Indirect) > 0 {
+		l.add(sql.Star, w.Indirect)
+	}
+	for i := range l.Source {
+		l.Source[i].admit("")
+	}
+	l.Target.admit("")
+	return l
+}
+
+func (l *Lineage) add(column string, inputs []sql.Input) {
+	list := slices.Grow(l.Columns[column], len(inputs))
+	for _, in := range inputs {
+		list = append(list, Input(in))
+		l.Source[in.Source].admit(in.Column)
+	}
+	l.Columns[column] = list
+	l.Target.admit(column)
+}
+
+// admit gives a store the type that can have a column. A file has none until a column of it is named.
+func (s *Store) admit(column string) {
+	if s.Type != "" {
+		return
+	}
+	isFile := naming.FamilyOf(s.Dataset) == naming.Files || !strings.Contains(s.Dataset, "://") && naming.IsDataFile(s.Dataset)
+	switch extension := strings.ToLower(path.Ext(s.Dataset)); {
+	case !isFile:
+		s.Type = lineage.Relational
+	case column == "":
+	case extension == ".csv" || extension == ".tsv":
+		s.Type = lineage.Delimited
+	default:
+		s.Type = lineage.Relational
+	}
+}
+
+func matchedOn(matches []sql.Match) map[string]any {
+	if len(matches) == 0 {
+		return nil
+	}
+	members := make(map[string]any, len(matches))
+	for _, m := range matches {
+		if m.Source == sql.TargetRow {
+			members[m.Column] = m.Equals
+		} else {
+			members[m.Column] = Input{Source: m.Source, Column: m.Equals}
+		}
+	}
+	return members
+}
+
+// withSources returns the lineage of some of the sources, in the given order.
+func (l Lineage) withSources(indexes []int) Lineage {
+	moved := make(map[int]int, len(indexes))
+	for to, from := range indexes {
+		moved[from] = to
+	}
+	part := Lineage{Target: l.Target, Columns: map[string][]Input{}}
+	for _, from := range indexes {
+		store := l.Source[from]
+		store.MatchedOn = map[string]any{}
+		for column, match := range l.Source[from].MatchedOn {
+			other, isInput := match.(Input)
+			to, kept := moved[other.Source]
+			switch {
+			case !isInput:
+				store.MatchedOn[column] = match
+			case kept:
+				store.MatchedOn[column] = Input{Source: to, Column: other.Column}
+			}
+		}
+		part.Source = append(part.Source, store)
+	}
+	for column, inputs := range l.Columns {
+		part.Columns[column] = nil
+		for _, in := range inputs {
+			if to, kept := moved[in.Source]; kept {
+				part.Columns[column] = append(part.Columns[column], Input{to, in.Column, in.Indirect})
+			}
+		}
+	}
+	return part
+}
