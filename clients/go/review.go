@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"strconv"
 	"time"
 )
 
@@ -136,8 +137,8 @@ func (c *Client) CheckDrop(ctx context.Context, dropped Column) (v Verdict, err 
 }
 
 // Check returns what would break if some transactions, as `etlog ingest --dry-run` prints them, described the
-// jobs from now on. Scripts, unless it is empty, is a pattern with * of all scripts that they stand for.
-func (c *Client) Check(ctx context.Context, transactions []byte, scripts string) (v Verdict, err error) {
-	err = c.Call(ctx, http.MethodPost, "/v1/check", url.Values{"scripts": {scripts}}, transactions, &v)
+// jobs from now on. Whole says that they are a whole project, so that the scripts which they lack are gone.
+func (c *Client) Check(ctx context.Context, transactions []byte, whole bool) (v Verdict, err error) {
+	err = c.Call(ctx, http.MethodPost, "/v1/check", url.Values{"whole": {strconv.FormatBool(whole)}}, transactions, &v)
 	return v, err
 }

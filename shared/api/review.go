@@ -37,7 +37,8 @@ type tagInput struct {
 }
 
 type proposalInput struct {
-	Scripts string `query:"scripts" doc:"A pattern with * of all scripts that the proposal stands for. What only they write, and it does not, is dropped."`
+	Whole   bool   `query:"whole" doc:"The proposal is a whole folder or project, so the tables of the scripts that it lacks are dropped."`
+	Scripts string `query:"scripts" maxLength:"2000" doc:"A pattern with * of the logged scripts of that project, if they are named otherwise."`
 	RequestBody
 }
 
@@ -86,7 +87,7 @@ func (s *server) routeReview() {
 }
 
 func (s *server) checkProposal(ctx context.Context, in *proposalInput) (verdict query.Verdict, err error) {
-	proposal := query.Proposal{Scripts: in.Scripts}
+	proposal := query.Proposal{Whole: in.Whole, Scripts: in.Scripts}
 	err = in.read(func(body []byte) error {
 		var parser lineage.Parser
 		for e := range parser.Parse(body, lineage.TimeOf(time.Now())) {

@@ -18,11 +18,13 @@ import (
 
 // Proposal says what some jobs will do after a change.
 type Proposal struct {
-	// Scripts, unless it is empty, is a pattern with * of all scripts that the proposal stands for.
+	// Whole says that the proposal is a whole folder or project, so that a script which it lacks has been removed.
+	Whole bool
+	// Scripts is a pattern with * of the logged scripts of that project. By default, they are those beside
+	// the logged scripts that are named as the proposal's are, and write the same datasets.
 	Scripts string
 
-	forms   []*lineage.Form
-	pattern *regexp.Regexp
+	forms []*lineage.Form
 }
 
 // Add enters one of the proposal's transactions. They count in the order in which they are added.
@@ -65,6 +67,8 @@ type proposalCheck struct {
 	*breakage
 	*Proposal
 	tables map[string]*proposedTable // by main name
+	// project matches the logged scripts that the proposal stands for. It may be nil.
+	project *regexp.Regexp
 }
 
 func (c *proposalCheck) enter(f *lineage.Form) {
@@ -92,26 +96,53 @@ func (c *proposalCheck) stays(h CurrentHop) bool {
 	return t == nil || !t.defined && !t.scripts[h.Script.URI] && !c.standsFor(h.Script.URI)
 }
 
-func (p *Proposal) standsFor(script string) bool {
-	if p.pattern == nil {
-		p.pattern = regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(p.Scripts, "")), `\*`, ".*") + "$")
+func (c *proposalCheck) standsFor(script string) bool {
+	return c.project != nil && c.project.MatchString(script)
+}
+
+// findProject works out which logged scripts the proposal stands for, given the profiles of its targets.
+func (c *proposalCheck) findProject(profiles map[string]*profile) {
+	patterns := map[string]bool{}
+	for name, t := range c.tables {
+		for logged := range profiles[name].writers {
+			folder, stem := splitScript(logged)
+			for proposed := range t.scripts {
+				if _, other := splitScript(proposed); c.Whole && folder != "" && other == stem {
+					patterns[regexp.QuoteMeta(folder)+".*"] = true
+				}
+			}
+		}
 	}
-	return p.Scripts != "" && p.pattern.MatchString(script)
+	if c.Scripts != "" {
+		quoted := regexp.QuoteMeta(strings.ToValidUTF8(c.Scripts, ""))
+		patterns = map[string]bool{strings.ReplaceAll(quoted, `\*`, ".*"): true}
+	}
+	if len(patterns) > 0 {
+		c.project = regexp.MustCompile("^(?:" + strings.Join(slices.Sorted(maps.Keys(patterns)), "|") + ")$")
+	}
+}
+
+// splitScript cuts models/orders.sql, or dbt's dw.mart.shop.orders, before its own name.
+func splitScript(uri string) (folder, stem string) {
+	uri = strings.TrimSuffix(uri, ".sql")
+	i := strings.LastIndexAny(uri, "/.") + 1
+	return uri[:i], uri[i:]
 }
 
 // findDropped finds the datasets and columns that the current graph has, and the proposal has not.
 func (c *proposalCheck) findDropped(ctx context.Context) error {
 	names := slices.Sorted(maps.Keys(c.tables))
-	abandoned, err := c.otherTargets(ctx)
+	profiles, err := c.profiles(ctx, names)
 	if err != nil {
 		return err
 	}
-	profiles, err := c.profiles(ctx, slices.Concat(names, abandoned))
+	c.findProject(profiles)
+	others, err := c.otherTargets(ctx)
 	if err != nil {
 		return err
 	}
-	for _, name := range abandoned {
-		if c.tables[name] == nil && c.ownsLastWriter(profiles[name], nil) {
+	for _, name := range slices.Sorted(maps.Keys(others)) {
+		if c.ownsLastWriter(others[name], nil) {
 			c.tables[name] = &proposedTable{dropped: true, defined: true}
 			c.dropped = append(c.dropped, Column{Dataset: name})
 		}
@@ -129,9 +160,9 @@ func (c *proposalCheck) findDropped(ctx context.Context) error {
 	return c.findDroppedColumns(ctx, narrowed, profiles)
 }
 
-// otherTargets lists the datasets that the proposal's scripts have ever written, and that it does not write.
-func (c *proposalCheck) otherTargets(ctx context.Context) ([]string, error) {
-	if c.Scripts == "" {
+// otherTargets returns the profiles of the datasets that the proposal's scripts have ever written, and that it does not write.
+func (c *proposalCheck) otherTargets(ctx context.Context) (map[string]*profile, error) {
+	if c.project == nil {
 		return nil, nil
 	}
 	found := map[string]bool{}
@@ -141,7 +172,10 @@ func (c *proposalCheck) otherTargets(ctx context.Context) ([]string, error) {
 		}
 		return true
 	})
-	return slices.Sorted(maps.Keys(found)), err
+	if err != nil {
+		return nil, err
+	}
+	return c.profiles(ctx, slices.Collect(maps.Keys(found)))
 }
 
 // ownsLastWriter reports whether the script that last wrote or defined a dataset is one of the proposal's.
