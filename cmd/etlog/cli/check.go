@@ -6,9 +6,9 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"os"
 	"slices"
-	"sync"
-	"time"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -29,7 +29,7 @@ no longer makes. It logs nothing, and exits 1 if something would break or if it 
 	column := cmd.Flags().String("column", "", "the `column` to drop")
 	markdown := cmd.Flags().Bool("markdown", false, "print Markdown, for a pull request")
 	scripts := cmd.Flags().String("scripts", "", "a `PATTERN` with * of the logged scripts that PATH stands for (default: those of its folder or project)")
-	chosen := formatChoice(cmd, slices.DeleteFunc(formats(), func(f format) bool { return !slices.Contains([]string{"sql", "dbt", "etlog"}, f.name) }))
+	chosen := formatChoice(cmd, []format{sqlFormat(), dbtFormat()})
 	cmd.RunE = runs(func(ctx context.Context, paths []string) (err error) {
 		r := get("check", datasetValues(*drop, *column))
 		switch {
@@ -54,31 +54,21 @@ no longer makes. It logs nothing, and exits 1 if something would break or if it 
 
 // proposal reads files as ingest does, and returns the request that checks their transactions.
 func (a *app) proposal(ctx context.Context, f format, paths []string, scripts string) (request, error) {
-	read, err := f.start()
-	if err != nil {
-		return request{}, usageError{err}
-	}
-	inputs, err := a.inputs(paths, f.extensions)
+	transactions, err := a.transactionsOf(ctx, f, paths)
 	if err != nil {
 		return request{}, err
 	}
-	var (
-		mu   sync.Mutex
-		body []byte
-	)
-	to := etlog.Destination{MaxBody: 64 << 20, Send: func(_ context.Context, part []byte, at time.Time) (etlog.Receipt, error) {
-		mu.Lock()
-		defer mu.Unlock()
-		body = append(append(body, part...), '\n')
-		return check(part, at), nil
-	}}
-	report := a.newReport("")
-	s := &sender{etlog.NewBatcher(ctx, to, etlog.BatchOptions{Report: report.add}), to.MaxBody, report}
-	if err := a.ingest(ctx, s, f, read, inputs); err != nil {
-		return request{}, err
+	if len(transactions) == 0 {
+		return request{}, errors.New("the proposed change makes no table, so there is nothing to compare")
 	}
-	if report.rejected > 0 {
-		return request{}, errors.New("the change cannot be checked, since not all of it can be read")
+	var body []byte
+	for i := range transactions {
+		body = append(transactions[i].AppendJSON(body), '\n')
 	}
-	return request{http.MethodPost, "check", url.Values{"scripts": {scripts}}, gzipped.Compress(body)}, nil
+	whole := f.name == "dbt" || slices.ContainsFunc(paths, func(path string) bool {
+		info, err := os.Stat(path)
+		return err == nil && info.IsDir()
+	})
+	values := url.Values{"whole": {strconv.FormatBool(whole)}, "scripts": {scripts}}
+	return request{http.MethodPost, "check", values, gzipped.Compress(body)}, nil
 }

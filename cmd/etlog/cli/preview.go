@@ -8,6 +8,7 @@ import (
 	"time"
 
 	etlog "etlog/clients/go"
+	"etlog/shared/formats/rows"
 	"etlog/shared/ingest"
 	"etlog/shared/lineage"
 )
@@ -57,6 +58,10 @@ func (a *app) transactionsOf(ctx context.Context, f format, paths []string) (all
 
 func (p *preview) Add(transaction []byte, from etlog.Origin) error {
 	return p.AddBody(transaction, from)
+}
+
+func (p *preview) AddRow(head []byte, paths []string, values [][]byte, from etlog.Origin) error {
+	return p.AddBody(rows.Spell(head, paths, values), from)
 }
 
 func (p *preview) AddBody(body []byte, from etlog.Origin) error {

@@ -189,3 +189,34 @@ func TestCheckFindsWhatStillReadsAColumn(t *testing.T) {
 		t.Errorf("a name is not kept as text: %s", got)
 	}
 }
+
+func TestCheckComparesAProposedFolderWithTheCurrentGraph(t *testing.T) {
+	s := newShell(t)
+	project := func(folder string, models map[string]string) []string {
+		for name, text := range models {
+			s.write(folder+"/"+name+".sql", text)
+		}
+		return []string{"--format", "sql", "--database", "postgres://db/shop", folder}
+	}
+	const staged, active = "select id, email, banned, fax from users", "select id from staged where not banned"
+	s.run(append([]string{"ingest"}, project("live", map[string]string{"staged": staged, "active": active})...)...).exits(0)
+	s.log(overwrote(1, "mail.py", "staged", "mailing", `"columns":{"to":["email"]}`), overwrote(1, "count.py", "active", "counts", `"columns":{"n":["id"]}`))
+
+	for name, c := range map[string]struct {
+		models map[string]string
+		want   []string
+	}{
+		"unchanged": {map[string]string{"staged": staged, "active": active}, nil},
+		"unused":    {map[string]string{"staged": "select id, email, banned from users", "active": active}, nil},
+		"filtered":  {map[string]string{"staged": "select id, email, fax from users", "active": active}, []string{"breaks active"}},
+		"both":      {map[string]string{"staged": "select id, email, fax from users", "active": "select id from staged"}, nil},
+		"renamed":   {map[string]string{"staged": "select id, email as mail, banned from users", "active": active}, []string{"breaks mailing to"}},
+		"removed":   {map[string]string{"staged": staged}, []string{"breaks counts"}},
+	} {
+		if got := verdictOf(s.run(append([]string{"check", "--json"}, project(name, c.models)...)...)); !slices.Equal(got, c.want) {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+	s.write("alter.sql", "alter table staged drop column email;\ndrop table active;")
+	expectList(t, verdictOf(s.run("check", "--json", "--database", "postgres://db/shop", "alter.sql")), "breaks counts", "breaks mailing to")
+}

@@ -14,6 +14,7 @@ type sender struct {
 // A batcher is an etlog.Batcher, or a preview.
 type batcher interface {
 	Add(transaction []byte, from etlog.Origin) error
+	AddRow(head []byte, paths []string, values [][]byte, from etlog.Origin) error
 	AddBody(body []byte, from etlog.Origin) error
 	Reject(reason string, from etlog.Origin) error
 	Close() error

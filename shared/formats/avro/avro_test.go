@@ -18,7 +18,6 @@ import (
 
 	"etlog/shared/formats/avro"
 	"etlog/shared/formats/rows"
-	"etlog/shared/formats/rows/rowstest"
 )
 
 type object = map[string]any
@@ -84,7 +83,7 @@ type log struct {
 }
 
 func (l *log) AddRow(line int, head []byte, paths []string, values [][]byte) error {
-	return l.Transaction(line, rowstest.Spell(head, paths, values))
+	return l.Transaction(line, rows.Spell(head, paths, values))
 }
 
 func (l *log) Transaction(_ int, text []byte) error {

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"etlog/shared/formats/rows"
-	"etlog/shared/formats/rows/rowstest"
 	"etlog/shared/lineage"
 )
 
@@ -97,5 +96,5 @@ func BenchmarkRow(b *testing.B) {
 }
 
 func (p *page) AddRow(line int, head []byte, paths []string, values [][]byte) error {
-	return p.Transaction(line, rowstest.Spell(head, paths, values))
+	return p.Transaction(line, rows.Spell(head, paths, values))
 }

@@ -1,16 +1,13 @@
-// Package rowstest helps tests to be a rows.Sink.
-package rowstest
+package rows
 
 import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-
-	"etlog/shared/testing/must"
 )
 
-// Spell returns the transaction that the arguments of AddRow stand for.
+// Spell returns the transaction that the arguments of Sink.AddRow stand for.
 func Spell(head []byte, paths []string, values [][]byte) []byte {
 	for i, path := range paths {
 		head = with(head, strings.SplitN(path, ".", 3), values[i])
@@ -25,5 +22,6 @@ func with(object jsontext.Value, path []string, value jsontext.Value) jsontext.V
 	members := map[string]jsontext.Value{}
 	_ = json.Unmarshal(object, &members) // an object that is missing is empty
 	members[path[0]] = with(members[path[0]], path[1:], value)
-	return must.Value(json.Marshal(members, json.Deterministic(true)))
+	text, _ := json.Marshal(members, json.Deterministic(true)) // its values are valid
+	return text
 }
