@@ -143,9 +143,44 @@ func TestVersionsAreCountedHoweverTheyArrive(t *testing.T) {
 			for _, since := range []int{0, 300, 1170} {
 				l.checkVersions(all, since)
 			}
+			must.Value(journal.Compact(t.Context(), db, 0))
+			l.checkVersions(all, 0)
 			must.Value(journal.Reindex(t.Context(), db))
 			l.checkVersions(all, 0)
 		})
+	}
+}
+
+func TestABackfillInAnyOrderCostsNoMoreThanItsSize(t *testing.T) {
+	orders := map[string]func([]string){
+		"backward": slices.Reverse[[]string],
+		"shuffled": func(all []string) {
+			rand.New(rand.NewPCG(1, 2)).Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
+		},
+	}
+	for name, reorder := range orders {
+		units := map[int]float64{}
+		for _, versions := range []int{150, 1500} {
+			all := make([]string, versions)
+			for i := range all {
+				all[i] = moved(i*60, fmt.Sprint("job@", i), "in", "out")
+			}
+			reorder(all)
+			db := meter.New(tabletest.SQLite(t))
+			l := newLog(t, db)
+			for part := range slices.Chunk(all, 30) {
+				l.write(part...)
+			}
+			must.Value(journal.Compact(t.Context(), db, 0))
+			units[versions] = db.Take().ReadUnits
+			edges := l.graph("trace", "dataset=out").Edges
+			if cost := db.Take().ReadUnits; cost > 5 || edges[0].Versions != versions {
+				t.Errorf("%s: a trace takes %v read units, and has the edges %+v", name, cost, edges)
+			}
+		}
+		if units[1500] > 13*units[150] {
+			t.Errorf("%s: the writes take these read units: %v", name, units)
+		}
 	}
 }
 

@@ -25,7 +25,7 @@ type Compaction struct {
 }
 
 // Compact splits the nodes of the record index that have grown too large, and deletes the blocks
-// that were replaced at least grace ago. It stops in good time before the context's deadline.
+// that were replaced at least grace ago. It also rebuilds stale summaries of flows. It stops in good time before the context's deadline.
 //
 // It changes what questions cost, never their answers: a block is deleted only once its entries are
 // stored elsewhere, and a mark only once its node is done. So it may be killed, or run twice at once.
@@ -39,6 +39,12 @@ func Compact(ctx context.Context, db table.DB, grace time.Duration) (Compaction,
 	}
 	a, b := start(table.Sources), start(table.Targets)
 	err := sides.Wait()
+	if err == nil {
+		err = finishSummaries(ctx, db, inTime)
+	}
+	if errors.Is(err, ErrOutOfTime) {
+		a.Unfinished, err = true, nil
+	}
 	return Compaction{
 		Split: a.Split + b.Split, Deleted: a.Deleted + b.Deleted, Waiting: a.Waiting + b.Waiting,
 		Lag: max(a.Lag, b.Lag), Unfinished: a.Unfinished || b.Unfinished,

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -76,7 +77,7 @@ func updateSummaries(ctx context.Context, db table.DB, writes map[pair][]*flowWr
 		return err
 	}
 	var unmarkedPairs []pair
-	changes, stale := table.Changes{}, map[pair]bool{}
+	changes, states := table.Changes{}, map[pair]summaryState{}
 	for p, list := range writes {
 		if marks[p.flowPartition] == unmarked {
 			unmarkedPairs = append(unmarkedPairs, p)
@@ -84,29 +85,54 @@ func updateSummaries(ctx context.Context, db table.DB, writes map[pair][]*flowWr
 		}
 		changes[p.summaryKey()] = changeSummary(func(s *flowSummary) (changed bool, err error) {
 			changed, err = s.enter(list)
-			stale[p] = s.state == summaryStale
+			states[p] = s.state
 			return changed, err
 		})
 	}
 	if err := table.Merge(ctx, db, changes); err != nil {
 		return err
 	}
-	maps.DeleteFunc(stale, func(_ pair, isStale bool) bool { return !isStale })
-	if _, err := rebuildSummaries(ctx, db, slices.Collect(maps.Keys(stale)), keepSummary); err != nil {
+
+	var (
+		stale    []pair
+		requests []table.Item
+	)
+	for p, state := range states {
+		if state == summaryWaiting || marks[p.flowPartition] == summarizing {
+			requests = append(requests, p.request())
+		}
+		if state == summaryStale {
+			stale = append(stale, p)
+		}
+	}
+	if _, err := rebuildSummaries(ctx, db, stale, asItIs); err != nil {
 		return err
 	}
+	if requests != nil {
+		if err := db.Put(ctx, requests); err != nil {
+			return err
+		}
+	}
+	return beginSummaries(ctx, db, unmarkedPairs, writes)
+}
 
-	due, err := crowdedPartitions(ctx, db, unmarkedPairs, writes)
+// beginSummaries gives summaries to the partitions in which one of some pairs has many flows.
+func beginSummaries(ctx context.Context, db table.DB, pairs []pair, writes map[pair][]*flowWrite) error {
+	crowded, err := crowdedPartitions(ctx, db, pairs, writes)
 	if err != nil {
 		return err
 	}
-	for partition, mark := range marks {
-		if mark == summarizing {
-			due[partition] = true
+	for partition := range crowded {
+		err := summarizePartition(ctx, db, partition, asItIs, func(read int) error {
+			if read >= flowsPerWrite {
+				return ErrOutOfTime
+			}
+			return nil
+		})
+		if errors.Is(err, ErrOutOfTime) {
+			err = db.Put(ctx, []table.Item{partition.request()})
 		}
-	}
-	for partition := range due {
-		if err := summarizePartition(ctx, db, partition, flowsPerWrite, keepSummary); err != nil {
+		if err != nil {
 			return err
 		}
 	}
@@ -116,7 +142,7 @@ func updateSummaries(ctx context.Context, db table.DB, writes map[pair][]*flowWr
 const (
 	// manyFlows of one pair make its partition worth summaries, which double the cost of writing its flows.
 	manyFlows = 16
-	// flowsPerWrite is about how many flows a write reads for new summaries, before it leaves the rest to the next.
+	// flowsPerWrite is about how many flows of a partition a write reads for new summaries, before it leaves the rest to compaction.
 	flowsPerWrite = 50_000
 )
 

@@ -1,22 +1,27 @@
 package journal
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
-	"math"
 	"slices"
+	"strings"
 
 	"etlog/shared/storage/pack"
 	"etlog/shared/storage/table"
 )
 
-// keepSummary lets rebuildSummaries pass over a summary that is not stale.
-func keepSummary(*flowSummary) (changed bool) { return false }
+// A preparation changes a summary before rebuildSummaries looks whether it is stale.
+type preparation func(*flowSummary) (changed bool)
+
+func asItIs(*flowSummary) bool { return false }
+
+func endWait(s *flowSummary) bool { return s.state == summaryWaiting && s.discard() }
 
 // rebuildSummaries makes anew those of some pairs' summaries that are stale after prepare.
 // It returns the number of flows that it read.
-func rebuildSummaries(ctx context.Context, db table.DB, pairs []pair, prepare func(*flowSummary) bool) (read int, err error) {
+func rebuildSummaries(ctx context.Context, db table.DB, pairs []pair, prepare preparation) (read int, err error) {
 	for batch := range slices.Chunk(pairs, table.Width) {
 		built, err := beginRebuilds(ctx, db, batch, prepare)
 		if err != nil {
@@ -36,7 +41,7 @@ func rebuildSummaries(ctx context.Context, db table.DB, pairs []pair, prepare fu
 }
 
 // beginRebuilds stores the stale summaries, so that writers add to them from now on, and returns an empty copy of each.
-func beginRebuilds(ctx context.Context, db table.DB, pairs []pair, prepare func(*flowSummary) bool) (map[pair]*flowSummary, error) {
+func beginRebuilds(ctx context.Context, db table.DB, pairs []pair, prepare preparation) (map[pair]*flowSummary, error) {
 	built, changes := map[pair]*flowSummary{}, table.Changes{}
 	for _, p := range pairs {
 		changes[p.summaryKey()] = changeSummary(func(s *flowSummary) (bool, error) {
@@ -123,19 +128,20 @@ func dropSummaries(ctx context.Context, db table.DB, pairs []pair) error {
 	if err != nil {
 		return err
 	}
-	_, err = rebuildSummaries(ctx, db, written, keepSummary)
+	_, err = rebuildSummaries(ctx, db, written, asItIs)
 	return err
 }
 
 // summarizePartition gives every pair of a partition a summary, and then marks it for readers.
-// It leaves the rest to a later call once it has read a number of flows.
-func summarizePartition(ctx context.Context, db table.DB, partition flowPartition, mostFlows int, prepare func(*flowSummary) bool) error {
+// Between pages it tells goOn how many flows it has read, and stops with that function's error. A later call does the rest.
+func summarizePartition(ctx context.Context, db table.DB, partition flowPartition, prepare preparation, goOn func(read int) error) error {
 	if err := table.Merge(ctx, db, table.Changes{partition.key(markSort): summarizing.advance}); err != nil {
 		return err
 	}
+	total := 0
 	for rest := new(partition.between("", "")); rest != nil; {
-		if mostFlows <= 0 {
-			return nil
+		if err := goOn(total); err != nil {
+			return err
 		}
 		rest.Limit = 256
 		pages, err := db.Query(ctx, *rest)
@@ -156,9 +162,39 @@ func summarizePartition(ctx context.Context, db table.DB, partition flowPartitio
 		if err != nil {
 			return err
 		}
-		mostFlows -= read
+		total += read
 	}
 	return table.Merge(ctx, db, table.Changes{partition.key(markSort): summarized.advance})
+}
+
+// request is the item that asks compaction to finish a partition's summaries.
+func (p flowPartition) request() table.Item {
+	key := table.Key{Table: table.Catalog, Partition: pack.SummaryRequest.Partition, Sort: string(p.table) + " " + p.name}
+	return table.Item{Key: key, Data: pack.SummaryRequest.Begin(0)}
+}
+
+// finishSummaries does what writers have left to compaction. A request goes first, so that none is lost that comes
+// during the work. If the work is killed instead, the partition's next write asks again.
+func finishSummaries(ctx context.Context, db table.DB, inTime func() error) error {
+	db = table.Consistent(db)
+	for item, err := range table.Scan(ctx, db, table.Range{Table: table.Catalog, Partition: pack.SummaryRequest.Partition}) {
+		if err != nil {
+			return err
+		}
+		if err := db.Delete(ctx, []table.Key{item.Key}); err != nil {
+			return err
+		}
+		name, partition, _ := strings.Cut(item.Sort, " ")
+		p := flowPartition{table.Name(name), partition}
+		marks, err := readMarks(ctx, db, slices.Values([]pair{{flowPartition: p}}))
+		if err == nil && marks[p] != unmarked { // unless the dataset was erased
+			err = summarizePartition(ctx, db, p, endWait, func(int) error { return inTime() })
+		}
+		if err != nil {
+			return cmp.Or(db.Put(ctx, []table.Item{p.request()}), err)
+		}
+	}
+	return nil
 }
 
 // resummarize makes all summaries anew, also for the partitions of a log that was written without any.
@@ -179,7 +215,7 @@ func resummarize(ctx context.Context, db table.DB) error {
 		}
 	}
 	for partition := range due {
-		if err := summarizePartition(ctx, db, partition, math.MaxInt, (*flowSummary).discard); err != nil {
+		if err := summarizePartition(ctx, db, partition, (*flowSummary).discard, func(int) error { return nil }); err != nil {
 			return err
 		}
 	}

@@ -13,7 +13,8 @@ import (
 // It holds the flows of each script's latest versions as they are, and those of older versions merged.
 //
 // The flows stay the truth. Where a summary cannot tell what a write means for it, it turns stale:
-// readers then read the pair's flows, and the writer rebuilds it from them.
+// readers then read the pair's flows, until it is rebuilt from them. The writer does that if they are few, and
+// otherwise compaction. A rebuild beside other writers may make it stale again, so they must not each pay for one.
 type flowSummary struct {
 	state summaryState
 	// epoch counts the times that it was discarded. A rebuild counts only if it began in the present epoch.
@@ -21,16 +22,17 @@ type flowSummary struct {
 	// recent holds flows by the digest in their keys. In a stale summary, they are those written during the epoch.
 	recent map[string]recentFlow
 	older  []*Flow
-	// horizon lies after the start of every older flow. So one that starts later is surely not among them.
-	horizon lineage.Time
+	// starts holds the first minute of each older flow. So a flow that starts in another is surely not among them.
+	starts minuteSet
 }
 
 type summaryState byte
 
 const (
-	summaryStale summaryState = iota
+	summaryStale summaryState = iota // it is being rebuilt
 	summaryReady
 	summaryTooLarge // the pair has too many scripts or mappings, and is read from its flows
+	summaryWaiting  // it is stale, and left to compaction
 )
 
 // A recentFlow is a copy of a flow's item. Of two copies, the one with the greater version is the later.
@@ -43,13 +45,15 @@ const (
 	// recentVersions of each script stay apart. That makes room for writes that arrive a little out of order.
 	recentVersions = 4
 	// datedVersions of a merged flow keep their ends, so that they can be counted from a recent time on.
-	datedVersions   = 256
+	datedVersions = 256
+	// fewVersions take a writer little time to read again.
+	fewVersions     = 64
 	maxSummaryBytes = 64 << 10
 )
 
 // discard makes the summary stale, and voids the rebuilds that are under way.
 func (s *flowSummary) discard() (changed bool) {
-	*s = flowSummary{epoch: s.epoch + 1, recent: map[string]recentFlow{}, horizon: lineage.Never}
+	*s = flowSummary{epoch: s.epoch + 1, recent: map[string]recentFlow{}}
 	return true
 }
 
@@ -74,9 +78,9 @@ func (s *flowSummary) keep(digest string, f recentFlow) (changed bool) {
 // enter takes in some writes of the pair's flows.
 func (s *flowSummary) enter(writes []*flowWrite) (changed bool, err error) {
 	if slices.ContainsFunc(writes, func(w *flowWrite) bool { return w.erased }) {
-		return s.discard(), nil
+		return s.giveUp(), nil
 	}
-	if s.state == summaryTooLarge {
+	if s.state == summaryTooLarge || s.state == summaryWaiting {
 		return false, nil
 	}
 	for _, w := range writes {
@@ -86,10 +90,10 @@ func (s *flowSummary) enter(writes []*flowWrite) (changed bool, err error) {
 		}
 		_, listed := s.recent[digest]
 		switch {
-		case listed, s.state == summaryStale, s.isLater(w):
+		case listed, s.state == summaryStale, s.isNew(w):
 			changed = s.keep(digest, f) || changed
 		case w.changed, f.Flow != nil && !s.covers(f.Flow):
-			return s.discard(), nil
+			return s.giveUp(), nil
 		}
 	}
 	if changed && s.state == summaryReady {
@@ -98,15 +102,29 @@ func (s *flowSummary) enter(writes []*flowWrite) (changed bool, err error) {
 	return changed, nil
 }
 
-// isLater reports whether a written flow cannot be among the older ones.
-func (s *flowSummary) isLater(w *flowWrite) bool {
+// giveUp discards the summary, and leaves it to compaction if it had many versions.
+func (s *flowSummary) giveUp() (changed bool) {
+	versions := len(s.recent)
+	for _, f := range s.older {
+		versions += f.Versions
+	}
+	wait := versions > fewVersions || s.state == summaryWaiting
+	s.discard()
+	if wait {
+		s.state = summaryWaiting
+	}
+	return true
+}
+
+// isNew reports whether a written flow cannot be among the older ones.
+func (s *flowSummary) isNew(w *flowWrite) bool {
 	exists := false
 	for _, data := range [][]byte{w.before, w.after.Data} {
 		if len(data) == 0 {
 			continue
 		}
 		exists = true
-		if f, _, err := decodeFlow(data); err != nil || f.Window.Since < s.horizon {
+		if f, _, err := decodeFlow(data); err != nil || s.starts.mayHave(f.Window.Since) {
 			return false
 		}
 	}
@@ -216,7 +234,7 @@ func (s *flowSummary) mergeVersion(v *scriptVersion, older map[likeness]*Flow) {
 	for i, digest := range v.digests {
 		f := s.recent[digest].Flow
 		delete(s.recent, digest)
-		s.horizon = max(s.horizon, f.Window.Since+minute)
+		s.starts = s.starts.with(f.Window.Since)
 
 		merged := older[f.likeness()]
 		if merged == nil {

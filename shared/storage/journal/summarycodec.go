@@ -14,7 +14,7 @@ import (
 
 func (s *flowSummary) encode() []byte {
 	content := binary.AppendUvarint([]byte{byte(s.state)}, s.epoch)
-	content = binary.AppendVarint(content, int64(s.horizon))
+	content = s.starts.append(content)
 	content = binary.AppendUvarint(content, uint64(len(s.recent)))
 	for _, digest := range slices.Sorted(maps.Keys(s.recent)) {
 		var flow []byte
@@ -48,7 +48,7 @@ func (f *Flow) encodeCopy() []byte {
 
 // decodeSummary takes a missing or damaged summary for a stale one.
 func decodeSummary(data []byte) (*flowSummary, error) {
-	s := &flowSummary{recent: map[string]recentFlow{}, horizon: lineage.Never}
+	s := &flowSummary{recent: map[string]recentFlow{}}
 	content, err := pack.FlowSummary.Expand(data)
 	if err == nil {
 		err = s.read(content)
@@ -75,7 +75,8 @@ func (s *flowSummary) read(content []byte) error {
 		}
 		return &f
 	}
-	s.state, s.epoch, s.horizon = summaryState(r.Uint()), r.Uint(), lineage.Time(r.Int())
+	s.state, s.epoch = summaryState(r.Uint()), r.Uint()
+	s.starts = readMinuteSet(&r)
 	for range r.Count() {
 		digest, version := string(r.Bytes()), int64(r.Uint())
 		s.recent[digest] = recentFlow{readFlow(), version}

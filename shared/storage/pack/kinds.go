@@ -82,6 +82,8 @@ var (
 var (
 	// due, TABLE #DATASET NODE ID: a node of the record index that may have grown too large.
 	Mark = kind("mark", "due", 1)
+	// unsummarized, TABLE f:#DATASET: a partition of flows in which some summaries wait to be made.
+	SummaryRequest = kind("request for summaries", "unsummarized", 1)
 	// retired, TABLE #DATASET NODE ID: items that were replaced, and wait to be deleted.
 	Retirement = kind("retirement", "retired", 1)
 	// task, #CONTENT: nodes of the record index to review for repeated loads, or items of the inbox that were drained.
