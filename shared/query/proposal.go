@@ -42,6 +42,8 @@ type proposedTable struct {
 	// open says that some of its columns are not known, as behind a * without a schema.
 	open    bool
 	columns []string
+	// removed holds the columns that it drops by name.
+	removed []string
 	scripts map[string]bool
 }
 
@@ -75,6 +77,12 @@ func (c *proposalCheck) enter(f *lineage.Form) {
 	for i := f.Sources; i < len(f.Places); i++ {
 		name := c.resolver.Aliases.Main(f.Places[i].Dataset)
 		t, action := c.tables[name], strings.ToLower(f.Action)
+		if action == "drop" && f.Places[i].HasFields() {
+			t = cmp.Or(t, &proposedTable{scripts: map[string]bool{}})
+			t.removed, t.scripts[f.Script.URI] = append(t.removed, f.Places[i].FieldNames()...), true
+			c.tables[name] = t
+			continue
+		}
 		defines := f.Hop == lineage.View || slices.Contains([]string{"create", "replace", "drop"}, action)
 		if t == nil || defines {
 			t = &proposedTable{dropped: action == "drop", defined: defines, scripts: map[string]bool{}}
@@ -150,6 +158,9 @@ func (c *proposalCheck) findDropped(ctx context.Context) error {
 	var narrowed []string
 	for _, name := range names {
 		t := c.tables[name]
+		for _, column := range t.removed {
+			c.dropped = append(c.dropped, Column{name, column})
+		}
 		switch {
 		case t.dropped:
 			c.dropped = append(c.dropped, Column{Dataset: name})

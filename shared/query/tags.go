@@ -107,7 +107,7 @@ func (t *Tagged) key() tagging {
 func (s *tagSearch) readOwn(ctx context.Context, asked string) error {
 	type setting struct {
 		Tagged
-		metadata.Fact
+		said metadata.Fact
 	}
 	var settings []setting
 	wanted := func(tag string) bool {
@@ -128,9 +128,9 @@ func (s *tagSearch) readOwn(ctx context.Context, asked string) error {
 			}
 		}
 	})
-	slices.SortFunc(settings, func(a, b setting) int { return cmp.Compare(a.Time, b.Time) })
+	slices.SortFunc(settings, func(a, b setting) int { return cmp.Compare(a.said.Time, b.said.Time) })
 	for _, set := range settings {
-		s.stopped[set.key()] = set.Value(0) == metadata.Off
+		s.stopped[set.key()] = set.said.Value(0) == metadata.Off
 		s.found[set.key()] = set.Tagged
 	}
 	maps.DeleteFunc(s.found, func(key tagging, _ Tagged) bool { return s.isStopped(key) })

@@ -21,7 +21,7 @@ func examples(t *testing.T, page, pattern string) [][]string {
 }
 
 func TestTheManualsCommandsPrintWhatItShows(t *testing.T) {
-	for _, page := range []string{"README.md", "docs/questions.md", "docs/graphs.md", "docs/ownership.md"} {
+	for _, page := range []string{"README.md", "docs/questions.md", "docs/why.md", "docs/graphs.md", "docs/ownership.md"} {
 		t.Run(page, func(t *testing.T) {
 			commands := examples(t, page, "```console\n\\$ etlog (.*?)\n(.*?)\n```")
 			s := newShell(t)
