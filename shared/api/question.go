@@ -21,6 +21,7 @@ type historyInput struct {
 }
 
 func (s *server) routeQuestions() {
+	s.routeAll()
 	routeWithLookups(s, question("sources", "List the distinct stores that fed a selection"), listing(s, query.Sources))
 	routeWithLookups(s, question("targets", "List the distinct stores that a selection fed"), listing(s, query.Targets))
 	route(s, question("records", "List the logged records of a selection, each with its sources"), listing(s, query.Records))

@@ -16,7 +16,11 @@ type Record struct {
 	Truncated bool    `json:"truncated,omitempty" doc:"The record has more sources: ask for them with /v1/sources."`
 }
 
-const maxRecordSources = 100
+// A record shows at most this much of its sources.
+const (
+	maxRecordSources = 100
+	maxRecordBytes   = maxPageBytes / 2
+)
 
 // Records lists the logged records of the selection: integers and lines ascending, then the others in a fixed order.
 func Records(ctx context.Context, db table.DB, sel Selection, p Paging) (List[Record], error) {
@@ -85,15 +89,19 @@ func (r *records) walk(ctx context.Context) (List[Record], error) {
 
 func (r *records) visit(_ journal.Pointer, txs []lineage.Transaction) {
 	for n := range txs {
-		t := &txs[n]
-		if !r.scope.admits(t) {
-			continue
-		}
-		for i := t.Sources; i < len(t.Places); i++ {
-			for store := range t.Store(i).EachRecord {
-				if store.HasRecords() && r.covers(store) && r.scope.match(store) != lineage.Apart {
-					r.add(t, i, r.scope.main(store))
-				}
+		r.add(&txs[n])
+	}
+}
+
+// add enters the records that a transaction wrote.
+func (r *records) add(t *lineage.Transaction) {
+	if !r.scope.admits(t) {
+		return
+	}
+	for i := t.Sources; i < len(t.Places); i++ {
+		for store := range t.Store(i).EachRecord {
+			if store.HasRecords() && r.covers(store) && r.scope.match(store) != lineage.Apart {
+				r.addRecord(t, i, r.scope.main(store))
 			}
 		}
 	}
@@ -107,14 +115,14 @@ func (r *records) covers(store lineage.Store) bool {
 	return r.keys.From.Compare(key) <= 0 && key.Compare(r.keys.To) <= 0
 }
 
-// add enters a record of one target of a transaction, with the sources that fed its selected fields.
-func (r *records) add(t *lineage.Transaction, target int, store lineage.Store) {
+// addRecord enters a record of one target of a transaction, with the sources that fed its selected fields.
+func (r *records) addRecord(t *lineage.Transaction, target int, store lineage.Store) {
 	s, region := r.scope, r.scope.Region
 	r.rank = shorten(append(append(store.AppendRecordIdentity(r.rank[:0]), 0), store.Dataset...))
 	r.update(r.rank, func(rec *record, fresh bool) int {
 		if fresh {
 			rec.store = &storeSet{page: &page[neighbor]{limit: 1}}
-			rec.sources = &storeSet{page: &page[neighbor]{limit: maxRecordSources, maxBytes: maxPageBytes / 2}}
+			rec.sources = &storeSet{page: &page[neighbor]{limit: maxRecordSources, maxBytes: maxRecordBytes}}
 		}
 		rec.store.add(claim{store: store.WholeRecord()}, t)
 		for _, link := range t.Links() {
@@ -122,14 +130,26 @@ func (r *records) add(t *lineage.Transaction, target int, store lineage.Store) {
 				continue
 			}
 			for _, e := range link.Ends[lineage.Target] {
-				if e.Index != target || region.MatchFields(s.main(t.At(e)).Place) == lineage.Apart {
-					continue
-				}
-				for _, source := range link.Ends[lineage.Source] {
-					rec.sources.add(claim{store: s.main(t.At(source))}, t)
+				if e.Index == target {
+					r.addSources(rec, t, link, s.main(t.At(e)).Place)
 				}
 			}
 		}
 		return rec.store.bytes + rec.sources.bytes
 	})
+}
+
+// addSources enters the sources that a link gives the selected fields of one of its targets.
+func (r *records) addSources(rec *record, t *lineage.Transaction, link lineage.Link, target *lineage.Place) {
+	for _, e := range link.Ends[lineage.Source] {
+		source := r.scope.main(t.At(e))
+		_, places := r.scope.Region.Across(target, source.Place, lineage.Target, link.Indirect)
+		for _, place := range places {
+			store := source
+			if place != source.Place { // a value is that of the logged fields
+				store = lineage.Store{Place: place, Detail: lineage.Detail{Record: source.Record}}
+			}
+			rec.sources.add(claim{store: store}, t)
+		}
+	}
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
+	"math"
 	"net/url"
 	"strconv"
 	"time"
@@ -56,18 +58,9 @@ func (l *listing[T]) print(ctx context.Context, a *app, parameters url.Values) e
 		return err
 	}
 	out, table := bufio.NewWriter(a.stdout), &render.Table{Header: l.header}
-	end := listEnd{Next: &l.cursor}
+	var end listEnd
 	count := 0
-	for end.Next != nil && (l.all || count < l.limit) {
-		size := query.MaxLimit
-		if !l.all {
-			size = min(size, l.limit-count)
-		}
-		parameters.Set("limit", strconv.Itoa(size))
-		if *end.Next != "" {
-			parameters.Set("cursor", *end.Next)
-		}
-		page, err := client.Page(ctx, l.list, parameters)
+	for page, err := range l.pages(ctx, client, parameters) {
 		if err == nil && a.json {
 			printItems(out, page, count)
 		} else if err == nil {
@@ -104,6 +97,31 @@ func (l *listing[T]) print(ctx context.Context, a *app, parameters url.Values) e
 		a.suggestScripts(ctx, l.about)
 	}
 	return nil
+}
+
+// pages yields as many items as are wanted.
+func (l *listing[T]) pages(ctx context.Context, client *etlog.Client, parameters url.Values) iter.Seq2[etlog.Page, error] {
+	if l.all && l.cursor == "" && (l.list == etlog.History || l.list == etlog.Records) {
+		return wholeList(ctx, client, l.list, parameters)
+	}
+	left := l.limit
+	if l.all {
+		left = math.MaxInt
+	}
+	return func(yield func(etlog.Page, error) bool) {
+		for next := &l.cursor; next != nil && left > 0; {
+			parameters.Set("limit", strconv.Itoa(min(left, query.MaxLimit)))
+			if *next != "" {
+				parameters.Set("cursor", *next)
+			}
+			page, err := client.Page(ctx, l.list, parameters)
+			if !yield(page, err) {
+				return
+			}
+			next = page.Next
+			left -= len(page.Items)
+		}
+	}
 }
 
 func (l *listing[T]) printRows(out *bufio.Writer, table *render.Table, page etlog.Page) error {
