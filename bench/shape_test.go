@@ -34,6 +34,22 @@ func symlinkedRun(i int) string {
 		`{"symlinks":{"identifiers":[{"namespace":"hive://metastore:9083","name":"db.t%[3]d","type":"TABLE"}]}}}]}`, i, i/2, i+1)
 }
 
+// backfilled is a night's write of one of 200 tables, from three others, with 20 columns and that night's version.
+func backfilled(i int) string {
+	const tables = 200
+	night, table := i/tables, i%tables
+	var parents, columns []string
+	for _, parent := range []int{table / 2, table / 3, table / 5} {
+		parents = append(parents, fmt.Sprintf(`{"dataset":"%s%d"}`, users, parent-1))
+	}
+	for c := range 20 {
+		columns = append(columns, fmt.Sprintf(`"c%d":[{"source":%d,"column":"s%[1]d"}]`, c, c%len(parents)))
+	}
+	line := logged(night*86400_000+table*1000, fmt.Sprintf("job%d.sql", table), "["+strings.Join(parents, ",")+"]",
+		fmt.Sprintf(`{"dataset":"%s%d"}`, users, table), fmt.Sprintf(`,"run":"n%d-%d","columns":{%s}`, night, table, strings.Join(columns, ",")))
+	return strings.Replace(line, `"v1"`, fmt.Sprintf(`"v%d"`, night), 1)
+}
+
 func linesOf(w workload.Workload) func(int) string {
 	return func(i int) string {
 		t := w.At(*seed, i)
@@ -85,6 +101,10 @@ var shapes = []shape{
 	{"timestamps in no order", 10_000, func(i int) string {
 		return logged(int(uint32(i)*0x9e3779b1), "load.py", rowOf(contacts, i), rowOf(users, i), "")
 	}, []string{"history " + users + " --all", "why " + users + " --row id=7"}},
+	{"a directory of hourly files", 876, func(i int) string {
+		return logged(3600_000*i, "land.py", `{"uri":"kafka://bus/clicks"}`, fmt.Sprintf(`{"uri":"s3://lake/raw/hour=%d/part.csv"}`, i), "")
+	}, []string{"history s3://lake/raw --all"}},
+	{"a backfill of 200 tables", 2000, backfilled, []string{"sources " + users + "199"}},
 	{"consecutive, all pages", 100_000, linesOf(workload.Consecutive), []string{
 		"history " + users + " --all", "records " + users + " --all", "targets s3://landing/crm/users.csv --line 1-9999999 --all",
 		"export", "export --format openlineage",

@@ -51,6 +51,10 @@ func writeFile(t testing.TB, path string, l load, write func(*bufio.Writer, work
 func ingestFile(t testing.TB, cli, db string, l load) (took time.Duration, peak float64) {
 	input := db + ".jsonl"
 	writeFile(t, input, l, func(w *bufio.Writer, tx workload.Transaction) { _, _ = w.Write(tx.AppendJSON(w.AvailableBuffer())) })
+	return runIngest(t, cli, db, input)
+}
+
+func runIngest(t testing.TB, cli, db, input string) (took time.Duration, peak float64) {
 	cmd := measured(cli, "ingest", "--db", db, input)
 	start := time.Now()
 	if out, err := cmd.CombinedOutput(); err != nil {

@@ -177,6 +177,13 @@ var (
 	Awkward = []Workload{Nightly, Trickle, OneTimestamp, Columns, DailyFiles, Composite}
 )
 
+// FileToUUID is OneTimestamp with UUIDs for keys.
+var FileToUUID = Workload{"file-to-uuid", func(g generator, i int) Transaction {
+	t := OneTimestamp.make(g, i)
+	t.Target = row("app", "users", `"id":`+g.uuid(1, i), "")
+	return t
+}}
+
 var mapping = func() string {
 	entries := make([]string, 20)
 	for i := range entries {

@@ -10,12 +10,22 @@ import (
 // spillEvery is the length of text after which a batch that may spill weighs its load.
 const spillEvery = 1 << 20
 
-// spillIfDue counts an entry, and lets the batch spill once enough have come.
+// spillRows is how many rows of `each` are stored together. More would share no item, and no longer fit the processor's cache.
+const spillRows = 16_000
+
+// spillIfDue counts an entry, and stores the load early if the batch may and enough have come.
 func (b *Batch) spillIfDue(e *lineage.Entry) {
-	const leastRow = 32 // of a row of `each`, which has little text of its own
-	b.unweighed += max(leastRow, len(e.Text)/e.Rows)
-	if b.spill != nil && b.spillErr == nil && b.unweighed >= spillEvery {
-		b.unweighed, b.spillErr = 0, b.spill()
+	if b.spill == nil || b.spillErr != nil {
+		return
+	}
+	due := e.Rows > 1 && len(b.load.txs) >= spillRows
+	b.unweighed += len(e.Text) / e.Rows
+	if b.unweighed >= spillEvery {
+		b.unweighed = 0
+		due = due || b.load.Weight() >= MaxWeight
+	}
+	if due {
+		b.spillErr = b.spill()
 	}
 }
 
@@ -23,10 +33,10 @@ func (b *Batch) spillIfDue(e *lineage.Entry) {
 // more memory than that. If such a write fails, Add stops reading and Store returns the error.
 func (b *Batch) SpillTo(ctx context.Context, db table.DB) {
 	b.spill = func() error {
-		if b.load.Weight() < MaxWeight {
-			return nil
-		}
 		load := b.Take()
-		return load.Store(ctx, db)
+		err := load.Store(ctx, db)
+		clear(load.txs)
+		b.load.txs = load.txs[:0]
+		return err
 	}
 }

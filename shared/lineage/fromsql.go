@@ -17,7 +17,7 @@ type FromSQL struct {
 }
 
 // setFromSQL reads `from_sql`, and makes the job as it was logged from the other attributes.
-func (j *Job) setFromSQL(a attributes, from origin) (err error) {
+func (j *Job) setFromSQL(p *Parser, a attributes, from origin) (err error) {
 	j.FromSQL = new(FromSQL)
 	if json.Unmarshal(a[wFromSQL], j.FromSQL, json.RejectUnknownMembers(true)) != nil || j.FromSQL.LoggedSources < 0 {
 		return at("from_sql", errors.New("is set by etlog: leave it out"))
@@ -35,7 +35,7 @@ func (j *Job) setFromSQL(a attributes, from origin) (err error) {
 	if j.FromSQL.Hop {
 		a[wHop] = nil
 	}
-	j.logged, err = newJob(&a, from)
+	j.logged, err = p.newJob(&a, from)
 	return err
 }
 

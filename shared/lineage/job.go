@@ -41,7 +41,7 @@ func (j *Job) Encode() string { return "{" + j.members[1:] + "}" }
 // Mapping returns text that is equal for jobs with the same `columns`.
 func (j *Job) Mapping() string { return j.mapping }
 
-func newJob(a *attributes, from origin) (*Job, error) {
+func (p *Parser) newJob(a *attributes, from origin) (*Job, error) {
 	j := new(Job)
 	script, err := j.Script.read(a[wScript], from)
 	if err != nil {
@@ -70,18 +70,16 @@ func newJob(a *attributes, from origin) (*Job, error) {
 	language := memberText(wLanguage, j.Script.Language) // its case is kept, but is no part of the id
 	j.content = strings.Replace(j.members, language, strings.ToLower(language), 1)
 	if v := a[wColumns]; v != nil {
-		if j.mapping, err = j.setColumns(v); err != nil {
+		m, err := p.mapping(v)
+		if err != nil {
 			return nil, at("columns", err)
 		}
-		names := make([]string, len(j.columns))
-		for i, c := range j.columns {
-			names[i] = c.name
-		}
-		j.members += j.mapping
-		j.content += strings.Join(names, "")
+		j.columns, j.mapping = m.columns, m.text
+		j.members += m.text
+		j.content += m.names
 	}
 	if a[wFromSQL] != nil {
-		return j, j.setFromSQL(*a, from)
+		return j, j.setFromSQL(p, *a, from)
 	}
 	return j, nil
 }

@@ -31,6 +31,9 @@ func (t *Transaction) At(e End) Store {
 // Links says what fed what. A transaction with `columns` links as one transaction per field would.
 // Region.Across reads the links that stand for several fields.
 func (f *Form) Links() []Link {
+	if f.sameLinks != nil {
+		return f.sameLinks.Links()
+	}
 	f.linksOnce.Do(func() {
 		for _, c := range f.columns {
 			if c.name == quotedWildcard {

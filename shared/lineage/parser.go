@@ -15,6 +15,9 @@ type Parser struct {
 	templates      memo[*template]
 	jobs           memo[*Job]
 	storeTemplates memo[*storeTemplate]
+	mappings       memo[*mapping]
+	linked         map[linksKey]*Form
+	linkedColumns  int
 
 	lastTemplate *template
 	key, text    []byte

@@ -19,7 +19,7 @@ func (p *Parser) Job(text []byte) (*Job, error) {
 		if !raw(text).IsValid() || raw(text).Kind() != '{' {
 			return nil, errors.New("is not a JSON object")
 		}
-		return jobOf(membersOf(text), stored)
+		return p.jobOf(membersOf(text), stored)
 	})
 }
 

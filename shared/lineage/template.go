@@ -49,7 +49,7 @@ func (p *Parser) template(seen words) (*template, error) {
 }
 
 func (p *Parser) newTemplate(jobKey []byte, seen words) (*template, error) {
-	job, err := p.jobs.get(jobKey, func() (*Job, error) { return jobOf(p.top, logged) })
+	job, err := p.jobs.get(jobKey, func() (*Job, error) { return p.jobOf(p.top, logged) })
 	switch {
 	case err != nil:
 		return nil, err
@@ -85,15 +85,16 @@ func (p *Parser) newTemplate(jobKey []byte, seen words) (*template, error) {
 	if err := tmpl.form.checkMatches(); err != nil {
 		return nil, err
 	}
+	p.ShareLinks(tmpl.form)
 	return tmpl, tmpl.form.checkColumns()
 }
 
-func jobOf(members []member, from origin) (*Job, error) {
+func (p *Parser) jobOf(members []member, from origin) (*Job, error) {
 	var a attributes
 	if _, err := a.collect(members, jobWords); err != nil {
 		return nil, err
 	}
-	return newJob(&a, from)
+	return p.newJob(&a, from)
 }
 
 func (p *Parser) storeTemplate(s *storeText, from origin) (*storeTemplate, error) {

@@ -51,6 +51,10 @@ type Form struct {
 	linksOnce, feedsOnce sync.Once
 	links                []Link
 	fed                  []string
+	sameLinks            *Form // an earlier form, if one has the same links
+
+	encodeOnce sync.Once
+	encoded    EncodedForm
 }
 
 // Side is one end of a transaction.

@@ -8,13 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime/debug"
 
 	"etlog/cmd/etlog/render"
 
 	"github.com/spf13/cobra"
 
 	etlog "etlog/clients/go"
+	"etlog/shared/ingest"
 	"etlog/shared/upkeep"
 )
 
@@ -58,7 +58,7 @@ What is valid is stored, and the rest is reported and kept as rejects. Ingesting
 	dryRun := cmd.Flags().Bool("dry-run", false, "print the transactions as JSON Lines, and log nothing")
 	cmd.RunE = runs(func(ctx context.Context, paths []string) error {
 		// Garbage must not take ingest past 256 MB. Up to here, collecting less often is faster.
-		defer limitMemory(160 << 20)()
+		defer ingest.LimitMemory(160 << 20)()
 		f, err := chosen(paths)
 		if err != nil {
 			return err
@@ -143,13 +143,6 @@ func (a *app) compactLogged(ctx context.Context) error {
 		return fmt.Errorf("all is stored, but compacting failed: %w", err)
 	}
 	return nil
-}
-
-// limitMemory lowers the collector's limit until restore is called. A lower GOMEMLIMIT stands.
-func limitMemory(most int64) (restore func()) {
-	before := debug.SetMemoryLimit(-1)
-	debug.SetMemoryLimit(min(before, most))
-	return func() { debug.SetMemoryLimit(before) }
 }
 
 // bufferFor spares a folder of small files a large buffer for each.

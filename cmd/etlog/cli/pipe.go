@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	etlog "etlog/clients/go"
+	"etlog/shared/ingest"
 )
 
 func (a *app) pipeCommand() *cobra.Command {
@@ -59,7 +60,7 @@ const pipeMemory = 48 << 20
 // pipe fails only if the data was cut short or lineage was lost. Rejects and a log that is away must not fail a load.
 func (a *app) pipe(ctx context.Context, read reader, to etlog.Destination, report *pipeReport) error {
 	signal.Ignore(syscall.SIGPIPE) // or the runtime ends the process when its output is closed
-	defer limitMemory(pipeMemory)()
+	defer ingest.LimitMemory(pipeMemory)()
 	logging, cancel := etlog.Outlast(ctx)
 	defer cancel()
 

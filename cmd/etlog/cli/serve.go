@@ -76,7 +76,7 @@ func (s *service) run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	ingest.LimitMemory()
+	ingest.LimitMemory(ingest.ServiceMemory)
 	slog.SetDefault(slog.New(telemetry.NewLogHandler(a.stderr)))
 	db, err := a.database(ctx, creating)
 	if err != nil {

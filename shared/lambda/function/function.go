@@ -29,7 +29,7 @@ type Handler[In, Out any] func(context.Context, In) (Out, error)
 
 // Start opens the log that ETLOG_DB names and serves invocations with a handler. It does not return.
 func Start[In, Out any](prepare func(Env) (Handler[In, Out], error)) {
-	ingest.LimitMemory()
+	ingest.LimitMemory(ingest.ServiceMemory)
 	logger := slog.New(telemetry.NewLogHandler(os.Stdout))
 	location := os.Getenv("ETLOG_DB")
 	db, err := dynamo.Open(context.Background(), location)

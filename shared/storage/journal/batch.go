@@ -179,18 +179,18 @@ const regularLength = 4 * segmentLength
 
 // segments cuts a group into segments of about equal length.
 func (g *group) segments(yield func(packed) bool) {
-	rest, regular := g.sorted(), true
-	for len(rest) > 0 {
+	rest := g.sorted()
+	regular := len(rest) > segmentLength
+	for tried := !regular; len(rest) > 0; tried = true {
 		length := segmentLength
-		if regular {
+		if regular && tried {
 			length = regularLength
 		}
 		members, uses := cut(rest, length, segmentBytes)
-		txs := transactionsOf(members)
-		id, data := segment.Encode(txs)
-		if len(members) > segmentLength && len(data) > len(members) {
-			regular = false
-			continue
+		id, data := segment.Encode(transactionsOf(members))
+		regular = regular && len(data) <= len(members)
+		if regular && !tried || !regular && len(members) > segmentLength {
+			continue // with the other length
 		}
 		s := describe(members, uses)
 		s.ID, s.data = id, data
@@ -205,16 +205,22 @@ func (g *group) segments(yield func(packed) bool) {
 func cut(members []member, longest, bytes int) ([]member, map[*formUse]bool) {
 	parts := (len(members) + longest - 1) / longest
 	members = members[:(len(members)+parts-1)/parts]
-	uses, versions := map[*formUse]bool{}, map[string]bool{}
-	var previous *formUse
+	uses := map[*formUse]bool{}
+	var (
+		versions []string
+		previous *formUse
+	)
 	for i, m := range members {
 		isNew := m.use != previous && !uses[m.use]
-		if bytes <= 0 || isNew && len(versions) == segmentVersions && !versions[m.use.Script.Version] {
+		if isNew && !slices.Contains(versions, m.use.Script.Version) {
+			versions = append(versions, m.use.Script.Version)
+		}
+		if bytes <= 0 || len(versions) > segmentVersions {
 			return members[:i], uses
 		}
 		bytes -= m.tx.DetailSize()
 		if isNew {
-			uses[m.use], versions[m.use.Script.Version] = true, true
+			uses[m.use] = true
 			bytes -= m.use.Size()
 		}
 		previous = m.use

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -68,11 +69,20 @@ func TestEveryReleasedFormatOpensWhole(t *testing.T) {
 			db := s.load(t)
 			s.check(t, db, "as it was stored")
 
+			must.Succeed(t, journal.PrepareErasure(t.Context(), db))
 			must.Value(journal.Compact(t.Context(), db, 0))
-			if done := must.Value(archive.Reindex(t.Context(), db)); done.Damaged > 0 {
-				t.Errorf("%d items are taken for damaged", done.Damaged)
+			if damaged := must.Value(journal.DropDamaged(t.Context(), db)); damaged > 0 {
+				t.Errorf("%d items are taken for damaged", damaged)
 			}
+			must.Value(journal.Reindex(t.Context(), db))
 			s.check(t, db, "compacted and reindexed")
+
+			// This reads the events of runs again, and may make better transactions of them.
+			must.Value(archive.Reindex(t.Context(), db))
+			maps.DeleteFunc(s.Answers, func(request, answer string) bool {
+				return strings.HasPrefix(request, "/v1/history") && strings.Contains(answer, `"run":`)
+			})
+			s.check(t, db, "with its runs published again")
 		})
 	}
 }

@@ -20,7 +20,7 @@ import (
 // The inbox is cut into shards by dataset, so that a search reads only one. A transaction lies in the shard of its
 // target in the table `targets`, and a copy of it in that of each source in `sources`.
 const (
-	inboxShards = 32
+	inboxShards = 40
 	// A batch uses the inbox if it has at least so many small groups.
 	manyGroups = 8
 
@@ -79,14 +79,18 @@ func (b *batch) takeSmallGroups() (members []member) {
 	return members
 }
 
+// isSmall leaves out transactions without records. Those are few by nature, and their flows cost more than their segment.
 func (g *group) isSmall() bool {
-	if len(g.members) > smallLength || len(g.withFewRuns()) > 1 {
+	if len(g.members) > smallLength {
 		return false
 	}
-	return !slices.ContainsFunc(g.members, func(m member) bool {
+	for _, m := range g.members {
 		tooWide := m.tx.Sources > smallSources && len(datasetsOn(m.tx.Form, lineage.Source)) > smallSources
-		return tooWide || m.use.Size()+m.tx.DetailSize() > smallBytes
-	})
+		if tooWide || m.use.Size()+m.tx.DetailSize() > smallBytes || !slices.ContainsFunc(m.tx.Places, (*lineage.Place).HasRecords) {
+			return false
+		}
+	}
+	return len(g.withFewRuns()) == 1
 }
 
 // withFewRuns cuts a group into parts whose runs are few enough for the catalog. The runs of
@@ -131,7 +135,7 @@ func inboxItems(members []member, side lineage.Side) (items []table.Item) {
 	for shard, rest := range shards {
 		for len(rest) > 0 {
 			part, _ := cut(rest, segmentLength, inboxItemBytes)
-			id, data := segment.Encode(transactionsOf(part))
+			id, data := segment.EncodeMixed(transactionsOf(part))
 			key := table.Key{Table: tableOf(side), Partition: pack.Inbox.Partition, Sort: shard + id.String()}
 			items = append(items, table.Item{Key: key, Data: data})
 			rest = rest[len(part):]

@@ -21,9 +21,11 @@ type mergeMemory struct {
 }
 
 type formRun struct {
-	form *lineage.Form
+	form uint64 // its hash
 	run  string
 }
+
+func formRunOf(t *lineage.Transaction) formRun { return formRun{t.Encoded().Hash, t.Run} }
 
 type mergedWindow struct {
 	lineage.Window
@@ -32,7 +34,7 @@ type mergedWindow struct {
 
 // unknown returns those of some transactions that may change a flow or an entry.
 func (m *mergeMemory) unknown(stamp string, members []member) (unknown []member) {
-	const mostForms = 20_000
+	const mostForms = 100_000
 	if len(members) == 0 {
 		return nil
 	}
@@ -43,7 +45,7 @@ func (m *mergeMemory) unknown(stamp string, members []member) (unknown []member)
 	}
 	for _, candidate := range members {
 		t := candidate.tx
-		known := m.windows[formRun{t.Form, t.Run}]
+		known := m.windows[formRunOf(t)]
 		if !known.Has(t.Time) || t.Start() < known.started || t.IsSummary() {
 			unknown = append(unknown, candidate)
 		}
@@ -60,9 +62,9 @@ func (m *mergeMemory) add(stamp string, members []member) {
 	for _, done := range members {
 		t := done.tx
 		next := mergedWindow{lineage.Around(t.Time, t.Time, time.Minute), t.Start()}
-		if known, ok := m.windows[formRun{t.Form, t.Run}]; ok {
+		if known, ok := m.windows[formRunOf(t)]; ok {
 			next = mergedWindow{known.Hull(next.Window), min(known.started, next.started)}
 		}
-		m.windows[formRun{t.Form, t.Run}] = next
+		m.windows[formRunOf(t)] = next
 	}
 }

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"context"
+	"encoding/binary"
 	"maps"
 	"slices"
 	"time"
@@ -50,8 +51,13 @@ func (r *reviewRequests) add(p Pointer, blocks []table.Item) {
 		list = &r.ifChanged
 	}
 	for _, item := range blocks {
-		if item.Table != table.Catalog && item.Size() <= largestReviewed {
-			*list = append(*list, nodeOf(item.Key).String())
+		if item.Table == table.Catalog || item.Size() > largestReviewed { // a mark, or scattered keys
+			continue
+		}
+		// Many writes of a whole dataset in one segment are a backfill, whose few segments cost more to compare than to read.
+		node := nodeOf(item.Key)
+		if p.Count == 1 || node.node != trie.Nodes(lineage.Key{})[0] {
+			*list = append(*list, node.String())
 		}
 	}
 }
@@ -217,7 +223,7 @@ func (r reviewer) neededKeys(ctx context.Context, space keyspace, blocks []trie.
 		pointers = append(pointers, space.indexed(id))
 	}
 
-	var links recordLinkHasher
+	var links recordLinks
 	needed, latest := map[segment.ID][]lineage.Extent{}, map[uint64]lineage.Position{}
 	err := r.reader.read(ctx, pointers[:min(len(pointers), reviewBlocks)], func(s stored) error {
 		var extents []lineage.Extent
@@ -248,29 +254,16 @@ func (s keyspace) appendExtents(dst []lineage.Extent, t *lineage.Transaction) []
 	return dst
 }
 
-// A recordLinkHasher hashes what a transaction links, whenever and by whichever script it did. Its zero value is ready for use.
-type recordLinkHasher struct {
-	forms map[*lineage.Form][]byte
-	text  []byte
-}
+// recordLinks hashes what a transaction links, whenever and by whichever script it did. Its zero value is ready for use.
+type recordLinks struct{ text []byte }
 
-func (h *recordLinkHasher) hash(t *lineage.Transaction) uint64 {
-	form, ok := h.forms[t.Form]
-	if !ok {
-		text := pack.AppendBytes([]byte{byte(t.Sources), byte(t.Sources >> 8)}, t.Mapping())
-		text = pack.AppendBytes(pack.AppendBytes(text, string(t.Hop)), t.Action)
-		for _, p := range t.Places {
-			text = pack.AppendBytes(text, p.Encode())
-		}
-		if h.forms == nil {
-			h.forms = map[*lineage.Form][]byte{}
-		}
-		form = []byte(table.Digest(string(text)))
-		h.forms[t.Form] = form
+func (h *recordLinks) hash(t *lineage.Transaction) uint64 {
+	h.text = binary.AppendUvarint(h.text[:0], uint64(t.Sources))
+	for _, text := range [...]string{t.Mapping(), string(t.Hop), t.Action} {
+		h.text = pack.AppendBytes(h.text, text)
 	}
-	h.text = append(h.text[:0], form...)
-	for _, d := range t.Details {
-		h.text = pack.AppendBytes(h.text, d.Record)
+	for i, place := range t.Encoded().Places {
+		h.text = pack.AppendBytes(pack.AppendBytes(h.text, place), t.Details[i].Record)
 	}
 	return xxhash.Sum64(h.text)
 }

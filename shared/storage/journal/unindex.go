@@ -82,7 +82,7 @@ func (s *unindexer) unrepeat(a amendment) {
 		link uint64
 		at   lineage.Position
 	}
-	var links recordLinkHasher
+	var links recordLinks
 	kept := map[event]bool{}
 	for _, t := range a.after.txs {
 		kept[event{links.hash(t), t.Position()}] = true

@@ -14,9 +14,10 @@ const Format = 2
 // The tables `targets` and `sources` hold the journal: what wrote each dataset, and what read it.
 var (
 	// s:SEGMENT, a blob, in `targets` alone. That of a run's revision is s:SEGMENT.#RUN.REVISION.
-	Segment = kind("segment", "s:", 1)
-	// inbox, SHARD SEGMENT: small writes of many jobs, until compaction drains them. `sources` holds copies.
-	Inbox = kind("item of the inbox", "inbox", 1)
+	// Version 2 suits a segment in which most transactions have a form of their own. Only the inbox uses it.
+	Segment = kind("segment", "s:", 2)
+	// inbox, SHARD SEGMENT: a segment of many jobs, until compaction drains it. `sources` holds copies.
+	Inbox = kind("item of the inbox", "inbox", Segment.Version)
 	// r:#DATASET, SEGMENT. The time index orders it by the class of its span, then by its start.
 	Reference = kind("reference", "r:", 1)
 	// i:#DATASET, NODE#SECOND+#CONTENT, with = for + once the block is final.

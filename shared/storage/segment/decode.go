@@ -15,10 +15,11 @@ import (
 // Decoder unpacks segments, and shares what they have in common. The zero value is ready for use
 // by one goroutine.
 type Decoder struct {
-	parser lineage.Parser
-	known  map[formKey]*lineage.Form
-	txs    []lineage.Transaction
-	buf    []byte
+	parser     lineage.Parser
+	known      map[formKey]*lineage.Form
+	knownBytes int
+	txs        []lineage.Transaction
+	buf        []byte
 }
 
 // Decode returns a segment's transactions in order of time. The next call reuses the slice, but a
@@ -31,7 +32,7 @@ func (d *Decoder) Decode(id ID, value []byte) ([]lineage.Transaction, error) {
 	case amended && len(rest) == 0:
 		return nil, nil
 	case amended || hashOf(content) == id.Hash:
-		err = d.decode(rest)
+		err = d.decode(pack.VersionOf(value), rest)
 	default:
 		err = pack.ErrDamaged
 	}
@@ -41,10 +42,10 @@ func (d *Decoder) Decode(id ID, value []byte) ([]lineage.Transaction, error) {
 	return d.txs, nil
 }
 
-func (d *Decoder) decode(content []byte) error {
+func (d *Decoder) decode(layout byte, content []byte) error {
 	r := pack.NewReader(content)
 	unit := lineage.Time(r.Uint())
-	forms, err := d.forms(&r)
+	forms, err := d.forms(layout, &r)
 	if err != nil {
 		return fmt.Errorf("%w: %w", pack.ErrDamaged, err)
 	}
@@ -62,9 +63,10 @@ func (d *Decoder) decode(content []byte) error {
 		slots   slots
 		details []lineage.Detail
 	)
+	formNumbers := numbering{layout: layout}
 	d.txs = d.txs[:0]
 	for range count {
-		t.Form = forms[c.all[formColumn].Below(len(forms))]
+		t.Form = forms[formNumbers.read(&c.all[formColumn], len(forms))]
 		t.Time += lineage.Time(c.all[timeColumn].Int()) * unit
 		t.Started += lineage.Time(c.all[startedColumn].Int())
 		t.Ordinal += c.all[ordinalColumn].Int()
@@ -95,7 +97,7 @@ func (d *Decoder) decode(content []byte) error {
 	return nil
 }
 
-func (d *Decoder) forms(r *pack.Reader) ([]*lineage.Form, error) {
+func (d *Decoder) forms(layout byte, r *pack.Reader) ([]*lineage.Form, error) {
 	jobs, err := readDictionary(r, d.parser.Job)
 	if err != nil {
 		return nil, err
@@ -104,12 +106,13 @@ func (d *Decoder) forms(r *pack.Reader) ([]*lineage.Form, error) {
 	if err != nil {
 		return nil, err
 	}
+	jobNumbers, placeNumbers := numbering{layout: layout}, numbering{layout: layout}
 	return readDictionary(r, func(entry []byte) (*lineage.Form, error) {
 		r := pack.NewReader(entry)
-		job, sources := r.Below(len(jobs)), r.Below(lineage.MaxStores)
+		job, sources := jobNumbers.read(&r, len(jobs)), r.Below(lineage.MaxStores)
 		own := make([]*lineage.Place, r.Count())
 		for i := range own {
-			index := r.Below(len(places))
+			index := placeNumbers.read(&r, len(places))
 			if r.Err() == nil {
 				own[i] = places[index]
 			}
@@ -130,7 +133,7 @@ type formKey struct {
 
 // form returns the same Form for all segments that have it, so that whatever is worked out for a form is done once.
 func (d *Decoder) form(job *lineage.Job, places []*lineage.Place, sources int) (*lineage.Form, error) {
-	const mostKnown = 4096
+	const mostBytes = 1 << 20
 	key := formKey{job: job, sources: sources}
 	fits := copy(key.places[:], places) == len(places)
 	if form, ok := d.known[key]; ok && fits {
@@ -140,8 +143,10 @@ func (d *Decoder) form(job *lineage.Job, places []*lineage.Place, sources int) (
 	if err != nil || !fits {
 		return form, err
 	}
-	if d.known == nil || len(d.known) == mostKnown {
-		d.known = map[formKey]*lineage.Form{}
+	d.parser.ShareLinks(form)
+	d.knownBytes += form.Size()
+	if d.known == nil || d.knownBytes > mostBytes {
+		d.known, d.knownBytes = map[formKey]*lineage.Form{}, form.Size()
 	}
 	d.known[key] = form
 	return form, nil

@@ -11,35 +11,44 @@ import (
 )
 
 // Encode packs one or more transactions, which must be in order of time.
-func Encode(txs []*lineage.Transaction) (ID, []byte) {
-	e := encoders.Get().(*encoder)
+func Encode(txs []*lineage.Transaction) (ID, []byte) { return encodeIn(byIndex, txs) }
+
+// EncodeMixed is Encode for transactions of which most have a form of their own. The first release cannot read the result.
+func EncodeMixed(txs []*lineage.Transaction) (ID, []byte) { return encodeIn(byAge, txs) }
+
+func encodeIn(layout byte, txs []*lineage.Transaction) (ID, []byte) {
+	e := newEncoder(layout)
 	defer e.release()
 	content := e.encode(nil, txs)
-	return ID{lineage.Around(txs[0].Time, txs[len(txs)-1].Time, time.Second), hashOf(content)}, pack.Segment.Compress(content)
+	return ID{lineage.Around(txs[0].Time, txs[len(txs)-1].Time, time.Second), hashOf(content)}, pack.Segment.At(layout).Compress(content)
 }
 
 // Amend packs what remains of a segment, if anything does, to be stored under its old name.
 // So all that points to the segment stays valid.
 func Amend(id ID, txs []*lineage.Transaction) []byte {
 	if len(txs) == 0 {
-		return pack.Segment.Compress(id.amendment())
+		return pack.Segment.At(byIndex).Compress(id.amendment())
 	}
-	e := encoders.Get().(*encoder)
+	e := newEncoder(byIndex)
 	defer e.release()
-	return pack.Segment.Compress(e.encode(id.amendment(), txs))
+	return pack.Segment.At(byIndex).Compress(e.encode(id.amendment(), txs))
 }
 
 // encode returns the content behind a head. It is valid until the encoder is released.
 func (e *encoder) encode(head []byte, txs []*lineage.Transaction) []byte {
 	unit := timeUnit(txs)
-	var previous lineage.Transaction
+	previous := new(lineage.Transaction)
 	var form int
 	for _, t := range txs {
 		if t.Form != previous.Form {
 			form = e.form(t.Form)
 		}
-		e.uint(formColumn, uint64(form))
-		e.int(timeColumn, int64(t.Time/unit-previous.Time/unit))
+		e.uint(formColumn, e.forms.number(form))
+		if t.Time == previous.Time { // dividing takes longer than all the rest
+			e.int(timeColumn, 0)
+		} else {
+			e.int(timeColumn, int64(t.Time/unit-previous.Time/unit))
+		}
 		e.int(startedColumn, int64(t.Started-previous.Started))
 		e.int(ordinalColumn, t.Ordinal-previous.Ordinal)
 		e.text(t.Run, previous.Run)
@@ -50,7 +59,7 @@ func (e *encoder) encode(head []byte, txs []*lineage.Transaction) []byte {
 			e.text(d.Rest, s.Rest)
 			s.Detail = d
 		}
-		previous = *t
+		previous = t
 	}
 
 	content := binary.AppendUvarint(append(e.content[:0], head...), uint64(unit))
@@ -66,8 +75,8 @@ func (e *encoder) encode(head []byte, txs []*lineage.Transaction) []byte {
 // timeUnit returns the precision that the transactions were stamped with.
 func timeUnit(txs []*lineage.Transaction) lineage.Time {
 	unit := second
-	for _, t := range txs {
-		for t.Time%unit != 0 {
+	for i, t := range txs {
+		for (i == 0 || t.Time != txs[i-1].Time) && t.Time%unit != 0 {
 			unit /= 1000
 		}
 	}
@@ -80,43 +89,80 @@ type encoder struct {
 	slots               slots
 	jobs, places, forms dictionary
 	known               map[*lineage.Form]int
+	entry               []byte
+	indexes             []int
 }
 
-var encoders = sync.Pool{New: func() any { return new(encoder) }}
+var encoders = sync.Pool{New: func() any {
+	return &encoder{known: map[*lineage.Form]int{}}
+}}
+
+func newEncoder(layout byte) *encoder {
+	e := encoders.Get().(*encoder)
+	for _, d := range [...]*dictionary{&e.jobs, &e.places, &e.forms} {
+		d.numbering = numbering{layout: layout}
+	}
+	return e
+}
 
 // release keeps only the buffers.
 func (e *encoder) release() {
 	for i, column := range e.columns {
 		e.columns[i] = column[:0]
 	}
-	*e = encoder{columns: e.columns, content: e.content}
+	for _, d := range [...]*dictionary{&e.jobs, &e.places, &e.forms} {
+		clear(d.indexes)
+		d.entries = d.entries[:0]
+	}
+	clear(e.known)
+	e.slots = nil
 	encoders.Put(e)
 }
 
 func (e *encoder) uint(column int, n uint64) {
+	if n < 0x80 {
+		e.columns[column] = append(e.columns[column], byte(n)) // which, unlike the call, leaves the slice's pointer alone
+		return
+	}
 	e.columns[column] = binary.AppendUvarint(e.columns[column], n)
 }
 
 func (e *encoder) int(column int, n int64) {
-	e.columns[column] = binary.AppendVarint(e.columns[column], n)
+	e.uint(column, uint64(n<<1^n>>63)) // as binary.AppendVarint has it
 }
 
 func (e *encoder) form(f *lineage.Form) int {
 	index, ok := e.known[f]
-	if !ok {
-		entry := binary.AppendUvarint(nil, uint64(e.jobs.add(f.Encode())))
-		entry = binary.AppendUvarint(entry, uint64(f.Sources))
-		entry = binary.AppendUvarint(entry, uint64(len(f.Places)))
-		for _, p := range f.Places {
-			entry = binary.AppendUvarint(entry, uint64(e.places.add(p.Encode())))
-		}
-		if e.known == nil {
-			e.known = map[*lineage.Form]int{}
-		}
-		index = e.forms.add(string(entry))
-		e.known[f] = index
+	if ok {
+		return index
 	}
+	texts := f.Encoded()
+	job := e.jobs.add(texts.Job)
+	e.indexes = e.indexes[:0]
+	for _, place := range texts.Places {
+		e.indexes = append(e.indexes, e.places.add(place))
+	}
+	// Two Forms may have the same text.
+	plain := numbering{layout: byIndex}
+	e.entry = appendForm(e.entry[:0], job, f.Sources, e.indexes, &plain, &plain)
+	index, ok = e.forms.indexes[string(e.entry)]
+	if !ok {
+		key := string(e.entry)
+		e.entry = appendForm(e.entry[:0], job, f.Sources, e.indexes, &e.jobs.numbering, &e.places.numbering)
+		index = e.forms.insert(key, string(e.entry))
+	}
+	e.known[f] = index
 	return index
+}
+
+func appendForm(dst []byte, job, sources int, places []int, jobNumbers, placeNumbers *numbering) []byte {
+	dst = binary.AppendUvarint(dst, jobNumbers.number(job))
+	dst = binary.AppendUvarint(dst, uint64(sources))
+	dst = binary.AppendUvarint(dst, uint64(len(places)))
+	for _, place := range places {
+		dst = binary.AppendUvarint(dst, placeNumbers.number(place))
+	}
+	return dst
 }
 
 // text stores 0 for the previous text, or else the length plus 1.
@@ -193,20 +239,25 @@ func parseUUID(atom string) (id [16]byte, ok bool) {
 
 // A dictionary numbers texts in the order in which they first appear.
 type dictionary struct {
+	numbering
 	indexes map[string]int
 	entries []byte
 }
 
 func (d *dictionary) add(entry string) int {
-	index, ok := d.indexes[entry]
-	if !ok {
-		if d.indexes == nil {
-			d.indexes = map[string]int{}
-		}
-		index = len(d.indexes)
-		d.indexes[entry] = index
-		d.entries = pack.AppendBytes(d.entries, entry)
+	if index, ok := d.indexes[entry]; ok {
+		return index
 	}
+	return d.insert(entry, entry)
+}
+
+func (d *dictionary) insert(key, entry string) int {
+	if d.indexes == nil {
+		d.indexes = map[string]int{}
+	}
+	index := len(d.indexes)
+	d.indexes[key] = index
+	d.entries = pack.AppendBytes(d.entries, entry)
 	return index
 }
 

@@ -69,6 +69,43 @@ func hashOf(content []byte) uint64 {
 	return binary.BigEndian.Uint64(sum[:])
 }
 
+// The layouts differ in how they refer to an entry of a dictionary.
+const (
+	// byIndex counts from the first entry.
+	byIndex = 1
+	// byAge counts back from the first that nothing has referred to yet, so entries that are used once take a run of zeros.
+	byAge = 2
+)
+
+// A numbering turns the indexes of one dictionary into stored numbers, or back, in the order of their use.
+type numbering struct {
+	layout byte
+	unused int
+}
+
+func (n *numbering) number(index int) uint64 {
+	if n.layout == byIndex {
+		return uint64(index)
+	}
+	age := n.unused - index
+	n.unused = max(n.unused, index+1)
+	return uint64(age)
+}
+
+// read returns an index that is less than size, unless the reader fails.
+func (n *numbering) read(r *pack.Reader, size int) int {
+	if n.layout == byIndex {
+		return r.Below(size)
+	}
+	index := n.unused - r.Below(n.unused+1)
+	if index >= size {
+		r.Fail()
+		return 0
+	}
+	n.unused = max(n.unused, index+1)
+	return index
+}
+
 // The columns, in stored order.
 const (
 	formColumn = iota

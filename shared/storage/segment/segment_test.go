@@ -11,6 +11,7 @@ import (
 	"etlog/shared/lineage"
 	"etlog/shared/storage/pack"
 	"etlog/shared/storage/segment"
+	"etlog/shared/testing/must"
 )
 
 func parse(t testing.TB, text string) (txs []*lineage.Transaction) {
@@ -54,17 +55,22 @@ func TestDecodingGivesBackWhatWasEncoded(t *testing.T) {
 		rng := rand.New(rand.NewPCG(seed, 0))
 		text := awkward(rng, 1+rng.IntN(40))
 		txs := parse(t, text)
-		id, data := segment.Encode(txs)
+		encode := segment.Encode
+		if seed%2 == 1 {
+			encode = segment.EncodeMixed
+		}
+		id, data := encode(txs)
 		decoded, err := decoder.Decode(id, data)
 		if err != nil || len(decoded) != len(txs) {
 			t.Fatalf("seed %d: %d of %d transactions, %v", seed, len(decoded), len(txs), err)
 		}
 		for i, want := range txs {
-			if got := &decoded[i]; string(got.AppendJSON(nil)) != string(want.AppendJSON(nil)) || got.Position() != want.Position() || !id.Has(got.Time) {
+			got := &decoded[i]
+			if string(got.AppendJSON(nil)) != string(want.AppendJSON(nil)) || got.Position() != want.Position() || !id.Has(got.Time) {
 				t.Fatalf("seed %d, in %s:\n got %s\nwant %s", seed, id, got.AppendJSON(nil), want.AppendJSON(nil))
 			}
 		}
-		if again, _ := segment.Encode(parse(t, text)); again != id {
+		if again, _ := encode(parse(t, text)); again != id {
 			t.Fatalf("seed %d: the same content is named %s and %s", seed, id, again)
 		}
 	}
@@ -92,12 +98,19 @@ func FuzzDecode(f *testing.F) {
 	for seed := range uint64(4) {
 		_, data := segment.Encode(parse(f, awkward(rand.New(rand.NewPCG(seed, 0)), 3)))
 		content, _ := pack.Segment.Expand(data)
-		f.Add(content)
+		f.Add(content, false)
+		_, data = segment.EncodeMixed(parse(f, awkward(rand.New(rand.NewPCG(seed, 0)), 3)))
+		f.Add(must.Value(pack.Segment.Expand(data)), true)
 	}
-	f.Fuzz(func(t *testing.T, content []byte) {
-		txs, _ := new(segment.Decoder).Decode(segment.ID{Hash: segment.HashOf(content)}, pack.Segment.Compress(content))
+	f.Fuzz(func(t *testing.T, content []byte, mixed bool) {
+		kind := pack.Segment.At(1)
+		if mixed {
+			kind = pack.Segment.At(2)
+		}
+		txs, _ := new(segment.Decoder).Decode(segment.ID{Hash: segment.HashOf(content)}, kind.Compress(content))
 		for i := range txs {
-			if txs[i].Position(); len(txs[i].AppendJSON(nil)) == 0 || txs[i].Links() == nil {
+			txs[i].Position()
+			if len(txs[i].AppendJSON(nil)) == 0 || txs[i].Links() == nil {
 				t.Errorf("transaction %d is empty", i)
 			}
 		}
