@@ -44,7 +44,8 @@ func (l *logger) read(r io.Reader) error {
 		return &damage{0, "the gzip header", err}
 	}
 	in := &stream{r: plain}
-	switch start := in.peek(len(containerMagic)); {
+	start := in.peek(len(containerMagic))
+	switch {
 	case string(start) == containerMagic:
 		return l.readContainer(in)
 	case len(start) == 0 && in.err == nil && !l.Schemas.given():

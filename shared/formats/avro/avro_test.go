@@ -3,7 +3,6 @@ package avro_test
 import (
 	"bytes"
 	"encoding/binary"
-	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
@@ -13,6 +12,8 @@ import (
 
 	"etlog/shared/testing/must"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/go-cmp/cmp"
 	library "github.com/twmb/avro"
 
@@ -77,7 +78,7 @@ func order(fields object) object {
 
 // A log is a rows.Sink.
 type log struct {
-	transactions      []map[string]json.RawMessage
+	transactions      []map[string]jsontext.Value
 	rejects, warnings []string
 	err               error
 }
@@ -87,7 +88,7 @@ func (l *log) AddRow(line int, head []byte, paths []string, values [][]byte) err
 }
 
 func (l *log) Transaction(_ int, text []byte) error {
-	var tx map[string]json.RawMessage
+	var tx map[string]jsontext.Value
 	err := json.Unmarshal(text, &tx)
 	l.transactions = append(l.transactions, tx)
 	return err
@@ -110,7 +111,9 @@ func (l *log) values(name string) (texts []string) {
 
 func (l *log) keys(t testing.TB) (keys []string) {
 	for _, tx := range l.transactions {
-		var target struct{ Row json.RawMessage }
+		var target struct {
+			Row jsontext.Value `json:"row"`
+		}
 		must.Succeed(t, json.Unmarshal(tx["target"], &target))
 		keys = append(keys, string(target.Row))
 	}

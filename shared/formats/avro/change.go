@@ -9,7 +9,6 @@ import (
 
 	"etlog/shared/formats/rows"
 	"etlog/shared/lineage/naming"
-	"etlog/shared/lineage/secret"
 )
 
 // SchemaField is the field by which a template reads the name of a record's schema.
@@ -45,6 +44,7 @@ type logger struct {
 	table  *table
 	data   []byte
 	starts []int
+	image  int // in an envelope, the field that holds the row
 
 	change      rows.Row
 	fields      rows.Fields
@@ -68,10 +68,15 @@ func (l *logger) prepare(s *Schema) (err error) {
 		if t.kind != record && len(branches) > 1 {
 			key = nil
 		}
-		if l.tables[t] == nil {
-			if l.tables[t], err = newTable(t, key); err != nil {
-				return err
-			}
+		switch {
+		case l.tables[t] != nil:
+		case t.rowType() != nil:
+			l.tables[t], err = newEnvelope(t, key)
+		default:
+			l.tables[t], err = newTable(t, key)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
@@ -92,6 +97,9 @@ func (l *logger) log(c *cursor, s *Schema) error {
 	}
 	if t.kind != record {
 		c.skip(t)
+	}
+	if tb.image != nil {
+		return l.logEnvelope()
 	}
 
 	ch := &l.change
@@ -131,11 +139,8 @@ func (l *logger) readSource(ch *rows.Row) {
 	at := &l.table.change
 	if l.Source != nil || ch.Unsourced {
 		l.keep("source_system", at.system)
-	} else if name := l.text(at.system); len(name) > 0 {
-		if s := &l.system; s.table != l.table || s.name != string(name) {
-			s.table, s.name, s.dataset = l.table, string(name), naming.Join(secret.Scrub(string(name)), l.table.name)
-		}
-		ch.From = l.system.dataset
+	} else {
+		ch.From = l.sourceDataset(l.text(at.system))
 	}
 	if l.Run != "" {
 		l.keep("source_transaction", at.transaction)
@@ -147,6 +152,19 @@ func (l *logger) readSource(ch *rows.Row) {
 	} else {
 		ch.RowID = l.text(at.rowID)
 	}
+}
+
+// sourceDataset names the current table in a source system, if there is one.
+func (l *logger) sourceDataset(system []byte) string {
+	if len(system) == 0 {
+		return ""
+	}
+	last := &l.system
+	if last.table != l.table || last.name != string(system) {
+		last.table, last.name = l.table, string(system)
+		last.dataset = naming.Join(last.name, l.table.name)
+	}
+	return last.dataset
 }
 
 // at returns a cursor at the value of a field, and its type. A field that the schema lacks is null.
@@ -161,7 +179,8 @@ func (l *logger) at(index int) (cursor, *datatype) {
 
 // text returns a field's value without quotes, and nothing for null.
 func (l *logger) text(index int) []byte {
-	switch c, t := l.at(index); t.kind {
+	c, t := l.at(index)
+	switch t.kind {
 	case null:
 		return nil
 	case text:
@@ -172,10 +191,12 @@ func (l *logger) text(index int) []byte {
 }
 
 func (l *logger) time() time.Time {
-	switch c, t := l.at(l.table.change.time); t.kind {
+	c, t := l.at(l.table.change.time)
+	switch t.kind {
 	case null:
 	case long, integer:
-		if n := c.long(); n != 0 {
+		n := c.long()
+		if n != 0 {
 			return instant(n, t.logical)
 		}
 	default:
@@ -201,7 +222,8 @@ func (l *logger) keepExtensions() {
 	l.paths = l.paths[:0]
 	for _, i := range l.table.extensible {
 		c, t := l.at(i)
-		switch f := l.table.fields[i]; {
+		f := l.table.fields[i]
+		switch {
 		case t.kind == null:
 		case f.Name == extension:
 			l.paths = c.extensions(l.paths, t, nil, true)
@@ -222,7 +244,8 @@ func (l *logger) keepExtensions() {
 
 // field is a rows.Fields.
 func (l *logger) field(name string) []byte {
-	switch path := l.table.paths[name]; {
+	path := l.pathOf(name)
+	switch {
 	case path != nil:
 		c, t := l.at(path[0])
 		t = c.descend(t, path[1:])

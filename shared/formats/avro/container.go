@@ -24,7 +24,8 @@ type container struct {
 func (l *logger) readContainer(in *stream) (err error) {
 	var file *container
 	for number := 1; !in.atEnd(); number++ {
-		if offset := in.offset; string(in.peek(len(containerMagic))) == containerMagic {
+		offset := in.offset
+		if string(in.peek(len(containerMagic))) == containerMagic {
 			if file, err = readHeader(in); err != nil {
 				return &damage{offset, "the header", err}
 			}
@@ -35,7 +36,6 @@ func (l *logger) readContainer(in *stream) (err error) {
 			number--
 			continue
 		}
-		offset := in.offset
 		data, count, err := file.readBlock(in)
 		if err != nil {
 			return &damage{offset, fmt.Sprint("block ", number), err}

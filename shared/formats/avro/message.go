@@ -98,7 +98,8 @@ func (l *logger) readMessages(in *stream) error {
 // readFrame reads what precedes a message's value. It returns nil for a line break, and after an error.
 func (s *Schemas) readFrame(c *cursor) (schema *Schema) {
 	var err error
-	switch first := string(c.take(1)); {
+	first := string(c.take(1))
+	switch {
 	case first == "\n" || first == "\r" || c.err != nil:
 	case first == kafkaMagic:
 		if id := c.take(4); c.err == nil {

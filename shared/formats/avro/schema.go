@@ -3,10 +3,12 @@ package avro
 import (
 	"bytes"
 	"encoding/binary"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/twmb/avro"
 )
 
@@ -19,15 +21,13 @@ type Schema struct {
 
 // ParseSchema reads the JSON of an .avsc file or of a container's header.
 func ParseSchema(text []byte) (*Schema, error) {
-	var tree any
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	if err := decoder.Decode(&tree); err != nil {
-		return nil, fmt.Errorf("the schema is not valid JSON: %w", err)
+	lenient := json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	schema, err := jsontext.NewDecoder(bytes.NewReader(text), lenient).ReadValue()
+	if err == nil {
+		text, err = withoutReaderHints(schema, lenient)
 	}
-	text, err := json.Marshal(withoutReaderHints(tree))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("the schema is not valid JSON: %w", err)
 	}
 	parsed, err := avro.Parse(string(text), avro.WithLaxNames(nil))
 	if err != nil {
@@ -37,21 +37,35 @@ func ParseSchema(text []byte) (*Schema, error) {
 }
 
 // withoutReaderHints drops what has no bearing on written bytes, and what writers therefore get wrong unnoticed.
-func withoutReaderHints(tree any) any {
+func withoutReaderHints(schema jsontext.Value, options json.Options) ([]byte, error) {
+	exactNumbers := json.UnmarshalFromFunc(func(decoder *jsontext.Decoder, value *any) error {
+		if decoder.PeekKind() == '0' {
+			*value = jsontext.Value(nil)
+		}
+		return errors.ErrUnsupported // so that decoding goes on as usual
+	})
+	var tree any
+	if err := json.Unmarshal(schema, &tree, options, json.WithUnmarshalers(exactNumbers)); err != nil {
+		return nil, err
+	}
+	dropHints(tree)
+	return json.Marshal(tree, json.Deterministic(true))
+}
+
+func dropHints(tree any) {
 	switch tree := tree.(type) {
 	case []any:
 		for _, element := range tree {
-			withoutReaderHints(element)
+			dropHints(element)
 		}
 	case map[string]any:
 		for key, value := range tree {
 			if value == nil || key == "default" || key == "aliases" || key == "order" || key == "doc" {
 				delete(tree, key)
 			}
-			withoutReaderHints(value)
+			dropHints(value)
 		}
 	}
-	return tree
 }
 
 type kind uint8
@@ -106,10 +120,10 @@ type names map[string]*datatype
 func (n names) compile(node *avro.SchemaNode, namespace string) *datatype {
 	k, builtIn := kinds[node.Type]
 	if !builtIn { // the library has made sure that it is defined
-		if t := n[namespace+"."+node.Type]; t != nil && !strings.Contains(node.Type, ".") {
+		if t, ok := n[namespace+"."+node.Type]; ok && !strings.Contains(node.Type, ".") {
 			return t
 		}
-		if t := n[node.Type]; t != nil {
+		if t, ok := n[node.Type]; ok {
 			return t
 		}
 		return n["."+node.Type]
@@ -121,7 +135,8 @@ func (n names) compile(node *avro.SchemaNode, namespace string) *datatype {
 	if k == record || k == enum || k == fixed {
 		namespace = node.Namespace
 		name := node.Name
-		if i := strings.LastIndexByte(name, '.'); i >= 0 {
+		i := strings.LastIndexByte(name, '.')
+		if i >= 0 {
 			namespace, name = name[:i], name[i+1:]
 		}
 		n[namespace+"."+name] = t

@@ -50,6 +50,9 @@ type table struct {
 	nested  bool
 	types   string // the columns as JSON
 
+	// image is the table of the rows, if this is one of Debezium's envelopes.
+	image *table
+
 	// A row is written with all its columns, or is known by its key alone.
 	row, keyOnly *rows.ColumnSet
 }
@@ -57,10 +60,9 @@ type table struct {
 // newTable takes the key that the user asks for, if any.
 func newTable(t *datatype, key []string) (*table, error) {
 	tb := &table{datatype: t, name: t.Type, paths: map[string][]int{}}
-	index := func(name string) int { return slices.IndexFunc(t.fields, func(f field) bool { return f.Name == name }) }
 	c := &tb.change
-	c.kind, c.time, c.system, c.rowID = index(changeType), index(changeTime), index(sourceSystem), index(sourceRowID)
-	c.transaction, c.filter, c.audit = index(sourceTransaction), index(truncateFilter), index(audit)
+	c.kind, c.time, c.system, c.rowID = t.index(changeType), t.index(changeTime), t.index(sourceSystem), t.index(sourceRowID)
+	c.transaction, c.filter, c.audit = t.index(sourceTransaction), t.index(truncateFilter), t.index(audit)
 	if t.kind == record {
 		tb.conventional = t.Props[originalName] != nil || t.Props["pks"] != nil || slices.ContainsFunc(t.fields, func(f field) bool {
 			return f.technical() || f.Props[originalName] != nil || f.flagged("__primary_key_column")
@@ -111,7 +113,8 @@ var escapes = regexp.MustCompile(`(_x[0-9a-fA-F]{4})+`)
 
 // nameOf returns the name that a field or record has in its source.
 func nameOf(name string, properties map[string]any, conventional bool) string {
-	if original, _ := properties[originalName].(string); original != "" {
+	original, _ := properties[originalName].(string)
+	if original != "" {
 		return original
 	}
 	if !conventional || !strings.Contains(name, "_x") {

@@ -47,7 +47,8 @@ func (c *cursor) appendJSON(dst []byte, t *datatype) []byte {
 	case record:
 		dst = append(dst, '{')
 		for _, f := range t.fields {
-			if of := c.resolve(f.of); !of.empty {
+			of := c.resolve(f.of)
+			if !of.empty {
 				dst = append(c.appendJSON(append(appendQuote(dst, f.Name), ':'), of), ',')
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"etlog/shared/formats/debezium"
 	"etlog/shared/formats/object"
 	"etlog/shared/formats/rows"
 	"etlog/shared/lineage"
@@ -29,8 +30,11 @@ type Format struct {
 func (f Format) Read(ctx context.Context, r io.Reader, file string, w *rows.Writer) error {
 	in := &input{w: w, file: file, filename: f.Prefix + "filename", index: f.Prefix + "record_index"}
 	in.columnSets = object.ColumnSets{Key: w.Key, Metadata: f.Prefix}
+	in.envelope.columnSets.Key = debezium.Key(w.Key)
 	return object.Each(r, func(e *object.Entry) error {
 		switch {
+		case in.envelope.isTombstone(e):
+			return nil
 		case e.Err != nil:
 			return w.Reject(e.Line, "the record "+e.Err.Error())
 		case f.Query != nil:
@@ -44,6 +48,7 @@ type input struct {
 	w          *rows.Writer
 	file       string
 	columnSets object.ColumnSets
+	envelope   envelope
 
 	filename, index string // the metadata that say where a record was read
 
@@ -52,7 +57,14 @@ type input struct {
 }
 
 func (in *input) write(line int, record *object.Object) error {
-	row := rows.Row{Line: line, ColumnSet: in.columnSets.Of(record, line, in.w), Fields: record.Get}
+	var row rows.Row
+	op, isChange := in.envelope.open(record)
+	switch {
+	case !isChange:
+		row = rows.Row{Line: line, ColumnSet: in.columnSets.Of(record, line, in.w), Fields: record.Get}
+	case op.Action != "":
+		row = in.envelope.row(op, record, line, in.w)
+	}
 	if row.ColumnSet == nil {
 		return nil
 	}
