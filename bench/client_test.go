@@ -15,6 +15,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"etlog/shared/api"
+	"etlog/shared/lineage"
 	"etlog/shared/storage/table/tabletest"
 )
 
@@ -27,23 +28,25 @@ var (
 // A counter stands before a log and counts what it is sent. Without a log it accepts everything.
 type counter struct {
 	log          http.Handler
-	lines, bytes atomic.Int64
-}
-
-func (c *counter) Write(text []byte) (int, error) {
-	c.lines.Add(int64(bytes.Count(text, []byte("\n"))))
-	return len(text), nil
+	rows, bytes atomic.Int64
 }
 
 func (c *counter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body) // a fault shows in the count
 	c.bytes.Add(int64(len(body)))
-	if text, err := gzip.NewReader(bytes.NewReader(body)); err == nil {
-		_, _ = io.Copy(c, text)
-	} else {
-		_, _ = c.Write(body)
+	text := body
+	if unzipped, err := gzip.NewReader(bytes.NewReader(body)); err == nil {
+		text, _ = io.ReadAll(unzipped)
 	}
-	if r.Body = io.NopCloser(bytes.NewReader(body)); c.log != nil {
+	for line := range bytes.Lines(text) {
+		rows := 1
+		if bytes.Contains(line, []byte(`"each"`)) {
+			rows = lineage.Rows(line)
+		}
+		c.rows.Add(int64(rows))
+	}
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	if c.log != nil {
 		c.log.ServeHTTP(w, r)
 	} else {
 		_, _ = io.WriteString(w, `{"rejected":[]}`)
@@ -61,7 +64,11 @@ func BenchmarkClients(b *testing.B) {
 			{"naive", "consecutive", "counter", 1}, {"client", "consecutive", "counter", 1}, {"client", "consecutive", "counter", 10},
 			{"naive", "uuid", "counter", 1}, {"client", "uuid", "counter", 1},
 			{"naive", "consecutive", "SQLite", 1}, {"client", "consecutive", "SQLite", 1},
+			{"columns", "consecutive", "counter", 1}, {"columns", "consecutive", "SQLite", 1},
 		} {
+			if c.how == "columns" && language == "Go" { // only Python has that call
+				continue
+			}
 			rows := c.times * *clientSize
 			b.Run(language+"/"+c.how+"/"+c.keys+"/"+c.log+"/"+strconv.Itoa(rows), func(b *testing.B) {
 				var count counter
@@ -73,8 +80,8 @@ func BenchmarkClients(b *testing.B) {
 				job := measured(jobs[language][0], slices.Concat(jobs[language][1:], []string{c.how, c.keys, strconv.Itoa(rows)})...)
 				job.Env = append(os.Environ(), "ETLOG_URL="+server.URL, "ETLOG_KEY=", "ETLOG_QUEUE=", "ETLOG_SPOOL="+b.TempDir(), "PYTHONPATH=../clients/python/src")
 				took, said := timeStage(b, job)
-				if said != "" || count.lines.Load() < int64(rows) {
-					b.Fatalf("%d rows arrived\n%s", count.lines.Load(), said)
+				if said != "" || count.rows.Load() < int64(rows) {
+					b.Fatalf("%d rows arrived\n%s", count.rows.Load(), said)
 				}
 				n, cpu := float64(rows), job.ProcessState.UserTime()+job.ProcessState.SystemTime()
 				clientReport.add(language+", "+c.how, c.keys, c.log, number(n),

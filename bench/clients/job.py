@@ -1,4 +1,4 @@
-"""Logs rows to ETLOG_URL with the client, or as a job would by hand: job.py client|naive consecutive|uuid ROWS."""
+"""Logs rows to ETLOG_URL with the client, or by hand: job.py client|columns|naive consecutive|uuid ROWS."""
 
 import json
 import os
@@ -26,6 +26,12 @@ def client() -> None:
             run.row(line=line, key={"id": key})
 
 
+def columns() -> None:
+    lines, keys = zip(*rows(), strict=True)
+    with etlog.run(SOURCE, TARGET, COLUMNS) as run:
+        run.rows(line=lines, key={"id": keys})
+
+
 def naive() -> None:
     batch: list[str] = []
     for line, key in rows():
@@ -43,4 +49,4 @@ def naive() -> None:
             batch.clear()
 
 
-{"client": client, "naive": naive}[sys.argv[1]]()
+{"client": client, "columns": columns, "naive": naive}[sys.argv[1]]()

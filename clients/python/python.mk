@@ -2,6 +2,8 @@
 
 CLIENT_ENV := build/venv/clients/python
 CLIENT_BIN := $(CURDIR)/$(CLIENT_ENV)/bin
+# An older pandas, which the tests of tracking put before the other.
+PANDAS2_ENV := build/venv/pandas2
 # The programs that use the client from outside.
 CLIENT_USERS := examples integration/clients bench/clients
 
@@ -13,8 +15,13 @@ test-integration: test-client postgres
 wheel: $(CLIENT_ENV)/installed ## Build the Python client's wheel into dist/
 	$(CLIENT_BIN)/python -m build --wheel --no-isolation --outdir dist clients/python
 
-test-client: $(CLIENT_ENV)/installed build ## Test the Python client
+test-client: $(CLIENT_ENV)/installed $(PANDAS2_ENV)/installed build ## Test the Python client, with pandas 3 and 2
 	cd clients/python && $(CLIENT_BIN)/pytest -q
+	cd clients/python && PYTHONPATH=$(CURDIR)/$(PANDAS2_ENV) $(CLIENT_BIN)/pytest -q tests/test_pandas_*.py
+
+$(PANDAS2_ENV)/installed: clients/python/requirements-pandas2.txt $(CLIENT_ENV)/installed
+	$(CLIENT_BIN)/pip install --quiet --disable-pip-version-check --upgrade --no-deps --target $(@D) --requirement $<
+	touch $@
 
 lint-client: $(CLIENT_ENV)/installed
 	cd clients/python && $(CLIENT_BIN)/ruff check --config pyproject.toml . $(CLIENT_USERS:%=../../%)

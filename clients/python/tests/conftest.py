@@ -10,6 +10,8 @@ import pytest
 
 import etlog
 
+pytest.register_assert_rewrite("oracle")
+
 PACKAGE = Path(__file__).parents[1]
 
 

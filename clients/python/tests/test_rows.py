@@ -6,6 +6,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from oracle import numbers
 
 import etlog
 
@@ -15,11 +16,6 @@ KEYS = {"id": [7, 8, 3], "code": ["a", None, "é😀"], "ratio": [38.0, 0.5, flo
 
 def writes(log, dataset=TABLE):
     return [(tx["ordinal"], tx["source"].get("line"), tx["target"].get("row")) for tx in log.history(dataset)]
-
-
-def numbers(ranges):
-    spans = [part.split("-") for part in str(ranges).split(",")]
-    return [n for span in spans for n in range(int(span[0]), int(span[-1]) + 1)]
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,23 @@ with etlog.run(source="users.csv", target="postgres://db/app.public.users", colu
 etlog.Client().why("postgres://db/app.public.users", key={"id": 38}, column="email")
 """
 
+from etlog._answers import Graph, Items, Report
 from etlog._client import Client
 from etlog._errors import Error, Expired, Problem, Truncated
 from etlog._run import Run, run
 from etlog._summary import Reject, Summary
 
-__all__ = ["Client", "Error", "Expired", "Problem", "Reject", "Run", "Summary", "Truncated", "run"]
+__all__ = [
+    "Client",
+    "Error",
+    "Expired",
+    "Graph",
+    "Items",
+    "Problem",
+    "Reject",
+    "Report",
+    "Run",
+    "Summary",
+    "Truncated",
+    "run",
+]

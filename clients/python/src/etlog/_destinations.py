@@ -9,7 +9,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from etlog._errors import Error, Problem
-from etlog._http import Service
+from etlog._http import Service, is_local
 
 if TYPE_CHECKING:
     from types_boto3_sqs import SQSClient
@@ -26,6 +26,7 @@ class Http:
     def __init__(self, service: Service) -> None:
         self._service = service
         self.log = service.url
+        self.compression = 0 if is_local(service.url) else 1  # with no network to spare, it only takes time
 
     def send(self, body: bytes, nanos: int) -> list[dict[str, Any]]:
         receipt = self._service.call("transactions", {"timestamp": str(nanos)}, "rejected", SEND_TIMEOUT, body)
@@ -36,6 +37,7 @@ class Queue:
     """A batch is one message. SQS allows a request of ten no more bytes than one, so that would save nothing."""
 
     max_body = 700 << 10  # even if it does not compress, that fits in a message
+    compression = 1
 
     def __init__(self, url: str) -> None:
         self.log = url

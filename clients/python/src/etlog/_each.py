@@ -1,6 +1,7 @@
 """Many rows in one transaction: the member `each`."""
 
 import json
+import operator
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any, TypeAlias
@@ -60,6 +61,12 @@ def length(sides: Iterable[Side]) -> int:
     if len(lengths) != 1:
         raise Error("the columns of `rows` must be of one length" if lengths else "`rows` needs lines or keys")
     return lengths.pop()
+
+
+def least_size(sides: Iterable[Side]) -> int:
+    """Returns a lower bound of the columns' size as JSON, without the cost of spelling them."""
+    texts = (column for side in sides for column in _columns(side) if type(column[0]) is str)
+    return sum(sum(map(operator.length_hint, column)) for column in texts)
 
 
 def cut(side: Side, start: int, stop: int) -> Side:

@@ -117,6 +117,8 @@ class Form:
 
     def _several(self, sides: Sequence[_each.Side], times: _each.Column) -> list[str]:
         """Returns nothing if the rows cannot be one transaction."""
+        if _each.least_size(sides) > _MAX_SIZE:
+            return []
         texts = list(map(Dataset.each, [*self.sources, self.target], sides))
         if not all(texts) or sum(map(len, texts)) + len(times) * _TIME_SIZE > _MAX_SIZE:
             return []
@@ -124,7 +126,8 @@ class Form:
         each = f'"source":[{",".join(read)}],"target":{written}'
         if times:
             each += f',"timestamp":{_each.keys(times)}'
-        return [f'{part},"each":{{{each}}}' for part in self.write(None, None)]
+        shared, *more = self.write(None, None)
+        return [] if more else [f'{shared},"each":{{{each}}}']
 
     def snapshot(self) -> str:
         """Returns the write that says that the target holds nothing but what was written since it `started`."""
@@ -155,7 +158,8 @@ def _stores(dataset: Dataset, records: Any) -> list[str]:
 
 def _divide(groups: list[list[str]], columns: Mapping[str, list[Any]]) -> Iterator[list[list[str]]]:
     """Shares out the stores of each source among as many transactions as they need."""
-    if all(len(group) == 1 for group in groups) and sum(len(group[0]) for group in groups) <= _MAX_SIZE:
+    is_usual = len(groups) < 10 and all(len(group) == 1 for group in groups)
+    if is_usual and sum(len(group[0]) for group in groups) <= _MAX_SIZE:
         yield groups
         return
     entries = [0] * len(groups)  # what `columns` grows by with each store of a source

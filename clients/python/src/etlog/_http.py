@@ -19,6 +19,7 @@ from urllib.request import HTTPRedirectHandler, OpenerDirector, ProxyHandler, Re
 from etlog._errors import Error, Problem
 
 _TRIES = 6
+_GZIP = b"\x1f\x8b"
 _URL = re.compile(r"(?i)https?://([\w.-]+|\[[0-9a-f:.]+\])(:\d+)?(/\S*)?")
 
 
@@ -36,9 +37,18 @@ class Service:
         self.url = (url or os.environ.get("ETLOG_URL", "")).strip().removesuffix("/")
         self._key = (key or os.environ.get("ETLOG_KEY", "")).strip()
 
-    def call(self, route: str, query: Mapping[str, str], holds: str, timeout: float, body: bytes | None = None) -> Any:
-        """Returns a reply that holds a list. It tries again for some seconds while the service is away or busy."""
+    def call(
+        self,
+        route: str,
+        query: Mapping[str, Any],
+        holds: str,
+        timeout: float,
+        body: bytes | None = None,
+        method: str | None = None,
+    ) -> Any:
+        """Returns a reply that `holds` some member. It tries again for a while if the service is away or busy."""
         request = self._request(route, query, body)
+        request.method = method
         host, deadline = urlsplit(self.url).netloc, time.monotonic() + timeout
         for attempt in range(_TRIES):
             pause = 0.1 * 2**attempt * random.uniform(0.5, 1.5)
@@ -48,7 +58,7 @@ class Service:
                 error = Error(f"cannot reach {host}: {getattr(fault, 'reason', fault)}")
             else:
                 if status in (200, 422):
-                    if isinstance(reply.get(holds), list):
+                    if reply.get(holds) is not None:
                         return reply
                     raise Error("the service does not answer like etlog, so check its URL")
                 error = Problem(
@@ -63,7 +73,7 @@ class Service:
             time.sleep(pause)
         raise error
 
-    def _request(self, route: str, query: Mapping[str, str], body: bytes | None) -> Request:
+    def _request(self, route: str, query: Mapping[str, Any], body: bytes | None) -> Request:
         if not self.url:
             raise Error("no log is named: set ETLOG_URL, or for logging ETLOG_QUEUE")
         if not _URL.fullmatch(self.url):
@@ -74,8 +84,13 @@ class Service:
         if self._key:
             headers["Authorization"] = f"Bearer {self._key}"
         if body is not None:
-            headers["Content-Type"] = "application/gzip"
-        return Request(f"{self.url}/v1/{route}?{urlencode(query, quote_via=quote)}", body, headers)
+            headers["Content-Type"] = "application/gzip" if body.startswith(_GZIP) else "application/json"
+        return Request(f"{self.url}/v1/{route}?{urlencode(query, doseq=True, quote_via=quote)}", body, headers)
+
+
+def is_local(url: str) -> bool:
+    found = _URL.fullmatch(url)
+    return bool(found and found[1].lower() in ("localhost", "127.0.0.1", "[::1]"))
 
 
 @cache  # loading the certificates is slow
@@ -85,15 +100,17 @@ def _opener(local: bool) -> OpenerDirector:
 
 def _exchange(request: Request, timeout: float) -> tuple[int, int, dict[str, Any]]:
     """Returns the status, the seconds to wait before another try, and the reply if that is an object."""
-    opener = _opener(urlsplit(request.full_url).hostname in ("localhost", "127.0.0.1", "::1"))
+    opener = _opener(is_local(request.full_url))
     try:
-        response = opener.open(Request(request.full_url, request.data, request.headers), timeout=timeout)
+        response = opener.open(
+            Request(request.full_url, request.data, request.headers, method=request.method), timeout=timeout
+        )
     except HTTPError as refusal:
         response = refusal
     with response:
         text, wait = response.read(), response.headers.get("Retry-After", "")
     try:
-        reply = json.loads(gzip.decompress(text) if text.startswith(b"\x1f\x8b") else text, parse_float=Decimal)
+        reply = json.loads(gzip.decompress(text) if text.startswith(_GZIP) else text, parse_float=Decimal)
     except (ValueError, EOFError):
         reply = None
     return response.status, int(wait) if wait.isdecimal() else 0, reply if isinstance(reply, dict) else {}

@@ -102,7 +102,7 @@ class Outbox:
         """Sends in parts what is refused for its size. A line that is refused alone becomes a reject."""
         lines = batch.lines
         try:
-            rejections = self.to.send(batch.compress(), batch.nanos)
+            rejections = self.to.send(batch.compress(self.to.compression), batch.nanos)
         except Problem as problem:
             if problem.status != TOO_LARGE:
                 raise

@@ -148,7 +148,7 @@ class Run(Session):
 
     def _write(self, count: int, writes: Iterable[Rows], is_whole: bool = False) -> None:
         """A write of the whole target has lasted since the run began."""
-        head = f'{{"started":{self._started},{self._head[1:]}' if is_whole else self._head
+        head = self._head_since(self._started) if is_whole else self._head
         self._send(self._transactions(count, writes, head))
 
     def _sides(self, line: Any, key: Any, source: Any, target: Any) -> tuple[Any, Any]:

@@ -119,6 +119,9 @@ class Session:
         """Returns the start of a transaction."""
         return f'{{"script":{encode(script)},"run":{encode(self.id)}'
 
+    def _head_since(self, started: int) -> str:
+        return f'{self._head},"started":{started}'
+
     def _transactions(self, count: int, writes: Iterable[Rows], head: str = "") -> Iterator[tuple[str, int]]:
         """Numbers and stamps some rows, and yields each of their transactions with the number of its rows."""
         batcher = self._batcher or self._borrow()

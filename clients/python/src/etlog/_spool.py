@@ -21,8 +21,8 @@ class Batch(NamedTuple):
     """The time of a transaction that has none."""
     draft: "Draft | None" = None
 
-    def compress(self) -> bytes:
-        return gzip.compress("\n".join([*self.lines, ""]).encode(errors="surrogateescape"), 1, mtime=0)
+    def compress(self, level: int = 1) -> bytes:
+        return gzip.compress("\n".join([*self.lines, ""]).encode(errors="surrogateescape"), level, mtime=0)
 
 
 class Draft:

@@ -107,6 +107,10 @@ class Dataset:
         whole = _revision.stamp(self.address)
         return whole or (_revision.stamp(f"{self.address}/{self._keys['name']}") if "name" in self._keys else None)
 
+    def whole(self) -> "Dataset":
+        """Returns the dataset without a sheet or header."""
+        return Dataset({name: value for name, value in self._keys.items() if name not in ("sheet", "header")})
+
     def at(self, revision: str | None) -> "Dataset":
         return Dataset(self._keys | {"revision": revision}) if revision else self
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import date, datetime, time, timezone
 from decimal import Decimal
 from enum import Enum
+from json import loads
 from json.encoder import encode_basestring_ascii as quote
 from typing import Any
 from uuid import UUID
@@ -21,6 +22,12 @@ def encode(value: Any) -> str:
     if kind is UUID:
         return f'"{value}"'
     return _encode_other(value)
+
+
+def as_text(value: Any) -> str | None:
+    """Returns a value as keys compare: its JSON, but a string without quotes and None for null."""
+    text = encode(value)
+    return None if text == "null" else loads(text) if text.startswith('"') else text
 
 
 def members(pairs: dict[Any, Any]) -> str:

@@ -1,0 +1,228 @@
+"""Rules for calls that group rows."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from etlog.pandas._call import Call, listed, named, running
+from etlog.pandas._registry import Entry, fits
+from etlog.pandas._rowmap import Ints
+from etlog.pandas._trail import NOTHING, Inputs, NotUnderstood, Trail, indirect, union
+
+_ORDER_FREE = {"sum", "mean", "median", "min", "max", "prod", "std", "var", "count", "size", "nunique", "any", "all"}
+
+
+class Grouping(Entry):
+    """The entry of a GroupBy. Its frame may gain columns after it is made, so it shares that frame's entry."""
+
+    def __init__(self, frame: Any, entry: Entry, keys: list[Inputs], selection: list[Any] | None = None) -> None:
+        self.frame, self.entry, self.keys, self.selection = frame, entry, keys, selection
+
+    @property
+    def trail(self) -> Trail:  # type: ignore[override]
+        """The frame's trail, with the keys as further columns."""
+        trail = self.entry.trail
+        return trail.with_columns([*trail.columns, *self.keys])
+
+    def values(self, label: Any = None) -> Inputs:
+        """Returns the inputs of a column, or of all that were selected."""
+        trail, frame = self.entry.trail, self.frame
+        labels = self.selection if label is None else [label]
+        if frame.ndim == 1 or labels is None:
+            return union(trail.columns)
+        return union(named(trail, frame.index, frame.columns, label) for label in labels)
+
+
+def groupby(call: Call) -> None:
+    if call.is_across:
+        raise NotUnderstood
+    by, level = call.arg("by"), call.arg("level")
+    if by is None:
+        keys = [_level(call, name) for name in listed(level)]
+    elif isinstance(by, list) and all(_is_label(call, key) or not pd.api.types.is_scalar(key) for key in by):
+        keys = [_key(call, key) for key in by]
+    else:
+        keys = [_key(call, by)]
+    if call.entry is None:
+        call.registry.set(call.subject, call.trail)
+    call.registry.add(call.result, Grouping(call.subject, call.registry.entries[id(call.subject)], keys))
+
+
+def _is_label(call: Call, key: Any) -> bool:
+    if not isinstance(key, tuple) and not pd.api.types.is_scalar(key):
+        return False
+    return bool((call.columns is not None and key in call.columns) or key in call.index.names)
+
+
+def _level(call: Call, level: Any) -> Inputs:
+    return call.trail.index[list(call.index.names).index(level) if level in call.index.names else level]
+
+
+def _key(call: Call, key: Any) -> Inputs:
+    if isinstance(key, pd.Grouper):
+        if not call.index.is_unique:  # it may sort the rows, which then shows only in their labels
+            raise NotUnderstood
+        return _level(call, key.level or 0) if key.key is None else call.named([key.key])
+    if _is_label(call, key):
+        return call.named([key])
+    return call.inputs(key, call.index) | (
+        union(call.trail.index) if callable(key) or isinstance(key, dict) else NOTHING
+    )
+
+
+def _grouping(call: Call) -> Grouping:
+    grouping = call.entry
+    if not isinstance(grouping, Grouping) or not fits(grouping.entry.trail, grouping.frame):
+        raise NotUnderstood
+    if not call.args[0].obj.index.equals(grouping.frame.index):  # grouping by periods sorts a copy of the rows
+        raise NotUnderstood
+    return grouping
+
+
+def codes_of(grouped: Any) -> tuple[Ints, int]:
+    """Returns each row's group, numbered in the order of an aggregate's rows, or -1; and the number of groups."""
+    codes = grouped.ngroup().fillna(-1).to_numpy(np.int64)
+    return codes, int(codes.max(initial=-1)) + 1
+
+
+def select(call: Call) -> None:
+    grouping = _grouping(call)
+    call.registry.add(call.result, Grouping(grouping.frame, grouping.entry, grouping.keys, listed(call.args[1])))
+
+
+def _functions(call: Call) -> list[Any]:
+    """Returns the names and callables that work out a call's values."""
+    if call.name not in ("agg", "aggregate", "transform", "apply", "filter"):
+        return [call.name]
+    function = call.arg("func")
+    if function is None:
+        return [_pair(spec)[1] for spec in call.kwargs.values()]
+    specs = function.values() if isinstance(function, dict) else [function]
+    return [_pair(one)[1] for spec in specs for one in (spec if isinstance(spec, list) else [spec])]
+
+
+def _pair(spec: Any) -> tuple[Any, Any]:
+    if isinstance(spec, pd.NamedAgg):
+        return spec.column, spec.aggfunc
+    return (spec[0], spec[1]) if isinstance(spec, tuple) else (None, spec)
+
+
+def _besides_values(call: Call, trail: Trail) -> Inputs:
+    """Returns what else goes into each value: the order of the rows, and what the job's functions use."""
+    functions = _functions(call)
+    is_order_free = all(isinstance(function, str) and function in _ORDER_FREE for function in functions)
+    gives_labels = any(not isinstance(function, str) or function.startswith("idx") for function in functions)
+    own = call.unaligned([function for function in functions if not isinstance(function, str)])
+    others = call.unaligned([*call.args[2:], *(v for v in call.kwargs.values() if call.arg("func") is not None)])
+    return (
+        own | others | (NOTHING if is_order_free else trail.order) | (union(trail.index) if gives_labels else NOTHING)
+    )
+
+
+def _value_columns(call: Call, grouping: Grouping, labels: list[Any]) -> list[Inputs]:
+    """Returns the inputs of the result's columns that have these labels."""
+    if call.name in ("size", "cumcount") or call.arg("func") == "size":
+        return [NOTHING] * len(labels)
+    is_frame = isinstance(call.args[0], pd.api.typing.DataFrameGroupBy)
+    if not is_frame or call.result.ndim == 1 or call.name == "apply" or callable(call.arg("func")):
+        return [grouping.values()] * len(labels)
+    if call.name in ("agg", "aggregate") and call.arg("func") is None:
+        return [grouping.values(_pair(call.kwargs[label])[0]) for label in labels]
+    is_nested = call.result.columns.nlevels > grouping.frame.columns.nlevels
+    return [grouping.values(label[0] if is_nested else label) for label in labels]
+
+
+def aggregate(call: Call) -> Trail:
+    grouping, result, grouped = _grouping(call), call.result, call.args[0]
+    codes, count = codes_of(grouped)
+    if call.name == "apply" and not (grouped.as_index and result.index.equals(grouped.size().index)):
+        raise NotUnderstood
+    if count != len(result):
+        codes, count = _with_empty_groups(grouped, codes), len(result)
+    trail, keys = grouping.entry.trail, grouping.keys
+    labels = [None] if result.ndim == 1 else list(result.columns)
+    leading = [] if grouped.as_index else keys
+    more = _besides_values(call, trail)
+    values = [inputs | more for inputs in _value_columns(call, grouping, labels[len(leading) :])]
+    index = tuple(keys) if grouped.as_index else (NOTHING,)
+    return Trail(trail.size, (*leading, *values), index, trail.filters | indirect(union(keys))).group(codes, count)
+
+
+def _with_empty_groups(grouped: Any, codes: Ints) -> Ints:
+    """Renumbers groups for a result that also has rows for categories or periods without any."""
+    sizes = grouped.size()
+    sizes = (sizes if sizes.ndim == 1 else sizes.iloc[:, -1]).to_numpy()
+    counts = np.bincount(codes[codes >= 0])
+    if not np.array_equal(counts[counts > 0], sizes[sizes > 0]):
+        raise NotUnderstood
+    renumbered = np.full(len(counts) + 1, -1)
+    renumbered[np.flatnonzero(counts)] = np.flatnonzero(sizes)
+    return renumbered[codes]
+
+
+def of_own_group(trail: Trail, columns: list[Inputs], keys: Inputs, codes: Ints, count: int) -> list[Inputs]:
+    """Returns for each row some inputs of all the rows in its group."""
+    steering = trail.filters | indirect(keys)
+    groups = Trail(trail.size, tuple(inputs | steering for inputs in columns)).group(codes, count)
+    return [inputs | indirect(keys) for inputs in groups.take(codes).columns]
+
+
+def transform(call: Call) -> Trail:
+    grouping, result = _grouping(call), call.result
+    trail = grouping.entry.trail
+    if not result.index.equals(grouping.frame.index):
+        raise NotUnderstood
+    more = _besides_values(call, trail)
+    columns = _value_columns(call, grouping, [None] if result.ndim == 1 else list(result.columns))
+    columns = [inputs | more for inputs in columns]
+    return trail.with_columns(of_own_group(trail, columns, union(grouping.keys), *codes_of(call.args[0])))
+
+
+def _selected(grouping: Grouping, result: Any) -> Trail:
+    trail, frame = grouping.entry.trail, grouping.frame
+    if frame.ndim == 1:
+        return trail
+    return trail.with_columns([grouping.values()] if result.ndim == 1 else map(grouping.values, result.columns))
+
+
+def pick_rows(call: Call) -> Trail:
+    grouping = _grouping(call)
+    trail, index = grouping.entry.trail, grouping.frame.index
+    if not index.is_unique:
+        raise NotUnderstood
+    deciding = _besides_values(call, trail) | (grouping.values() if call.name == "filter" else NOTHING)
+    by = union(grouping.keys)
+    if deciding:
+        (by,) = of_own_group(trail, [deciding], by, *codes_of(call.args[0]))
+    return _selected(grouping, call.result).filtered(by).take(index.get_indexer(call.result.index))
+
+
+def iterate(call: Call) -> None:
+    grouping = _grouping(call)
+    codes, count = codes_of(call.args[0])
+    order = np.argsort(codes, kind="stable")
+    starts = np.searchsorted(codes[order], np.arange(count + 1))
+    members = (order[start:stop] for start, stop in itertools.pairwise(starts) if start < stop)
+    call.registry.escape(union(grouping.keys))
+    call.result = _with_trails(call, grouping, call.result, members)
+
+
+def _with_trails(call: Call, grouping: Grouping, groups: Iterator[Any], members: Iterator[Ints]) -> Iterator[Any]:
+    while True:
+        outer, running.call = running.call, call
+        try:
+            group = next(groups, None)
+            if group is None:
+                return
+            frame = group[1]
+            rows = next(members, None) if len(frame) else np.arange(0)
+            if rows is not None and frame.index.equals(grouping.frame.index[rows]):
+                call.registry.set(frame, _selected(grouping, frame).filtered(union(grouping.keys)).take(rows))
+            else:
+                call.registry.escape(grouping.trail.everything)
+        finally:
+            running.call = outer
+        yield group

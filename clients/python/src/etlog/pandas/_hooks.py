@@ -1,0 +1,142 @@
+"""Puts a hook around every way to use a frame, for as long as a job is tracked."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from types import FunctionType, ModuleType
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+from pandas.core.reshape.merge import _MergeOperation
+
+from etlog.pandas import _constants, _dispatch, _rules
+from etlog.pandas._call import Call, Rule, running
+from etlog.pandas._trail import union
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
+    from etlog.pandas._tracker import Tracker
+
+tracker: Tracker | None = None
+"""A hook that outlives it, under a name that the job has imported, does nothing."""
+
+_INHERITED = object()
+_replaced: list[tuple[type, str, Any]] = []
+_rebound: list[tuple[dict[Any, Any], Any, Any]] = []
+
+
+def install(new: Tracker) -> None:
+    global tracker
+    for owner in _rules.CLASSES:
+        for name in dir(owner):
+            _hook_member(owner, name)
+    hooks = {}
+    for name in pd.__all__:
+        function, rule = vars(pd).get(name), _rules.find(pd, name)
+        if isinstance(function, FunctionType) and rule:
+            hooks[id(function)] = _hook(function, name, rule)
+    for names in _namespaces():
+        if not hooks.keys().isdisjoint(map(id, list(names.values()))):
+            _rebound.extend((names, name, value) for name, value in list(names.items()) if id(value) in hooks)
+    for names, name, original in _rebound:
+        names[name] = hooks[id(original)]
+    _replace(_MergeOperation, "_get_join_info", _hook_join(_MergeOperation._get_join_info))
+    tracker = new
+
+
+def _namespaces() -> Iterator[dict[Any, Any]]:
+    """Yields where a job may have put pandas' functions: its modules, and tables such as {".csv": read_csv}."""
+    for module_name, module in list(sys.modules.items()):
+        if type(module) is ModuleType and not module_name.startswith("pandas."):
+            yield vars(module)
+            if _constants.is_jobs_own(str(vars(module).get("__file__", ""))):
+                yield from [value for value in list(vars(module).values()) if type(value) is dict and len(value) < 100]
+
+
+def remove() -> None:
+    global tracker
+    tracker = None
+    while _rebound:
+        names, name, original = _rebound.pop()
+        if getattr(names.get(name), "__wrapped__", None) is original:
+            names[name] = original
+    while _replaced:
+        owner, name, original = _replaced.pop()
+        if original is _INHERITED:
+            delattr(owner, name)
+        else:
+            setattr(owner, name, original)
+
+
+def _replace(owner: Any, name: str, hook: Any) -> None:
+    _replaced.append((owner, name, vars(owner).get(name, _INHERITED)))
+    setattr(owner, name, hook)
+
+
+def _hook_member(owner: type, name: str) -> None:
+    rule = _rules.find(owner, name)
+    if rule is None:
+        return
+    member = next((vars(base)[name] for base in owner.__mro__ if name in vars(base)), None)
+    if name == "index" and owner in (pd.DataFrame, pd.Series):
+        _replace(owner, name, _hook_index(member, rule))
+    elif name == "eval":
+        _replace(owner, name, _skip_frames(_hook(member, name, rule)))
+    elif isinstance(member, FunctionType):
+        _replace(owner, name, _hook(member, name, rule))
+    elif isinstance(member, property) and member.fget:
+        _replace(owner, name, member.getter(_hook(member.fget, name, rule)))
+
+
+def _hook(original: Any, name: str, rule: Rule) -> Callable[..., Any]:
+    @functools.wraps(original)
+    def hook(*args: Any, **kwargs: Any) -> Any:
+        outer = running.call
+        if tracker is None or (outer and _constants.is_internal(sys._getframe(1))):
+            return original(*args, **kwargs)
+        call = Call(tracker, name, original, args, kwargs)
+        if not _dispatch.begin(call, rule):
+            return original(*call.args, **call.kwargs)
+        try:
+            running.call = call
+            return _dispatch.finish(call, rule, original(*call.args, **call.kwargs))
+        finally:
+            running.call = outer
+
+    return hook
+
+
+def _skip_frames(hook: Callable[..., Any]) -> Callable[..., Any]:
+    """`eval` finds the job's variables by counting calls, and there are now two more."""
+
+    @functools.wraps(hook)
+    def skipping(*args: Any, **kwargs: Any) -> Any:
+        return hook(*args, **kwargs | {"level": kwargs.get("level", 0) + 2})
+
+    return skipping
+
+
+def _hook_join(original: Callable[..., Any]) -> Callable[..., Any]:
+    """Keeps the positions of the rows that a join pairs. Working them out again would cost as much as the join."""
+
+    def hook(*args: Any, **kwargs: Any) -> Any:
+        found = original(*args, **kwargs)
+        if running.call and running.call.name in ("merge", "join"):
+            running.call.kept = found[1:]
+        return found
+
+    return hook
+
+
+def _hook_index(axis: Any, rule: Rule) -> property:
+    """pandas reads the index all the time, so this hook is lighter than the others."""
+
+    def get(frame: Any) -> Any:
+        entry = tracker and tracker.registry.entries.get(id(frame))
+        if tracker and entry and not _constants.is_internal(sys._getframe(1)):
+            tracker.registry.escape(union([*entry.trail.index, entry.trail.filters]))
+        return axis.__get__(frame, type(frame))
+
+    return property(get, _hook(axis.__set__, "index=", rule), doc=axis.__doc__)
