@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"etlog/shared/storage/table"
 	"etlog/shared/storage/table/tabletest"
 )
 
@@ -131,7 +130,7 @@ func eachWorld(t *testing.T, check func(log, world, *rand.Rand)) {
 	for seed := range uint64(25) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
-			var db table.DB = tabletest.SQLite(t)
+			db := tabletest.SQLite(t)
 			if seed == 0 {
 				db = tabletest.RoughDynamo(t, seed)
 			}

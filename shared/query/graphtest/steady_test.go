@@ -114,7 +114,7 @@ func (l log) checkVersions(all []deployment, since int) {
 func TestVersionsAreCountedHoweverTheyArrive(t *testing.T) {
 	for seed := range uint64(6) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			var db table.DB = tabletest.SQLite(t)
+			db := tabletest.SQLite(t)
 			if seed == 0 {
 				db = tabletest.Dynamo(t)
 			}
@@ -181,6 +181,31 @@ func TestABackfillInAnyOrderCostsNoMoreThanItsSize(t *testing.T) {
 		if units[1500] > 13*units[150] {
 			t.Errorf("%s: the writes take these read units: %v", name, units)
 		}
+	}
+}
+
+func TestCompactionSumsUpWhatAWideBackfillLeaves(t *testing.T) {
+	db := meter.New(tabletest.SQLite(t))
+	l := newLog(t, db)
+	var batch []string
+	for night := range 100 {
+		for i := range 40 {
+			batch = append(batch, moved(night*1440+i, fmt.Sprint("m", i, "@", night), fmt.Sprint("t", i), fmt.Sprint("t", i+1)))
+		}
+	}
+	l.write(batch...)
+	var costs []float64
+	for range 2 {
+		db.Take()
+		g := l.graph("trace", "dataset=t40")
+		costs = append(costs, db.Take().ReadUnits)
+		if len(g.Edges) != 40 || g.Edges[39].Versions != 100 {
+			t.Fatalf("the edges are %+v", g.Edges)
+		}
+		must.Value(journal.Compact(t.Context(), db, 0))
+	}
+	if costs[1] > 100 {
+		t.Errorf("a trace of 40 tables takes %v read units before compaction, and %v after", costs[0], costs[1])
 	}
 }
 
@@ -294,6 +319,7 @@ func TestAPageOfNeighborsIsInOrderAndCheapBesideAliases(t *testing.T) {
 		batch = append(batch, moved(i, fmt.Sprint("load@", i), "s3://zone/f0002", "out"))
 	}
 	l.write(batch...)
+	must.Value(journal.Compact(t.Context(), db, 0))
 	l.alias("s3://copy", "s3://main", http.StatusOK)
 	l.alias("s3://zone/f2999", "s3://able/first", http.StatusOK)
 	want[2999] = "s3://able/first"

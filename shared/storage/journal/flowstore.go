@@ -64,7 +64,7 @@ func Delete(ctx context.Context, db table.DB, keys []table.Key) error {
 	if err != nil {
 		return err
 	}
-	maps.DeleteFunc(pairs, func(p pair, _ bool) bool { return marks[p.flowPartition] == unmarked })
+	maps.DeleteFunc(pairs, func(p pair, _ bool) bool { return marks[p.flowPartition] < summarizing })
 	_, err = rebuildSummaries(ctx, db, slices.Collect(maps.Keys(pairs)), (*flowSummary).discard)
 	return err
 }
@@ -81,6 +81,8 @@ func updateSummaries(ctx context.Context, db table.DB, writes map[pair][]*flowWr
 	for p, list := range writes {
 		if marks[p.flowPartition] == unmarked {
 			unmarkedPairs = append(unmarkedPairs, p)
+		}
+		if marks[p.flowPartition] < summarizing {
 			continue
 		}
 		changes[p.summaryKey()] = changeSummary(func(s *flowSummary) (changed bool, err error) {
@@ -117,26 +119,40 @@ func updateSummaries(ctx context.Context, db table.DB, writes map[pair][]*flowWr
 }
 
 // beginSummaries gives summaries to the partitions in which one of some pairs has many flows.
+// A write of many pairs may be part of a backfill, so it leaves that to compaction, which then does it once.
 func beginSummaries(ctx context.Context, db table.DB, pairs []pair, writes map[pair][]*flowWrite) error {
 	crowded, err := crowdedPartitions(ctx, db, pairs, writes)
 	if err != nil {
 		return err
 	}
-	for partition := range crowded {
-		err := summarizePartition(ctx, db, partition, asItIs, func(read int) error {
-			if read >= flowsPerWrite {
-				return ErrOutOfTime
-			}
-			return nil
-		})
-		if errors.Is(err, ErrOutOfTime) {
-			err = db.Put(ctx, []table.Item{partition.request()})
+	withinBudget := func(read int) error {
+		if read >= flowsPerWrite {
+			return ErrOutOfTime
 		}
-		if err != nil {
+		return nil
+	}
+	var requests []table.Item
+	marks := table.Changes{}
+	for partition := range crowded {
+		err := ErrOutOfTime
+		if len(writes) <= fewPairs {
+			err = summarizePartition(ctx, db, partition, asItIs, withinBudget)
+		}
+		switch {
+		case errors.Is(err, ErrOutOfTime):
+			requests = append(requests, partition.request())
+			marks[partition.key(markSort)] = requested.advance
+		case err != nil:
 			return err
 		}
 	}
-	return nil
+	if requests == nil {
+		return nil
+	}
+	if err := db.Put(ctx, requests); err != nil {
+		return err
+	}
+	return table.Merge(ctx, db, marks)
 }
 
 const (
@@ -144,6 +160,7 @@ const (
 	manyFlows = 16
 	// flowsPerWrite is about how many flows of a partition a write reads for new summaries, before it leaves the rest to compaction.
 	flowsPerWrite = 50_000
+	fewPairs      = 64
 )
 
 // crowdedPartitions returns the partitions in which one of some pairs has many flows.

@@ -173,24 +173,34 @@ func (p flowPartition) request() table.Item {
 	return table.Item{Key: key, Data: pack.SummaryRequest.Begin(0)}
 }
 
-// finishSummaries does what writers have left to compaction. A request goes first, so that none is lost that comes
-// during the work. If the work is killed instead, the partition's next write asks again.
+// finishSummaries does what writers have left to compaction. A request is deleted before its work, so that none is lost
+// that comes meanwhile. If the work is killed, the partition's mark or stale summary makes its next write ask again.
 func finishSummaries(ctx context.Context, db table.DB, inTime func() error) error {
 	db = table.Consistent(db)
 	for item, err := range table.Scan(ctx, db, table.Range{Table: table.Catalog, Partition: pack.SummaryRequest.Partition}) {
 		if err != nil {
 			return err
 		}
+		name, partition, _ := strings.Cut(item.Sort, " ")
+		p := flowPartition{table.Name(name), partition}
+		exists := false // unless the dataset was erased
+		begin := func(mark *table.Item) (bool, error) {
+			exists = mark.Data != nil
+			if !exists {
+				return false, nil
+			}
+			return summarizing.advance(mark)
+		}
+		if err := table.Merge(ctx, db, table.Changes{p.key(markSort): begin}); err != nil {
+			return err
+		}
 		if err := db.Delete(ctx, []table.Key{item.Key}); err != nil {
 			return err
 		}
-		name, partition, _ := strings.Cut(item.Sort, " ")
-		p := flowPartition{table.Name(name), partition}
-		marks, err := readMarks(ctx, db, slices.Values([]pair{{flowPartition: p}}))
-		if err == nil && marks[p] != unmarked { // unless the dataset was erased
-			err = summarizePartition(ctx, db, p, endWait, func(int) error { return inTime() })
+		if !exists {
+			continue
 		}
-		if err != nil {
+		if err := summarizePartition(ctx, db, p, endWait, func(int) error { return inTime() }); err != nil {
 			return cmp.Or(db.Put(ctx, []table.Item{p.request()}), err)
 		}
 	}

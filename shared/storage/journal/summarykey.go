@@ -64,24 +64,27 @@ type summaryMark byte
 
 const (
 	unmarked    summaryMark = iota // nobody keeps or reads summaries
+	requested                      // the same, but compaction will make them
 	summarizing                    // writers keep them, but some pairs may have none
 	summarized                     // every pair has one, so readers use them
 )
 
-// markOf takes a damaged mark for an unfinished one, which the next writer replaces.
+// markOf takes a damaged mark for an unfinished one, which the next writer has replaced.
 func markOf(item table.Item) summaryMark {
 	if item.Data == nil {
 		return unmarked
 	}
-	if content, err := pack.FlowSummary.Open(item.Data); err == nil && string(content) == string(rune(summarized)) {
-		return summarized
+	content, err := pack.FlowSummary.Open(item.Data)
+	if err != nil || len(content) != 1 || summaryMark(content[0]) > summarized {
+		return summarizing
 	}
-	return summarizing
+	return summaryMark(content[0])
 }
 
-// advance is the table.Change that brings a mark from the state before this one.
+// advance is the table.Change that brings a mark this far. A partition that was erased meanwhile is not called summarized.
 func (m summaryMark) advance(item *table.Item) (bool, error) {
-	if markOf(*item) != m-1 {
+	stored := markOf(*item)
+	if stored >= m || m == summarized && stored != summarizing {
 		return false, nil
 	}
 	item.Data = append(pack.FlowSummary.Begin(1), byte(m))
