@@ -86,7 +86,7 @@ func (m *meteredLog) forget(t testing.TB, tx workload.Transaction) meter.Usage {
 	tx.Target.Column = ""
 	region := must.Value(lineage.ParseRegion([]byte(tx.Target.JSON())))
 	m.db.Take()
-	plan := must.Value(erasure.Prepare(t.Context(), m.db, []*lineage.Region{region}, false))
+	plan := must.Value(erasure.PrepareToErase(t.Context(), m.db, erasure.Request{Regions: []*lineage.Region{region}, AllTimes: true}))
 	must.Succeed(t, plan.Erase(t.Context()))
 	if plan.Removed == 0 {
 		t.Fatalf("nothing of %s was forgotten", tx.Target.JSON())

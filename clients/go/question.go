@@ -40,6 +40,8 @@ type Page struct {
 	Truncated bool `json:"truncated,omitempty"`
 	// ExpiredBefore, if set, says that record detail older than this has expired, and is missing.
 	ExpiredBefore time.Time `json:"expired_before,omitzero"`
+	// Damaged names the segments that an export could not read, and lacks.
+	Damaged []string `json:"damaged,omitempty"`
 	Remarks
 }
 

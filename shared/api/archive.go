@@ -2,12 +2,14 @@ package api
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"etlog/shared/storage/alias"
 	"etlog/shared/storage/checkpoint"
+	"etlog/shared/storage/journal"
 	"etlog/shared/upkeep/archive"
 )
 
@@ -16,8 +18,9 @@ type exportInput struct {
 }
 
 type exportPage struct {
-	Items []json.RawMessage `json:"items" nullable:"false" doc:"Transactions, and objects whose one key, etlog, holds something else."`
-	Next  *string           `json:"next" doc:"The cursor of the next page, or null on the last."`
+	Items   []jsontext.Value `json:"items" nullable:"false" doc:"Transactions, and objects whose one key, etlog, holds something else."`
+	Next    *string          `json:"next" doc:"The cursor of the next page, or null on the last."`
+	Damaged []string         `json:"damaged,omitempty" doc:"The segments that cannot be read. Their transactions are missing."`
 }
 
 type restored struct {
@@ -25,14 +28,15 @@ type restored struct {
 }
 
 func (s *server) routeArchive() {
+	s.routeErasures()
 	route(s, question("export", "List all that is needed to rebuild the log elsewhere"),
 		func(ctx context.Context, in *exportInput) (page exportPage, err error) {
-			lines, next, err := archive.Export(ctx, s.db, in.Cursor)
-			if page.Items = make([]json.RawMessage, len(lines)); next != "" {
+			var damage journal.DamageList
+			lines, next, err := archive.Export(damage.Skip(ctx), s.db, in.Cursor)
+			page.Items = append([]jsontext.Value{}, lines...)
+			page.Damaged = damage.Names()
+			if next != "" {
 				page.Next = &next
-			}
-			for i, line := range lines {
-				page.Items[i] = json.RawMessage(line)
 			}
 			return page, archiveProblem(err)
 		})

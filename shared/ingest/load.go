@@ -19,6 +19,8 @@ type Load struct {
 	txs     []lineage.Transaction
 	events  []openlineage.Event
 	rejects []catalog.Reject
+	// restored holds rejects that are stored as they are.
+	restored []catalog.Reject
 }
 
 // Append adds another load, so that the two share segments.
@@ -27,6 +29,9 @@ func (l *Load) Append(other Load) {
 	l.events = append(l.events, other.events...)
 	l.rejects = append(l.rejects, other.rejects...)
 }
+
+// AddReject adds one that another log kept.
+func (l *Load) AddReject(r catalog.Reject) { l.restored = append(l.restored, r) }
 
 // Count returns the numbers of transactions and events, and of rejects.
 func (l *Load) Count() (accepted, rejected int) { return len(l.txs) + len(l.events), len(l.rejects) }
@@ -62,7 +67,7 @@ const MaxWeight = journal.MaxWeight
 // Weight estimates the bytes of memory that storing the load takes. Its text is no guide to
 // that: a short transaction can link a thousand pairs of datasets.
 func (l *Load) Weight() (weight int) {
-	forms := scale{}
+	forms := weigher{}
 	for i := range l.txs {
 		weight += forms.weigh(&l.txs[i])
 	}
@@ -75,23 +80,27 @@ func (l *Load) Weight() (weight int) {
 	return weight
 }
 
-// A scale holds the forms that it has weighed, each of which counts once.
-type scale map[*lineage.Form]bool
+// A weigher holds the forms that it has weighed, each of which counts once.
+type weigher map[*lineage.Form]bool
 
-func (s scale) weigh(t *lineage.Transaction) int {
+func (w weigher) weigh(t *lineage.Transaction) int {
 	weight := 200 + 64*len(t.Details) + t.DetailSize()
-	if !s[t.Form] {
-		s[t.Form] = true
+	if !w[t.Form] {
+		w[t.Form] = true
 		pairs := min(t.Sources*(len(t.Places)-t.Sources), lineage.MaxPairs)
 		weight += t.Size() + journal.ItemWeight*(len(t.Places)+pairs)
 	}
 	return weight
 }
 
-// Store writes the load durably. After a failure it is safe to store it again, in any company.
+// Store writes the load durably, without what has been forgotten since. After a failure it is safe to store it again, in any company.
 func (l *Load) Store(ctx context.Context, db table.DB) error {
+	l, err := l.withoutForgotten(ctx, db)
+	if err != nil {
+		return err
+	}
 	for rest := l.txs; len(rest) > 0; {
-		n, forms := 0, scale{}
+		n, forms := 0, weigher{}
 		for weight := 0; n < len(rest) && weight < MaxWeight; n++ {
 			weight += forms.weigh(&rest[n])
 		}
@@ -104,5 +113,5 @@ func (l *Load) Store(ctx context.Context, db table.DB) error {
 	if err != nil {
 		return err
 	}
-	return catalog.KeepRejects(ctx, db, bundled(slices.Concat(l.rejects, late)))
+	return catalog.KeepRejects(ctx, db, slices.Concat(l.restored, bundled(slices.Concat(l.rejects, late))))
 }

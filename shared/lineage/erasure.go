@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -14,14 +15,15 @@ func (s Store) Without(regions []*Region) (record string, named bool) {
 	keys := map[string]bool{}
 	for _, r := range regions {
 		switch {
-		case !s.HasRecords() || r.sheet != "" && s.sheet != "" && bare(r.sheet) != bare(s.sheet):
+		case !s.HasRecords() || !r.SharesRevision(s.Place):
+		case r.sheet != "" && s.sheet != "" && bare(r.sheet) != bare(s.sheet):
 		case r.Address == Whole:
 			if s.sheet != "" {
 				return "", true
 			}
 		case r.Address != s.Address:
-		case r.Address == Row: // an alias may have other rules of case
-			if r.MatchRecords(Store{s.In(r.Dataset), s.Detail}) != Apart {
+		case r.Address == Row:
+			if s.In(r.Dataset).keyID == r.keyID && s.KeyText() == r.KeyText() { // an alias may have other rules of case
 				return "", true
 			}
 		default:
@@ -31,9 +33,11 @@ func (s Store) Without(regions []*Region) (record string, named bool) {
 			}
 		}
 	}
-	switch record = s.Record; {
+	record = s.Record
+	switch {
 	case len(keys) > 0:
-		record = strings.Join(slices.DeleteFunc(slices.Collect(atoms(record)), func(atom string) bool { return keys[bare(atom)] }), "\n")
+		forgotten := func(atom string) bool { return keys[keyText(atom)] }
+		record = strings.Join(slices.DeleteFunc(slices.Collect(atoms(record)), forgotten), "\n")
 	case holes != nil:
 		rest := appendSpans(nil, record).without(holes.merged())
 		if rest == nil {
@@ -67,6 +71,40 @@ func (s Store) Discrete() bool {
 	return s.Address == Row || s.Address == Keys || s.Address != Whole && !strings.Contains(s.Record, "-")
 }
 
+// HasPositions reports whether the place names records by where they lie in a file. Such a record has no identity of its own.
+func (p *Place) HasPositions() bool { return p.Address == Lines || p.Address == Bytes }
+
+// KeyText returns text that is equal for all spellings of a row's values, or of some keys.
+func (s Store) KeyText() string {
+	if !strings.Contains(s.Record, "\n") {
+		return keyText(s.Record)
+	}
+	var texts []string
+	for atom := range atoms(s.Record) {
+		texts = append(texts, keyText(atom))
+	}
+	return strings.Join(texts, "\n")
+}
+
+// AtRevision returns the store's records, with all their fields, in one revision or else in all.
+func (s Store) AtRevision(revision string) Store {
+	s = s.WholeRecord()
+	s.Revision, s.revision = revision, memberText(wRevision, revision)
+	s.MatchedOn, s.matchedOn = nil, ""
+	return s
+}
+
+// PositionsIn returns lines or bytes of a dataset, given as ranges such as "1-4,7". It reports false if those are none.
+func PositionsIn(dataset string, address Address, ranges string) (Store, bool) {
+	place := DatasetOf(dataset, Text)
+	if address == Bytes {
+		place = DatasetOf(dataset, Binary)
+	}
+	place.Address = address
+	positions, err := spansOf(raw(quote(ranges)), 0)
+	return Store{place, Detail{Record: positions.json()}}, err == nil
+}
+
 // KeyValues returns the values that name the store's records, and for a row the column of each.
 func (s Store) KeyValues() (columns, values []string) {
 	for _, column := range s.keyColumns {
@@ -74,7 +112,7 @@ func (s Store) KeyValues() (columns, values []string) {
 	}
 	for atom := range atoms(s.Record) {
 		if atom != "" {
-			values = append(values, unquote(raw(atom)))
+			values = append(values, unquote(wholeNumber(raw(atom))))
 		}
 	}
 	return columns, values
@@ -92,24 +130,39 @@ func (p *Parser) Keep(t Transaction, indexes []int) (Transaction, bool) {
 			form.Sources++
 		}
 	}
-	if form.Sources == len(indexes) || form.Sources == 0 && t.Sources > 0 {
+	logged := t.Sources // the others were derived from its SQL
+	if t.FromSQL != nil {
+		logged = min(logged, t.FromSQL.LoggedSources)
+	}
+	loggedLeft, _ := slices.BinarySearch(indexes, logged)
+	if form.Sources == len(indexes) || form.Sources == 0 && t.Sources > 0 || loggedLeft == 0 && logged > 0 {
 		return t, false
 	}
 	if form.Sources < t.Sources && t.columns != nil {
-		var entries []string
-		for _, c := range t.columns {
-			var inputs []string
-			for _, in := range c.inputs {
-				if in.source = slices.Index(indexes, in.source); in.source >= 0 {
-					inputs = append(inputs, in.String())
-				}
-			}
-			entries = append(entries, c.name+":["+strings.Join(inputs, ",")+"]")
-		}
-		form.Job = p.rewrite(t.Job, t.mapping, `,"columns":{`+strings.Join(entries, ",")+"}")
+		form.Job = p.rewrite(form.Job, t.mapping, t.mappingOfSources(indexes))
+	}
+	if t.FromSQL != nil && loggedLeft < logged {
+		const member = `,"from_sql":{"logged_sources":`
+		form.Job = p.rewrite(form.Job, member+strconv.Itoa(t.FromSQL.LoggedSources), member+strconv.Itoa(loggedLeft))
 	}
 	t.Form, t.Details = form, details
 	return t, true
+}
+
+// mappingOfSources returns the job's `columns` as a member, for only some of its sources.
+func (j *Job) mappingOfSources(indexes []int) string {
+	var entries []string
+	for _, c := range j.columns {
+		var inputs []string
+		for _, in := range c.inputs {
+			in.source = slices.Index(indexes, in.source)
+			if in.source >= 0 {
+				inputs = append(inputs, in.String())
+			}
+		}
+		entries = append(entries, c.name+":["+strings.Join(inputs, ",")+"]")
+	}
+	return `,"columns":{` + strings.Join(entries, ",") + "}"
 }
 
 // rewrite returns a job with another member in place of one of its own.
@@ -123,7 +176,8 @@ func (p *Parser) rewrite(j *Job, old, member string) *Job {
 func (p *Parser) Mask(t Transaction, mask, maskValue func(text string) string) Transaction {
 	job := t.Job
 	for w, text := range map[word]string{wCode: t.Script.Code, wAction: t.Action} {
-		if masked := mask(text); masked != text {
+		masked := mask(text)
+		if masked != text {
 			job = p.rewrite(job, memberText(w, text)[1:], memberText(w, masked)[1:])
 		}
 	}
@@ -132,7 +186,7 @@ func (p *Parser) Mask(t Transaction, mask, maskValue func(text string) string) T
 			continue
 		}
 		for _, key := range membersOf(m.value) {
-			if !scriptWords.has(key.word) && key.tells(mask) {
+			if !scriptWords.has(key.word) && key.wouldChange(mask) {
 				job = p.rewrite(job, ","+string(key.name)+":"+string(key.value), "")
 			}
 		}
@@ -140,30 +194,38 @@ func (p *Parser) Mask(t Transaction, mask, maskValue func(text string) string) T
 	if job != t.Job {
 		t.Form = &Form{Job: job, Places: t.Places, Sources: t.Sources}
 	}
-	if t.Details = slices.Clone(t.Details); !t.IsSummary() {
-		t.Rest = censorRest(t.Rest, mask)
+	t.Details = slices.Clone(t.Details)
+	if !t.IsSummary() {
+		t.Rest = withoutMaskedMembers(t.Rest, mask)
 	}
 	for i := range t.Details {
-		t.Details[i].Rest = censorRest(t.Details[i].Rest, maskValue)
+		t.Details[i].Rest = withoutMaskedMembers(t.Details[i].Rest, maskValue)
 	}
 	return t
 }
 
-func (m member) tells(mask func(string) string) bool {
+func (m member) wouldChange(mask func(string) string) bool {
 	text := string(m.name) + ":" + string(m.value)
 	return mask(text) != text
 }
 
-func censorRest(rest string, mask func(string) string) string {
+func withoutMaskedMembers(rest string, mask func(string) string) string {
 	if mask(rest) == rest {
 		return rest
 	}
 	for _, m := range membersOf(raw("{" + rest[1:] + "}")) {
-		if m.tells(mask) {
+		if m.wouldChange(mask) {
 			rest = WithoutMember(rest, bare(string(m.name)))
 		}
 	}
 	return rest
+}
+
+// WholeSheet returns all rows of the store's sheet.
+func (s Store) WholeSheet() Store {
+	s = s.WholeRecord()
+	s.Address, s.Record = Whole, ""
+	return s
 }
 
 // Sheet returns the name or number of the place's sheet, if it has one.
@@ -177,7 +239,8 @@ func ParseSubject(text []byte) (*Region, error) {
 		return nil, err
 	}
 	for _, m := range membersOf(text) {
-		switch name := unquote(m.name); {
+		name := unquote(m.name)
+		switch {
 		case m.word == wValue || name == "exact": // as answers have them
 		case m.blank() || m.word == wRow && r.Address == Whole && r.grammar.record == wRow:
 			return nil, at(name, errors.New("is empty: leave it out to select all"))

@@ -2,6 +2,8 @@ package lineage
 
 import (
 	"bytes"
+	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -19,11 +21,24 @@ func Redact(text []byte) string {
 	return secret.Scrub(string(scrubStrings(bytes.ToValidUTF8(text, []byte("\ufffd")))))
 }
 
+// RedactAgain returns what Redact has returned for one or more values, without the secrets that it did not know then.
+func RedactAgain(text string) string {
+	lines := strings.Split(text, "\n")
+	if slices.ContainsFunc(lines, func(line string) bool { return line != "" && !raw(line).IsValid() }) {
+		return Redact([]byte(text))
+	}
+	for i, line := range lines {
+		lines[i] = Redact([]byte(line))
+	}
+	return strings.Join(lines, "\n")
+}
+
 // scrubStrings scrubs what still reads as a JSON string in broken text, where escapes may hide a secret.
 func scrubStrings(text []byte) (out []byte) {
 	open, done := -1, 0
 	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
+		c := text[i]
+		switch {
 		case c == '\n' || c == '\r':
 			open = -1
 		case c == '\\':

@@ -10,6 +10,7 @@ import (
 	"etlog/shared/testing/must"
 
 	"etlog/shared/lineage"
+	"etlog/shared/storage/pack"
 	"etlog/shared/storage/table"
 	"etlog/shared/storage/table/tabletest"
 	"etlog/shared/upkeep"
@@ -73,7 +74,8 @@ func (m model) forget(gone store) (left, listed model) {
 				}
 			}
 		}
-		if listed = append(listed, &rest); gone.hasRecords() {
+		listed = append(listed, &rest)
+		if gone.hasRecords() {
 			listed[len(listed)-1] = t
 		}
 		if rest.targets != nil && (rest.sources != nil || t.sources == nil) {
@@ -103,7 +105,8 @@ func TestForgettingAgreesWithTheModel(t *testing.T) {
 		g.deliver(t, db, m)
 		logged := pick(g, m...)
 		gone := pick(g, slices.Concat(logged.sources, logged.targets)...).with()
-		if gone.header = nil; g.oneIn(3) {
+		gone.header = nil
+		if g.oneIn(3) {
 			gone = g.record(store{kind: gone.kind, dataset: gone.dataset})
 		}
 		if g.oneIn(4) || m.refusal(selection{store: gone}) != "" {
@@ -113,7 +116,8 @@ func TestForgettingAgreesWithTheModel(t *testing.T) {
 		must.Succeed(t, err)
 		for calls := 0; err != nil || calls == 0; calls += 1 + g.IntN(6) {
 			var plan *erasure.Plan
-			if plan, err = erasure.Prepare(t.Context(), g.breakAt(db, calls), []*lineage.Region{region}, false); err == nil {
+			plan, err = erasure.PrepareToErase(t.Context(), g.breakAt(db, calls), erasure.Request{Regions: []*lineage.Region{region}, AllTimes: true})
+			if err == nil {
 				err = plan.Erase(t.Context())
 			}
 			if !errors.Is(err, errBroken) {
@@ -151,11 +155,12 @@ func TestExpiryAgreesWithTheModel(t *testing.T) {
 		horizon := pick(g, m...).time.Truncate(time.Second)
 		must.Succeed(t, upkeep.SetRetention(t.Context(), db, time.Hour))
 		for calls, err := 0, errBroken; err != nil; calls += 1 + g.IntN(20) {
-			if _, _, err = upkeep.Expire(t.Context(), g.breakAt(db, calls), horizon.Add(time.Hour)); !errors.Is(err, errBroken) {
+			_, _, err = upkeep.Expire(t.Context(), g.breakAt(db, calls), horizon.Add(time.Hour))
+			if !errors.Is(err, errBroken) {
 				must.Succeed(t, err)
 			}
 			// Else the next attempt would wait for the one that was cut off.
-			must.Succeed(t, table.Clear(t.Context(), db, []table.Range{{Table: table.Catalog, Partition: "turn"}}))
+			must.Succeed(t, table.Clear(t.Context(), db, []table.Range{{Table: table.Catalog, Partition: pack.Lease.Partition}}))
 		}
 		detailed := slices.DeleteFunc(slices.Clone(m), func(t *transaction) bool {
 			return t.time.Before(horizon) && slices.ContainsFunc(slices.Concat(t.sources, t.targets), store.hasRecords)
@@ -163,7 +168,8 @@ func TestExpiryAgreesWithTheModel(t *testing.T) {
 		check := func(db table.DB) {
 			for range 20 {
 				q := g.selection(m)
-				if q.since, q.until = (time.Time{}), (time.Time{}); m.refusal(q) != "" || q.hasRecords() && detailed.refusal(q) != "" {
+				q.since, q.until = time.Time{}, time.Time{}
+				if m.refusal(q) != "" || q.hasRecords() && detailed.refusal(q) != "" {
 					continue
 				}
 				if q.hasRecords() {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"etlog/shared/lineage"
+	"etlog/shared/storage/pack"
 	"etlog/shared/storage/table"
 	"etlog/shared/storage/table/tabletest"
 	"etlog/shared/testing/must"
@@ -17,7 +18,7 @@ import (
 )
 
 // stalling lets a rival run before the first write of something that derives from segments, until that
-// is done or has twice asked for the turn.
+// is done or has twice asked for the lease.
 type stalling struct {
 	table.DB
 	rival   func(table.DB)
@@ -36,7 +37,7 @@ func (db *stalling) Swap(ctx context.Context, items []table.Item) ([]table.Key, 
 }
 
 func (db *stalling) stall(items []table.Item) {
-	if len(items) == 0 || isTurn(items[0].Key) {
+	if len(items) == 0 || isLease(items[0].Key) {
 		return
 	}
 	db.once.Do(func() {
@@ -49,7 +50,7 @@ func (db *stalling) stall(items []table.Item) {
 	})
 }
 
-func isTurn(key table.Key) bool { return key.Partition == "turn" }
+func isLease(key table.Key) bool { return key.Partition == pack.Lease.Partition }
 
 type asking struct {
 	table.DB
@@ -58,7 +59,7 @@ type asking struct {
 }
 
 func (db *asking) Get(ctx context.Context, keys []table.Key, consistent bool) ([]table.Item, error) {
-	if slices.ContainsFunc(keys, isTurn) {
+	if slices.ContainsFunc(keys, isLease) {
 		if db.asked {
 			db.again()
 		}
@@ -73,7 +74,7 @@ func TestExpiryDoesNotBringBackWhatIsForgottenMeanwhile(t *testing.T) {
 	must.Succeed(t, upkeep.SetRetention(t.Context(), db, day))
 	region, err := lineage.ParseRegion([]byte(`{"dataset":"s3://in/0.csv"}`))
 	must.Succeed(t, err)
-	plan, err := erasure.Prepare(t.Context(), db, []*lineage.Region{region}, false)
+	plan, err := erasure.Prepare(t.Context(), db, erasure.Request{Regions: []*lineage.Region{region}})
 	must.Succeed(t, err)
 	slow := &stalling{DB: db, rival: func(db table.DB) {
 		if err := upkeep.WithLease(t.Context(), db, plan.Erase); err != nil {
@@ -102,7 +103,7 @@ func TestReindexDoesNotBringBackWhatExpiresMeanwhile(t *testing.T) {
 	expectNoIndex(t, db)
 }
 
-func TestExpiryThatCannotWaitForItsTurnIsUnfinished(t *testing.T) {
+func TestExpiryThatCannotWaitForTheLeaseIsUnfinished(t *testing.T) {
 	db := tabletest.SQLite(t)
 	logNight(t, db, 0, 10)
 	must.Succeed(t, upkeep.SetRetention(t.Context(), db, day))

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"etlog/shared/lineage"
+	"etlog/shared/lineage/subject"
 	"etlog/shared/storage/catalog"
 	"etlog/shared/storage/journal"
 	"etlog/shared/storage/pack"
@@ -28,8 +29,10 @@ type progress struct {
 	Seconds int64        `json:"seconds"` // of the period that it serves
 	Horizon lineage.Time `json:"horizon"`
 	Stage   int          `json:"stage"`
-	// Outlined is the cursor of outlining.
-	Outlined table.Key `json:"outlined,omitzero"`
+	// Reject is the id of the last one that the round has looked at, or table.End once it is done with them.
+	Reject string `json:"reject,omitempty"`
+	// Summarized is the cursor of summarizing.
+	Summarized table.Key `json:"outlined,omitzero"`
 	// Dataset is the cursor of the last one that pruning is done with, and Cursor lies in the next.
 	Dataset string `json:"dataset,omitempty"`
 	Next    string `json:"next,omitempty"` // the digest of that one's name
@@ -38,7 +41,7 @@ type progress struct {
 
 // The stages of a round.
 const (
-	outlining = iota
+	summarizing = iota
 	pruningSources
 	pruningTargets
 	finished
@@ -79,14 +82,15 @@ func load[T any](ctx context.Context, db table.DB, key table.Key) (v T, err erro
 	return pack.Unmarshal[T](pack.Retention, items[0].Data)
 }
 
-// Expire goes on with the round of expiry that is under way, or starts one if that is due. For that it waits for its turn.
+// Expire goes on with the round of expiry that is under way, or starts one if that is due. For that it waits for the lease.
 func Expire(ctx context.Context, db table.DB, now time.Time) (segments int, unfinished bool, err error) {
-	if p, err := roundAt(ctx, db, now); err != nil || p.Stage == finished {
+	due, err := roundAt(ctx, db, now)
+	if err != nil || due.Stage == finished {
 		return 0, false, err
 	}
 	x := &journal.Expiry{DB: db, InTime: journal.Timer(ctx)}
 	err = WithLease(ctx, db, func(ctx context.Context) error {
-		p, err := roundAt(ctx, db, now) // whoever had the turn may have finished it
+		p, err := roundAt(ctx, db, now) // whoever had the lease may have finished it
 		if err != nil || p.Stage == finished {
 			return err
 		}
@@ -116,7 +120,8 @@ func roundAt(ctx context.Context, db table.DB, now time.Time) (progress, error) 
 func (p *progress) advance(ctx context.Context, x *journal.Expiry) (err error) {
 	x.Horizon = p.Horizon
 	for err == nil && p.Stage < finished {
-		if err = p.stage(ctx, x); err == nil {
+		err = p.stage(ctx, x)
+		if err == nil {
 			*p = progress{Seconds: p.Seconds, Horizon: p.Horizon, Stage: p.Stage + 1}
 		}
 	}
@@ -127,12 +132,16 @@ func (p *progress) advance(ctx context.Context, x *journal.Expiry) (err error) {
 }
 
 func (p *progress) stage(ctx context.Context, x *journal.Expiry) (failed error) {
-	if p.Stage == outlining {
-		p.Outlined, failed = x.Summarize(ctx, p.Outlined)
+	if p.Stage == summarizing {
+		if err := p.expireRejects(ctx, x); err != nil {
+			return err
+		}
+		p.Summarized, failed = x.Summarize(ctx, p.Summarized)
 		return failed
 	}
 	err := catalog.Datasets(ctx, table.Consistent(x.DB), "", p.Dataset, func(d catalog.Dataset) bool {
-		if next := table.Digest(d.Name); next != p.Next {
+		next := table.Digest(d.Name)
+		if next != p.Next {
 			p.Next, p.Cursor = next, ""
 		}
 		if !d.ExpiredBefore.IsZero() { // so its answers say what is missing
@@ -144,4 +153,37 @@ func (p *progress) stage(ctx context.Context, x *journal.Expiry) (failed error) 
 		return failed == nil
 	})
 	return errors.Join(err, failed)
+}
+
+// expireRejects deletes the rejects that arrived before the horizon, and those whose own timestamp lies before it.
+func (p *progress) expireRejects(ctx context.Context, x *journal.Expiry) error {
+	const atOnce = 100
+	for p.Reject != table.End {
+		var changed []catalog.Reject
+		last := table.End
+		err := catalog.WholeRejects(ctx, x.DB, p.Reject, func(r catalog.Reject) bool {
+			kept, dropped := r.Without(func(text string) bool {
+				at, _ := subject.TimeIn(text)
+				return min(at, lineage.TimeOf(r.Received)) < p.Horizon
+			})
+			if dropped != nil {
+				changed = append(changed, kept)
+			}
+			if len(changed) == atOnce || x.InTime() != nil {
+				last = r.ID
+			}
+			return last == table.End
+		})
+		if err == nil {
+			err = catalog.ReplaceRejects(ctx, x.DB, changed)
+		}
+		if err != nil {
+			return err
+		}
+		p.Reject = last
+		if err := x.InTime(); err != nil && last != table.End {
+			return err
+		}
+	}
+	return nil
 }

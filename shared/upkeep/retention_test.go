@@ -3,7 +3,6 @@ package upkeep_test
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
@@ -12,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/go-cmp/cmp"
 
 	etlog "etlog/clients/go"
@@ -30,9 +30,7 @@ import (
 
 const day = 24 * time.Hour
 
-var (
-	start = time.Date(2024, 3, 1, 2, 0, 0, 0, time.UTC)
-)
+var start = time.Date(2024, 3, 1, 2, 0, 0, 0, time.UTC)
 
 // logNight writes rows that are named by the night, ten a second.
 func logNight(t *testing.T, db table.DB, night, rows int) {
@@ -72,7 +70,7 @@ func coarse(t *testing.T, db table.DB) []any {
 	window := url.Values{"dataset": {ingesttest.Target}, "since": {"2024-03-01T02:01:10Z"}, "until": {"2024-03-01T02:02:10Z"}}
 	return []any{
 		trace, impact,
-		ingesttest.Ask[json.RawMessage](t, db, etlog.Runs, url.Values{}), ingesttest.Ask[json.RawMessage](t, db, etlog.Sources, window),
+		ingesttest.Ask[jsontext.Value](t, db, etlog.Runs, url.Values{}), ingesttest.Ask[jsontext.Value](t, db, etlog.Sources, window),
 	}
 }
 
@@ -113,7 +111,7 @@ func TestDetailExpiresAndColumnLineageStays(t *testing.T) {
 			must.Succeed(t, err)
 			records, err := query.Records(t.Context(), db, sel, query.Paging{})
 			must.Succeed(t, err)
-			why, err := query.Why(t.Context(), db, sel, 0)
+			why, err := query.Why(t.Context(), db, sel, query.WhyOptions{})
 			must.Succeed(t, err)
 			counts := []int{len(history.Items), len(sources.Items), len(records.Items), len(why.Edges)}
 			said := []time.Time{history.ExpiredBefore, sources.ExpiredBefore, records.ExpiredBefore, why.ExpiredBefore}

@@ -1,4 +1,4 @@
-// Package upkeep is the work that a log does on its own: compaction, and expiry if it has a retention period.
+// Package upkeep is the work that a log does on its own: queued erasures, expiry and compaction.
 package upkeep
 
 import (
@@ -18,26 +18,52 @@ type Report struct {
 	Drained int `json:"drained"`
 	// Expired counts the segments that lost their record detail.
 	Expired int `json:"expired"`
+	// Erased counts the queued erasures that were carried out.
+	Erased int `json:"erased"`
+	// Damaged names the segments that could not be read, and were passed over.
+	Damaged []string `json:"damaged_segments,omitempty"`
 }
 
 // Run does what is due, and stops in good time before the context's deadline. It may be killed, or run twice at once.
-// Neither a backlog nor a failure of one task keeps the other from its share of the time.
+// Each task may take half of the time that is left, so neither its backlog nor its failure holds up the next.
 func Run(ctx context.Context, db table.DB, grace time.Duration) (Report, error) {
-	spellingErr := catalog.Respell(ctx, db)
-	firstHalf, cancel := halfOfTimeLeft(ctx)
-	defer cancel()
-	expired, unfinished, expiryErr := Expire(firstHalf, db, time.Now())
-	consolidation, consolidationErr := consolidate(ctx, db, grace)
-	compaction, err := journal.Compact(ctx, db, grace)
-	compaction.Unfinished = compaction.Unfinished || consolidation.Unfinished || unfinished
-	report := Report{Compaction: compaction, Drained: consolidation.Drained, Expired: expired}
-	return report, errors.Join(spellingErr, expiryErr, consolidationErr, err)
+	var (
+		r          Report
+		damage     journal.DamageList
+		err        error
+		unfinished bool
+	)
+	ctx = damage.Skip(ctx)
+	failures := []error{catalog.Respell(ctx, db)}
+	inHalfTheTime := func(task func(context.Context) (left bool, err error)) {
+		ctx, cancel := halfOfTimeLeft(ctx)
+		defer cancel()
+		left, err := task(ctx)
+		unfinished = unfinished || left
+		failures = append(failures, err)
+	}
+	inHalfTheTime(func(ctx context.Context) (left bool, err error) {
+		r.Erased, left, err = eraseQueued(ctx, db)
+		return left, err
+	})
+	inHalfTheTime(func(ctx context.Context) (left bool, err error) {
+		r.Expired, left, err = Expire(ctx, db, time.Now())
+		return left, err
+	})
+	inHalfTheTime(func(ctx context.Context) (bool, error) {
+		done, err := consolidate(ctx, db, grace)
+		r.Drained = done.Drained
+		return done.Unfinished, err
+	})
+	r.Compaction, err = journal.Compact(ctx, db, grace)
+	r.Unfinished = r.Unfinished || unfinished
+	r.Damaged = damage.Names()
+	return r, errors.Join(append(failures, err)...)
 }
 
 func consolidate(ctx context.Context, db table.DB, grace time.Duration) (done journal.Consolidation, err error) {
-	ctx, cancel := halfOfTimeLeft(ctx)
-	defer cancel()
-	if due, err := journal.ConsolidationDue(ctx, db); err != nil || !due {
+	due, err := journal.ConsolidationDue(ctx, db)
+	if err != nil || !due {
 		return done, err
 	}
 	err = IfLeaseFree(ctx, db, func(ctx context.Context) (err error) {

@@ -5,7 +5,10 @@ import (
 	"errors"
 	"slices"
 	"testing"
+	"time"
 
+	"etlog/shared/ingest/ingesttest"
+	"etlog/shared/query"
 	"etlog/shared/storage/pack"
 	"etlog/shared/storage/table"
 	"etlog/shared/storage/table/tabletest"
@@ -33,5 +36,32 @@ func TestDetailExpiresThoughCompactionNeverFinishes(t *testing.T) {
 	}
 	if keys := archivetest.Holding(t, db, "night0-"); keys != nil {
 		t.Errorf("expired detail is still in %v", keys)
+	}
+}
+
+func TestRejectsExpire(t *testing.T) {
+	db := tabletest.SQLite(t)
+	archivetest.Log(t, db, `{"timestamp":"2020-01-01","value":"old-7f3a"}`, `{"value":"undated-7f3a"}`)
+	must.Succeed(t, upkeep.SetRetention(t.Context(), db, day))
+	for i, now := range []time.Time{time.Now(), time.Now().Add(2 * day)} {
+		_, _, err := upkeep.Expire(t.Context(), db, now)
+		must.Succeed(t, err)
+		if left := ingesttest.Rejects(t, db); len(left) != 1-i || archivetest.Holding(t, db, "old-7f3a") != nil {
+			t.Errorf("after round %d, these are left: %v", i, left)
+		}
+	}
+}
+
+func TestAUsersOwnDetailIsNoSummary(t *testing.T) {
+	db, copied := tabletest.SQLite(t), tabletest.SQLite(t)
+	for _, record := range []string{`,"row":{"id":38}`, ""} {
+		archivetest.Log(t, db, `{"script":{"uri":"a.py"},"detail":"expired","source":[],"target":{"dataset":"`+ingesttest.Target+`"`+record+`}}`)
+	}
+	archivetest.Copy(t, db, copied)
+	for _, db := range []table.DB{db, copied} {
+		history := must.Value(query.History(t.Context(), db, selection(t, `,"row":{"id":38}`), false, query.Paging{}))
+		if len(history.Items) != 2 || !history.ExpiredBefore.IsZero() {
+			t.Errorf("the row has %d writes, and detail expired before %v", len(history.Items), history.ExpiredBefore)
+		}
 	}
 }

@@ -2,11 +2,11 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/url"
 
+	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
 	etlog "etlog/clients/go"
@@ -30,7 +30,10 @@ The alias also covers what lies below NAME, so it may be a host, a directory, or
 			return arguments(2, 2, "give two names, or one of list, remove and suggest")(cmd, args)
 		},
 		RunE: runs(func(ctx context.Context, args []string) error {
-			body, _ := json.Marshal(map[string]string{"name": args[0], "dataset": args[1]}) // strings always encode
+			body, err := json.Marshal(map[string]string{"name": args[0], "dataset": args[1]})
+			if err != nil {
+				return usagef("a name is not valid UTF-8")
+			}
 			return call(ctx, a, request{http.MethodPost, "aliases", nil, body}, func(added alias.Alias) error {
 				a.notef("%s is now another name of %s.", added.Name, added.Dataset)
 				return nil
@@ -41,7 +44,10 @@ The alias also covers what lies below NAME, so it may be a host, a directory, or
 		aliasList(a, "list", "List the aliases, OpenLineage's symlinks included", &listing[alias.Alias]{
 			list: etlog.Aliases, header: []string{"NAME", "DATASET", "KIND"}, empty: "There are no aliases.",
 			rows: func(one alias.Alias) [][]string {
-				return [][]string{{one.Name, one.Dataset, map[bool]string{true: "symlink", false: "alias"}[one.Symlink]}}
+				if one.Symlink {
+					return [][]string{{one.Name, one.Dataset, "symlink"}}
+				}
+				return [][]string{{one.Name, one.Dataset, "alias"}}
 			},
 		}),
 		aliasList(a, "suggest", "List names that probably mean one dataset", &listing[alias.Twin]{

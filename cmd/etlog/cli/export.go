@@ -10,6 +10,7 @@ import (
 	"hash/maphash"
 	"net/http"
 	"regexp"
+	"slices"
 
 	"etlog/cmd/etlog/render"
 
@@ -55,16 +56,19 @@ Formats:
 		case tabular:
 			err = tableExports[*table](ctx, client, *table, *format, out, isTerminal(a.stdout))
 		case *format == "openlineage":
-			err = exportLines(ctx, client, "events", out, isTerminal(a.stdout))
+			err = a.exportLines(ctx, client, "events", out)
 		default:
-			err = exportLines(ctx, client, etlog.Export, out, isTerminal(a.stdout))
+			err = a.exportLines(ctx, client, etlog.Export, out)
 		}
 		return cmp.Or(err, out.Flush())
 	})
 	return cmd
 }
 
-func exportLines(ctx context.Context, client *etlog.Client, list etlog.List, out *bufio.Writer, terminal bool) error {
+// exportLines fails at its end if it had to pass over damaged segments.
+func (a *app) exportLines(ctx context.Context, client *etlog.Client, list etlog.List, out *bufio.Writer) error {
+	var damaged []string
+	terminal := isTerminal(a.stdout)
 	printed := newRecent()
 	for page, err := range client.Pages(ctx, list, nil) {
 		for i := 0; i < len(page.Items) && err == nil; i++ {
@@ -79,6 +83,12 @@ func exportLines(ctx context.Context, client *etlog.Client, list etlog.List, out
 		if err != nil {
 			return err
 		}
+		damaged = append(damaged, page.Damaged...)
+	}
+	if damaged != nil {
+		slices.Sort(damaged)
+		a.noteDamage(slices.Compact(damaged))
+		return errors.New("the export lacks the transactions of damaged segments")
 	}
 	return nil
 }

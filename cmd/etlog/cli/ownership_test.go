@@ -2,34 +2,29 @@ package cli_test
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	"etlog/shared/testing/must"
-
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/go-cmp/cmp"
 
 	"etlog/shared/storage/table"
 	"etlog/shared/storage/table/sqlite"
 	"etlog/shared/storage/table/tabletest"
 	"etlog/shared/testing/emulator"
+	"etlog/shared/testing/must"
 	"etlog/shared/upkeep/archive/archivetest"
 )
 
-// fill logs something of every kind, with the real OpenLineage samples if they are at hand.
+// fill logs something of every kind.
 func (s shell) fill() {
 	s.Helper()
 	root := filepath.Join(filepath.Dir(pipeline), "..")
 	s.run("ingest", pipeline, filepath.Join(root, "events", "openlineage"), filepath.Join(root, "events", "transactions")).exits(0)
-	samples, _ := filepath.Glob(filepath.Join(root, "..", "shared", "data", "openlineage", "*spark*"))
-	for _, path := range samples {
-		s.run("ingest", "--format", "openlineage", path)
-	}
 	s.log(copies(7000)...) // more than a page of the export
 	s.log(copies(10)...)
 	s.run("alias", "/out.txt", "s3://mirror/out.txt").exits(0)
@@ -51,7 +46,7 @@ func (s shell) answers() map[string]string {
 		return all[strings.Join(args, " ")]
 	}
 	var datasets struct{ Items []struct{ Dataset string } }
-	must.Succeed(s.T, json.Unmarshal([]byte(ask("datasets", "--all")), &datasets))
+	must.Succeed(s.T, json.Unmarshal([]byte(ask("datasets", "--all")), &datasets, json.MatchCaseInsensitiveNames(true)))
 	for _, d := range datasets.Items {
 		for _, list := range []string{"sources", "targets", "records", "history"} {
 			ask(list, d.Dataset, "--limit", "300")
@@ -114,7 +109,9 @@ func TestAnExportIsReadHoweverItWasSaved(t *testing.T) {
 	exported := s.run("export").exits(0).stdout
 	var indented bytes.Buffer
 	for line := range strings.Lines(exported) {
-		must.Succeed(t, json.Indent(&indented, []byte(line), "", "  "))
+		value := jsontext.Value(line)
+		must.Succeed(t, value.Indent())
+		indented.Write(append(value, '\n'))
 	}
 	for name, text := range map[string]string{"indented": indented.String(), "windows": "\ufeff" + strings.ReplaceAll(exported, "\n", "\r\n")} {
 		s.write(name, text)
@@ -202,52 +199,6 @@ func TestReindexReplacesDamagedEntriesOfTheCatalog(t *testing.T) {
 	s.run("reindex").exits(0, "damaged items")
 	if diff := cmp.Diff(want, answers()); diff != "" {
 		t.Errorf("(-want +got):\n%.3000s", diff)
-	}
-}
-
-func TestForgetPreviewsAndAsks(t *testing.T) {
-	s := newShell(t)
-	s.log(copies(3)...)
-	before, err := os.ReadFile("etlog.db")
-	must.Succeed(t, err)
-	forget := []string{"forget", "/in.txt", "--line", "2"}
-	s.run(append(forget, "--dry-run")...).prints(
-		"To forget:",
-		"  file:///in.txt line 2",
-		"That removes 1 transaction and 0 rejects, and rewrites 0 transactions.",
-		"",
-		"Stopped before:",
-		"  file:///out.txt line 2",
-		"    from file:///in.txt: it was not asked to go downstream",
-	)
-	s.run(forget...).exits(1, "To forget:", "add --yes")
-	s.stdin = "no\n"
-	s.run(forget...).exits(1, "nothing was changed")
-	s.run("forget", "/in.txt", "--line", "", "--yes").exits(2, "--line is empty")
-	s.run("forget", `{"dataset":"/in.txt","line":2,"chars":1}`, "--yes").exits(2, "only whole records")
-	for _, slip := range []string{`"lines":2`, `"line":null`, `"line":""`, `"row":{}`, `"type":"file","line":2`} {
-		s.run("forget", `{"dataset":"/in.txt",`+slip+"}", "--yes").exits(2)
-	}
-	s.run("forget", users, "--row", "{}", "--yes").exits(2, "--row is empty")
-	t.Setenv("ETLOG_URL", "http://127.0.0.1:1")
-	s.run(append(forget, "--yes")...).exits(2, "name it with --db")
-	t.Setenv("ETLOG_URL", "")
-	if after, _ := os.ReadFile("etlog.db"); !slices.Equal(before, after) {
-		t.Fatal("the log was changed")
-	}
-
-	s.run("forget", "/inn.txt", "--yes").exits(1, "Did you mean file:///in.txt?")
-	s.stdin = "Y\n"
-	var receipt struct {
-		Removed int
-		Remains []string
-	}
-	must.Succeed(t, json.Unmarshal([]byte(s.run(append(forget, "--json")...).exits(0).stdout), &receipt))
-	if remains := strings.Join(receipt.Remains, "\n"); receipt.Removed != 1 || !strings.Contains(remains, "backups") || !strings.Contains(remains, "landing bucket") {
-		t.Errorf("receipt: %+v", receipt)
-	}
-	if lines := strings.Count(s.run("export").stdout, "\n"); lines != 2 {
-		t.Errorf("%d transactions are left, want 2", lines)
 	}
 }
 

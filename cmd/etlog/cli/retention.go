@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"etlog/shared/storage/journal"
 	"etlog/shared/storage/table"
 	"etlog/shared/upkeep"
 )
@@ -24,7 +25,8 @@ func (a *app) retentionCommand() *cobra.Command {
 		Use: "retention [DAYS|off]", Short: "Show or set how long record detail is kept", Args: cobra.MaximumNArgs(1),
 		Long: `Show or set how long record detail is kept, counted from each transaction's timestamp. It is off at first.
 
-After that time the keys, lines, values and unknown keys of transactions that name records are deleted.
+After that time the keys, lines, values and unknown keys of transactions that name records are deleted,
+and so are rejects.
 The lineage of datasets and columns stays, with its scripts, runs and times.`,
 		Example: "  etlog retention 90d\n  etlog retention off",
 	}
@@ -42,7 +44,8 @@ The lineage of datasets and columns stays, with its scripts, runs and times.`,
 		default:
 			err = a.setRetention(ctx, db, period, *yes)
 		}
-		switch days := int(period / day); {
+		days := int(period / day)
+		switch {
 		case err != nil:
 		case a.json:
 			err = a.printJSON(map[string]int{"days": days})
@@ -58,7 +61,8 @@ The lineage of datasets and columns stays, with its scripts, runs and times.`,
 
 func periodOf(text string) (time.Duration, error) {
 	const most = 36500
-	if text = strings.ToLower(text); text == "off" {
+	text = strings.ToLower(text)
+	if text == "off" {
 		return 0, nil
 	}
 	days, err := strconv.Atoi(strings.TrimSpace(strings.TrimSuffix(strings.TrimSuffix(text, "days"), "d")))
@@ -69,7 +73,8 @@ func periodOf(text string) (time.Duration, error) {
 }
 
 func (a *app) setRetention(ctx context.Context, db table.DB, period time.Duration, yes bool) error {
-	if horizon := time.Now().UTC().Add(-period); period > 0 && !yes {
+	if period > 0 && !yes {
+		horizon := time.Now().UTC().Add(-period)
 		if err := a.confirm("Delete all record detail from before " + horizon.Format("2006-01-02 15:04Z") + " now, and later detail as it ages?"); err != nil {
 			return err
 		}
@@ -79,7 +84,9 @@ func (a *app) setRetention(ctx context.Context, db table.DB, period time.Duratio
 		err = upkeep.RestartExpiry(ctx, db)
 	}
 	if err == nil {
-		_, _, err = upkeep.Expire(ctx, db, time.Now())
+		var damage journal.DamageList
+		_, _, err = upkeep.Expire(damage.Skip(ctx), db, time.Now())
+		a.noteDamage(damage.Names())
 	}
 	return err
 }

@@ -17,7 +17,11 @@ func Handler(env function.Env) (function.Handler[any, upkeep.Report], error) {
 		if err != nil {
 			return done, err
 		}
-		slog.Info("compacted", "split", done.Split, "deleted", done.Deleted, "waiting", done.Waiting, "expired", done.Expired, "unfinished", done.Unfinished)
+		slog.Info("compacted", "split", done.Split, "deleted", done.Deleted, "waiting", done.Waiting,
+			"expired", done.Expired, "erased", done.Erased, "unfinished", done.Unfinished)
+		if done.Damaged != nil {
+			slog.Error("damaged segments were passed over: see `etlog reindex --drop-damaged`", "segments", done.Damaged)
+		}
 		env.Metrics.Emit(telemetry.Values{telemetry.CompactionLag: done.Lag.Seconds()})
 		return done, nil
 	}, nil

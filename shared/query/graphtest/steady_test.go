@@ -291,7 +291,7 @@ func TestErasureLeavesNothingInTheSummariesOfFlows(t *testing.T) {
 	l.write(event("COMPLETE", 5, 1, "task", "v1", "payroll", "out"))
 	for _, subject := range []string{`{"dataset":"payroll"}`, storeJSON("in#3")} {
 		region := must.Value(lineage.ParseRegion([]byte(subject)))
-		must.Succeed(t, must.Value(erasure.Prepare(t.Context(), db, []*lineage.Region{region}, false)).Erase(t.Context()))
+		must.Succeed(t, must.Value(erasure.Prepare(t.Context(), db, erasure.Request{Regions: []*lineage.Region{region}, AllTimes: true})).Erase(t.Context()))
 	}
 	if g := l.graph("trace", "dataset=out"); len(g.Edges) != 1 || g.Edges[0].Versions != 79 {
 		t.Errorf("the edges are %+v", g.Edges)

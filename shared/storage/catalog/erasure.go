@@ -12,11 +12,11 @@ import (
 )
 
 // SurvivesErasure reports whether an entry stays as it is when transactions that made it are erased. A dataset stays
-// known, and code may serve other runs too, so it goes only if it tells of what was erased.
-func SurvivesErasure(key table.Key, data []byte, tells func(code string) bool) bool {
+// known, and code may serve other runs too, so it goes only if it gives away what was erased.
+func SurvivesErasure(key table.Key, data []byte, wouldMask func(code string) bool) bool {
 	if key.Table == table.Catalog && key.Partition == pack.Code.Partition {
 		script, err := pack.Unmarshal[lineage.Script](pack.Code, data)
-		return err == nil && !tells(script.Code)
+		return err == nil && !wouldMask(script.Code)
 	}
 	return key.Table == table.Catalog && (key.Partition == pack.Dataset.Partition || key.Partition == pack.Pattern.Partition)
 }
@@ -46,10 +46,10 @@ func Recounted(with table.Item) table.Change {
 // ObsoleteKeys returns the entries that one state of an OpenLineage run has and the next lacks: ties to targets, and code.
 func ObsoleteKeys(before, after Run) []table.Key {
 	entries := func(run Run) table.Changes {
-		var roll RunBatch
+		var batch RunBatch
 		changes := table.Changes{}
-		roll.Set(run, 1)
-		roll.AddTo(changes)
+		batch.Set(run, 1)
+		batch.AddTo(changes)
 		return changes
 	}
 	kept := entries(after)
@@ -124,14 +124,23 @@ func DropDatasets(ctx context.Context, db table.DB, names map[string]bool) error
 	return db.Delete(ctx, keys)
 }
 
-// DropRejects deletes rejects with all their text.
-func DropRejects(ctx context.Context, db table.DB, ids []string) error {
-	keys, texts := make([]table.Key, len(ids)), make([]table.Range, len(ids))
-	for i, id := range ids {
-		keys[i], texts[i] = rejectKey(id), table.Range{Table: table.Catalog, Partition: rejectBlob(id, nil).Partition}
+// DropColumns takes some of its declared columns out of a dataset's entries, which otherwise only grow.
+func DropColumns(ctx context.Context, db table.DB, dataset string, drop func(column string) bool) error {
+	without := func(kind pack.Kind) table.Change {
+		return func(item *table.Item) (bool, error) {
+			if item.Data == nil {
+				return false, nil
+			}
+			d, err := pack.Unmarshal[Dataset](kind, item.Data)
+			if err != nil {
+				return false, err
+			}
+			before := len(d.Columns)
+			d.Columns = slices.DeleteFunc(d.Columns, func(c lineage.ColumnType) bool { return drop(c.Name) })
+			item.Data, err = kind.At(pack.VersionOf(item.Data)).Marshal(d)
+			return len(d.Columns) < before, err
+		}
 	}
-	if err := table.Clear(ctx, db, texts); err != nil {
-		return err
-	}
-	return db.Delete(ctx, keys)
+	changes := table.Changes{datasetKey(dataset): without(pack.Dataset), enteredKey(dataset): without(pack.RegisteredDataset)}
+	return table.Merge(ctx, table.Consistent(db), changes)
 }

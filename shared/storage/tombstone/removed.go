@@ -1,4 +1,3 @@
-// Package tombstone keeps what must outlast an erasure, without the keys that it erased.
 package tombstone
 
 import (
@@ -110,21 +109,37 @@ func (all Removals) Store(ctx context.Context, db table.DB) error {
 
 // RemovedWrite reports whether an erasure may have removed a write of a record, under its logged name, from a window.
 func RemovedWrite(ctx context.Context, r table.Reader, record lineage.Store, during lineage.Window) (bool, error) {
-	keys := []table.Key{removalKey(record.Dataset, anyRecord)}
-	for _, sort := range recordsOf(record) {
-		keys = append(keys, removalKey(record.Dataset, sort))
-	}
-	items, err := r.Get(ctx, slices.Compact(keys), false)
-	if err != nil {
-		return false, err
-	}
-	for _, item := range items {
-		stored, err := pack.Unmarshal[removal](pack.RemovedWrite, item.Data)
-		if err != nil || slices.ContainsFunc(stored.Windows, during.Meets) {
-			return err == nil, err
+	removed, err := RemovedWrites(ctx, r, []lineage.Store{record})
+	return err == nil && slices.ContainsFunc(removed[0], during.Meets), err
+}
+
+// RemovedWrites returns for each record the windows, in order, from which erasures may have removed writes of it.
+func RemovedWrites(ctx context.Context, r table.Reader, records []lineage.Store) ([][]lineage.Window, error) {
+	keys := make([][]table.Key, len(records))
+	for i, record := range records {
+		for _, digest := range slices.Compact(append(recordsOf(record), anyRecord)) {
+			keys[i] = append(keys[i], removalKey(record.Dataset, digest))
 		}
 	}
-	return false, nil
+	found, err := table.Find(ctx, r, slices.Concat(keys...), false)
+	if err != nil {
+		return nil, err
+	}
+	windows := make([][]lineage.Window, len(records))
+	for i := range records {
+		var all removal
+		for _, key := range keys[i] {
+			if item, ok := found[key]; ok {
+				stored, err := pack.Unmarshal[removal](pack.RemovedWrite, item.Data)
+				if err != nil {
+					return nil, err
+				}
+				all.add(stored.Windows)
+			}
+		}
+		windows[i] = all.Windows
+	}
+	return windows, nil
 }
 
 // DropRemovals deletes what is noted of some stores, which are now forgotten themselves.

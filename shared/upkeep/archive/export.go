@@ -9,14 +9,18 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"etlog/shared/formats/openlineage"
 	"etlog/shared/ingest/runs"
 	"etlog/shared/lineage"
+	"etlog/shared/lineage/metadata"
 	"etlog/shared/storage/alias"
 	"etlog/shared/storage/catalog"
 	"etlog/shared/storage/checkpoint"
 	"etlog/shared/storage/journal"
 	"etlog/shared/storage/pack"
 	"etlog/shared/storage/table"
+	"etlog/shared/storage/tombstone"
+	"etlog/shared/upkeep/erasure"
 )
 
 // A page ends with the line that takes it past this, which leaves room under Lambda's 6 MB.
@@ -57,8 +61,10 @@ type page struct {
 	err    error
 }
 
+// Tombstones come after all that they could strip: a dataset may have been logged again since it was forgotten.
 var sections = []func(*page, context.Context) error{
-	(*page).transactions, (*page).runs, (*page).aliases, (*page).rejects, (*page).state,
+	(*page).transactions, (*page).runs, (*page).aliases, (*page).rejects, (*page).state, (*page).facts,
+	(*page).tombstones, (*page).removals, (*page).erasures,
 }
 
 // Export returns the next page of lines, and a cursor unless it is the last. It holds all that was
@@ -94,7 +100,10 @@ func (p *page) add(e entry, after string) bool {
 }
 
 // grow takes the page's text with one more line.
-func (p *page) grow(text []byte) { p.lines, p.text = append(p.lines, text[len(p.text):]), text }
+func (p *page) grow(text []byte) {
+	p.lines = append(p.lines, text[len(p.text):])
+	p.text = text
+}
 
 func (p *page) transactions(ctx context.Context) error {
 	for !p.full() {
@@ -129,7 +138,7 @@ func (p *page) datasets(ctx context.Context, datasets []catalog.Dataset) error {
 			d := &datasets[done]
 			p.cursor = cursor{Section: p.Section, After: d.Cursor()}
 			if !linked[d.Name] || !d.ExpiredBefore.IsZero() {
-				p.add(entry{Dataset: d}, p.After)
+				p.add(entry{Dataset: new(d.Public())}, p.After)
 			}
 		}
 	}
@@ -152,27 +161,7 @@ func (p *page) datasets(ctx context.Context, datasets []catalog.Dataset) error {
 }
 
 func (p *page) runs(ctx context.Context) error {
-	for !p.full() {
-		var listed []catalog.Run
-		err := catalog.Runs(ctx, p.db, lineage.Always, p.After, func(*catalog.Run) bool { return false }, func(run catalog.Run) bool {
-			listed = append(listed, run)
-			return len(listed) < 100
-		})
-		if err != nil || listed == nil {
-			return err
-		}
-		reports, err := runs.Reported(ctx, p.db, listed)
-		if err != nil {
-			return err
-		}
-		for i, report := range reports {
-			p.After = listed[i].Cursor()
-			if report != nil && !p.add(entry{OpenLineage: report}, p.After) {
-				break
-			}
-		}
-	}
-	return nil
+	return runs.Records(ctx, p.db, p.After, func(r *openlineage.Run, cursor string) bool { return p.add(entry{OpenLineage: r}, cursor) })
 }
 
 func (p *page) aliases(ctx context.Context) error {
@@ -185,4 +174,22 @@ func (p *page) rejects(ctx context.Context) error {
 
 func (p *page) state(ctx context.Context) error {
 	return checkpoint.Records(ctx, p.db, p.After, func(r []byte, cursor string) bool { return p.add(entry{State: r}, cursor) })
+}
+
+func (p *page) facts(ctx context.Context) error {
+	return catalog.AllFacts(ctx, p.db, p.After, func(s metadata.Sheet, cursor string) bool { return p.add(entry{Facts: &s}, cursor) })
+}
+
+func (p *page) tombstones(ctx context.Context) error {
+	return tombstone.Pages(ctx, p.db, p.After, func(b []tombstone.Batch, cursor string) bool { return p.add(entry{Tombstones: b}, cursor) })
+}
+
+func (p *page) removals(ctx context.Context) error {
+	return tombstone.EachRemoval(ctx, p.db, p.After, func(r tombstone.Removal) bool { return p.add(entry{Removal: &r}, r.Key) })
+}
+
+func (p *page) erasures(ctx context.Context) error {
+	return erasure.Records(ctx, p.db, p.After, func(r erasure.Record) bool {
+		return r.Status == erasure.Queued || p.add(entry{Erasure: &r}, r.ID)
+	})
 }

@@ -2,38 +2,36 @@ package erasure
 
 import (
 	"cmp"
-	"context"
-	"maps"
+	"fmt"
 	"slices"
-	"strings"
 
 	"etlog/shared/lineage"
+	"etlog/shared/lineage/subject"
 	"etlog/shared/query"
-	"etlog/shared/storage/catalog"
 	"etlog/shared/storage/journal"
 )
 
-// Receipt says what an erasure takes, and what it leaves.
-type Receipt struct {
-	// Forgotten lists the first subjects, and Subjects counts them all.
-	Forgotten []query.Store `json:"forgotten"`
-	Subjects  int           `json:"subjects"`
-	// Resumed counts those of an earlier erasure that was cut off.
-	Resumed   int `json:"resumed,omitzero"`
-	Removed   int `json:"removed"`   // transactions
-	Rewritten int `json:"rewritten"` // transactions
+// Counts says how much an erasure takes.
+type Counts struct {
+	Subjects  int `json:"subjects" doc:"The records and datasets that are forgotten."`
+	Removed   int `json:"removed" doc:"The transactions that go."`
+	Rewritten int `json:"rewritten" doc:"The transactions that stay without the subjects."`
 	Rejects   int `json:"rejects"`
-	// Stopped holds one hop for each pair of datasets and reason.
-	Stopped []Stop `json:"stopped"`
-	// Unmatched lists the other ways in which the subjects' datasets name records. Any of those may be a subject too.
-	Unmatched []Addressing `json:"unmatched,omitempty"`
+	Resumed   int `json:"resumed,omitempty,omitzero" doc:"The subjects of an earlier erasure that was cut off."`
+	Repeated  int `json:"repeated,omitempty,omitzero" doc:"The subjects of which an earlier erasure has left nothing."`
 }
 
-// Stop is a hop from a subject to a store that is not forgotten.
-type Stop struct {
-	From   string      `json:"from"`
-	To     query.Store `json:"to"`
-	Reason string      `json:"reason"`
+// Receipt says what an erasure takes, and what it leaves.
+type Receipt struct {
+	Forgotten []query.Store `json:"forgotten" doc:"The first subjects. One that is taken for a period has since or until."`
+	Counts
+	NotFound  []query.Store `json:"not_found,omitempty" doc:"The records of the request that match nothing."`
+	Renamed   []string      `json:"renamed,omitempty" doc:"The datasets whose names hold a key, and get a pseudonym for it."`
+	Stopped   []Stop        `json:"stopped" doc:"One hop for each pair of datasets and reason."`
+	Unmatched []Addressing  `json:"unmatched,omitempty" doc:"The other ways in which the subjects' datasets name records. Any of those may be a subject too."`
+	Damaged   []string      `json:"damaged,omitempty" doc:"The segments that could not be read."`
+	// Incomplete is set if the index lists a subject in one of those.
+	Incomplete bool `json:"incomplete,omitempty,omitzero" doc:"A damaged segment may still hold a subject."`
 }
 
 // Addressing is one way to name the records of a dataset, such as `line` or `row("id")`.
@@ -42,115 +40,68 @@ type Addressing struct {
 	Records string `json:"records"`
 }
 
-// The reasons for a Stop.
-const (
-	notAsked       = "it was not asked to go downstream"
-	sharedSource   = "it was read together with other records"
-	unnamedSources = "the hop does not say which records it read"
-	unnamedTargets = "the hop does not say which records it wrote"
-	expired        = "the detail of this hop has expired"
-	unlisted       = "the hop was not listed when the erasure began"
-)
-
+// A receipt lists at most this many stores of a kind.
 const listed = 1000
 
-func (p *Plan) stop(from string, target lineage.Store, reason string) {
-	key := [...]string{from, target.Dataset, reason}
-	if !p.stops[key] && !p.roster.covers(target) {
-		p.stops[key] = true
-		p.Stopped = append(p.Stopped, Stop{from, target.WholeRecord().AppendJSON(nil), reason})
+// count adds a segment to the receipt, and visits the transactions that it had not counted yet.
+// One that is stored twice counts once, as far as a million ids reach.
+func (p *Plan) count(pointer journal.Pointer, txs []lineage.Transaction, fresh func(*lineage.Transaction)) {
+	const rememberedIDs = 1 << 20
+	if p.countedSegments[pointer.Name()] {
+		return
 	}
-}
-
-// noteHops lists the targets that transactions fed from a subject, and that stay. An exact hop gets the given reason.
-func (p *Plan) noteHops(txs []lineage.Transaction, exact string) {
+	p.countedSegments[pointer.Name()] = true
 	for i := range txs {
-		t := &txs[i]
-		from, obstacle := p.reads(t)
-		for k := t.Sources; k < len(t.Places) && from != ""; k++ {
-			reason := exact
-			if !t.Store(k).Discrete() {
-				reason = unnamedTargets
-			}
-			p.stop(from, t.Store(k), cmp.Or(obstacle, reason))
-		}
-	}
-}
-
-// noteBlindSpots lists what no search for a subject finds: reads of the directories that hold it,
-// hops whose detail has expired, and records that are named in other ways.
-func (p *Plan) noteBlindSpots(ctx context.Context) error {
-	names := slices.Sorted(maps.Keys(p.roster.datasets))
-	resolver, _, err := catalog.Lookup(ctx, p.db, "", "")
-	if err == nil {
-		err = resolver.Load(ctx, names, true)
-	}
-	if err != nil {
-		return err
-	}
-	reasons := map[string]string{}
-	for _, name := range names {
-		_, holding := resolver.Overlapping(name)
-		for _, directory := range holding {
-			if p.roster.datasets[directory] == nil {
-				reasons[directory] = sharedSource
-			}
-		}
-		entry := cmp.Or(resolver.Entry(name), new(catalog.Dataset))
-		if !entry.ExpiredBefore.IsZero() {
-			reasons[name] = expired
-		}
-		asked := p.roster.datasets[name].addressings
-		for _, records := range entry.Records {
-			if !asked[""] && !asked[strings.ToLower(records)] {
-				p.Unmatched = append(p.Unmatched, Addressing{name, records})
-			}
-		}
-	}
-	return journal.NewReader(p.db).Flows(ctx, lineage.Source, slices.Collect(maps.Keys(reasons)), "", func(f *journal.Flow) (bool, error) {
-		from, to := f.Datasets[lineage.Source], lineage.DatasetOf(f.Datasets[lineage.Target], f.Types[lineage.Target])
-		if reasons[from] != expired || f.Window.Since < lineage.TimeOf(resolver.Entry(from).ExpiredBefore) {
-			p.stop(from, lineage.Store{Place: to}, reasons[from])
-		}
-		return true, nil
-	})
-}
-
-// count adds a segment to the receipt, and reports whether it names a subject.
-// A transaction that is stored twice counts once, as far as a million ids reach.
-func (p *Plan) count(txs []lineage.Transaction) (named bool) {
-	for i := range txs {
-		_, v := p.roster.judge(txs[i])
-		if v == untouched {
+		_, outcome := p.subjects.Edit(txs[i])
+		if outcome == subject.Untouched {
 			continue
 		}
-		named = true
 		id := txs[i].ID()
-		if p.counted[id] {
+		if p.countedIDs[id] {
 			continue
 		}
-		if len(p.counted) < 1<<20 {
-			p.counted[id] = true
+		if len(p.countedIDs) < rememberedIDs {
+			p.countedIDs[id] = true
 		}
-		if v == removed {
+		if outcome == subject.Removed {
 			p.Removed++
 		} else {
 			p.Rewritten++
 		}
+		if fresh != nil {
+			fresh(&txs[i])
+		}
 	}
-	return named
 }
 
+// describe brings the receipt's lists up to date.
 func (p *Plan) describe() {
-	p.Subjects = len(p.roster.all)
-	for _, s := range p.roster.all[:min(listed, p.Subjects)] {
-		p.Forgotten = append(p.Forgotten, s.AppendJSON(nil))
+	taken := p.taken()
+	p.Subjects, p.Forgotten, p.NotFound = len(taken), p.Forgotten[:0], nil
+	for _, s := range taken[:min(listed, len(taken))] {
+		p.Forgotten = append(p.Forgotten, storeWithPeriod(s))
 	}
-	p.sortStops()
-}
-
-func (p *Plan) sortStops() {
+	for _, s := range p.asked {
+		if p.unknown[s] && len(p.NotFound) < listed {
+			p.NotFound = append(p.NotFound, s.AppendJSON(nil))
+		}
+	}
+	p.Renamed = p.names.datasets[:min(listed, len(p.names.datasets))]
 	slices.SortFunc(p.Stopped, func(a, b Stop) int {
 		return cmp.Or(cmp.Compare(a.From, b.From), slices.Compare(a.To, b.To), cmp.Compare(a.Reason, b.Reason))
 	})
+	p.damage.Add(p.searchDamage.Names()...)
+	p.Damaged, p.Incomplete = p.damage.Names(), p.searchDamage.Names() != nil
+}
+
+func storeWithPeriod(s *subject.Subject) query.Store {
+	text := s.AppendJSON(nil)
+	text = text[:len(text)-1]
+	if s.Period.Writes.Since != lineage.Never {
+		text = fmt.Appendf(text, `,"since":"%s"`, s.Period.Writes.Since)
+	}
+	if s.Period.Writes.Until != lineage.Forever {
+		text = fmt.Appendf(text, `,"until":"%s"`, s.Period.Writes.Until)
+	}
+	return append(text, '}')
 }

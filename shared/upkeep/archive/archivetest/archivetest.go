@@ -35,7 +35,8 @@ func Export(t testing.TB, db table.DB) (all []string) {
 		for _, line := range lines {
 			all = append(all, string(line))
 		}
-		if cursor = next; next == "" {
+		cursor = next
+		if next == "" {
 			return all
 		}
 	}
@@ -54,14 +55,19 @@ func Copy(t testing.TB, from, to table.DB) {
 	must.Succeed(t, err)
 }
 
-// Rebuild deletes all that derives from segments and dossiers, and reindexes.
+var derivedKinds = []pack.Kind{
+	pack.Reference, pack.IndexBlock, pack.Flow, pack.RunReference, pack.Mark, pack.Retirement,
+	pack.Dataset, pack.Pattern, pack.ScriptVersion, pack.Run, pack.RunLink, pack.Code,
+}
+
+// Rebuild deletes all that derives from segments and from the records of runs, and reindexes.
 func Rebuild(t testing.TB, db table.DB) {
 	t.Helper()
 	var derived []table.Key
 	each(t, db, func(item table.Item) {
-		kind, name, _ := strings.Cut(item.Partition, ":")
-		edition := kind == "s" && strings.Count(name, ".") > 2
-		if edition || slices.Contains([]string{"r", "i", "f", "e", "due", "retired", "dataset", "version", "run", "code"}, kind) {
+		kind, _ := pack.KindOf(item.Partition)
+		runRevision := kind == pack.Segment && strings.Count(item.Partition, ".") > 2
+		if runRevision || slices.Contains(derivedKinds, kind) {
 			derived = append(derived, item.Key)
 		}
 	})
@@ -80,18 +86,25 @@ func each(t testing.TB, db table.DB, visit func(table.Item)) {
 	}
 }
 
+func isBlob(item table.Item) bool {
+	kind, _ := pack.KindOf(item.Partition)
+	mayBeBlob := kind == pack.RejectText || kind == pack.RunRecord || kind == pack.State
+	return item.IsHead() && (kind == pack.Segment || mayBeBlob && item.Version == 0)
+}
+
 // Holding returns the keys of the items that hold some bytes, in their keys or in their data, be that compressed or in parts.
 func Holding(t testing.TB, db table.DB, text string) (keys []table.Key) {
 	t.Helper()
 	zstd := []byte{0x28, 0xb5, 0x2f, 0xfd}
 	each(t, db, func(item table.Item) {
 		content := slices.Concat([]byte(item.Partition+" "+item.Sort+" "+item.Time), item.Data)
-		if item.IsHead() && item.Version == 0 || strings.HasPrefix(item.Partition, "s:") && item.IsHead() {
+		if isBlob(item) {
 			blob, err := table.ReadBlob(t.Context(), db, item)
 			must.Succeed(t, err)
 			item.Data = blob.Data
 		}
-		if start := bytes.Index(item.Data, zstd); start > 0 {
+		start := bytes.Index(item.Data, zstd)
+		if start > 0 {
 			expanded, _ := pack.Kind{Version: math.MaxUint8}.Expand(item.Data[start-1:]) // a flow has more behind its edges, which name no key
 			content = append(content, expanded...)
 		}

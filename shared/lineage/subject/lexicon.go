@@ -1,7 +1,6 @@
-package erasure
+package subject
 
 import (
-	"encoding/json"
 	"fmt"
 	"iter"
 	"net/url"
@@ -11,22 +10,12 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
-	"etlog/shared/lineage"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
+// forgotten stands where a key was, in code and actions.
 const forgotten = "[forgotten]"
-
-// telling reports whether a key is too long to be there by chance. Numbers of up to 16 digits may be times.
-func telling(key string) bool {
-	_, number := lineage.Natural(key)
-	return len(key) >= 8 && !number || len(key) > 16
-}
-
-// smallNumber reports whether a key is a number that any other record may have as a value.
-func smallNumber(key string) bool {
-	n, number := lineage.Natural(key)
-	return number && n < 100_000
-}
 
 // A lexicon finds any of many words in a text, in one pass. The zero value is empty.
 type lexicon struct {
@@ -47,17 +36,23 @@ func (l *lexicon) add(word string, loose bool) {
 	if word == "" || strings.Trim(word, "[]") == strings.Trim(forgotten, "[]") { // or masking would never end
 		return
 	}
-	for _, spelling := range spellings(word) {
+	for _, spelling := range Spellings(word) {
 		l.spelled[spelling] = entry{word, loose}
-		if i, found := slices.BinarySearch(l.lengths, len(spelling)); !found {
+		i, found := slices.BinarySearch(l.lengths, len(spelling))
+		if !found {
 			l.lengths = slices.Insert(l.lengths, i, len(spelling))
 		}
 	}
 }
 
-// spellings returns a word as it is, and as JSON, SQL and URLs write it.
-func spellings(word string) []string {
-	quoted, _ := json.Marshal(word) // a string always encodes
+func (l *lexicon) has(word string) bool { return l.spelled[word].word != "" }
+
+// Spellings returns a word as it is, and as JSON, SQL and URLs write it.
+func Spellings(word string) []string {
+	if !strings.ContainsFunc(word, mayBeEscaped) {
+		return []string{word}
+	}
+	quoted, _ := json.Marshal(word, jsontext.EscapeForHTML(true), jsontext.EscapeForJS(true), jsontext.AllowInvalidUTF8(true))
 	escaped := strings.ReplaceAll(strings.ReplaceAll(word, `\`, `\\`), `"`, `\"`)
 	all := []string{
 		word, escaped, string(quoted[1 : len(quoted)-1]), strings.ReplaceAll(escaped, "/", `\/`),
@@ -74,7 +69,12 @@ func spellings(word string) []string {
 		}
 		all = append(all, string(ascii))
 	}
-	return all
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+func mayBeEscaped(r rune) bool {
+	return r >= utf8.RuneSelf || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.", r)
 }
 
 // A hit is a word at text[from:to].
@@ -86,30 +86,50 @@ type hit struct {
 // find yields the words wherever they are not part of longer ones: from the left, and there the longest first.
 func (l *lexicon) find(text string) iter.Seq[hit] {
 	return func(yield func(hit) bool) {
-		for from := range text {
-			before, _ := utf8.DecodeLastRuneInString(text[:from])
-			if endsInEscape(text[:from]) {
-				before = ' '
-			}
-			if joins(before, true) {
+		for from, to := range Stretches(text, l.lengths) {
+			e, found := l.spelled[text[from:to]]
+			if !found || joins(runeBefore(text, from), e.loose) || joins(runeAt(text, to), e.loose) {
 				continue
 			}
-			for _, length := range slices.Backward(l.lengths) {
+			if !yield(hit{e.word, from, to}) {
+				return
+			}
+		}
+	}
+}
+
+// Stretches yields the bounds of all that may be a word in a text, and has one of some ascending lengths.
+func Stretches(text string, lengths []int) iter.Seq2[int, int] {
+	return func(yield func(from, to int) bool) {
+		for from := range text {
+			if len(lengths) == 0 || from+lengths[0] > len(text) {
+				return
+			}
+			if joins(runeBefore(text, from), true) {
+				continue
+			}
+			for _, length := range slices.Backward(lengths) {
 				to := from + length
-				if to > len(text) {
-					continue
-				}
-				after, _ := utf8.DecodeRuneInString(text[to:])
-				if joins(after, true) {
-					continue
-				}
-				e, found := l.spelled[text[from:to]]
-				if found && !joins(before, e.loose) && !joins(after, e.loose) && !yield(hit{e.word, from, to}) {
+				if to <= len(text) && !joins(runeAt(text, to), true) && !yield(from, to) {
 					return
 				}
 			}
 		}
 	}
+}
+
+func runeAt(text string, i int) rune {
+	r, _ := utf8.DecodeRuneInString(text[i:])
+	return r
+}
+
+// runeBefore takes an escape for a blank.
+func runeBefore(text string, i int) rune {
+	if endsInEscape(text[:i]) {
+		return ' '
+	}
+	r, _ := utf8.DecodeLastRuneInString(text[:i])
+	return r
 }
 
 // joins reports whether a character continues a word.
@@ -125,17 +145,18 @@ func endsInEscape(text string) bool {
 	return at(2, `\`) || at(3, "%") || at(6, `\u`)
 }
 
-// masker returns a function that replaces those words in a text that count.
-func (l *lexicon) masker(counts func(word string) bool) func(text string) string {
-	return func(text string) string {
-		var out strings.Builder
-		done := 0
-		for h := range l.find(text) {
-			if h.from >= done && counts(h.word) {
-				out.WriteString(text[done:h.from] + forgotten)
-				done = h.to
-			}
+// replace returns a text in which the hits are replaced for which a function reports true.
+func (l *lexicon) replace(text string, with func(hit) (string, bool)) string {
+	var out strings.Builder
+	done := 0
+	for h := range l.find(text) {
+		if h.from < done {
+			continue
 		}
-		return out.String() + text[done:]
+		if replacement, ok := with(h); ok {
+			out.WriteString(text[done:h.from] + replacement)
+			done = h.to
+		}
 	}
+	return out.String() + text[done:]
 }
