@@ -130,18 +130,14 @@ func (p *Parser) Keep(t Transaction, indexes []int) (Transaction, bool) {
 			form.Sources++
 		}
 	}
-	logged := t.Sources // the others were derived from its SQL
-	if t.FromSQL != nil {
-		logged = min(logged, t.FromSQL.LoggedSources)
-	}
-	loggedLeft, _ := slices.BinarySearch(indexes, logged)
-	if form.Sources == len(indexes) || form.Sources == 0 && t.Sources > 0 || loggedLeft == 0 && logged > 0 {
+	if form.Sources == len(indexes) || form.Sources == 0 && t.Sources > 0 {
 		return t, false
 	}
 	if form.Sources < t.Sources && t.columns != nil {
 		form.Job = p.rewrite(form.Job, t.mapping, t.mappingOfSources(indexes))
 	}
-	if t.FromSQL != nil && loggedLeft < logged {
+	if form.Sources < t.Sources && t.FromSQL != nil {
+		loggedLeft, _ := slices.BinarySearch(indexes[:form.Sources], t.FromSQL.LoggedSources)
 		const member = `,"from_sql":{"logged_sources":`
 		form.Job = p.rewrite(form.Job, member+strconv.Itoa(t.FromSQL.LoggedSources), member+strconv.Itoa(loggedLeft))
 	}

@@ -78,3 +78,17 @@ func TestADatasetLeavesTheCodeOfTheRunsThatNameIt(t *testing.T) {
 	masked := strings.Replace(query, "patients_7f3a", "[forgotten]", 1)
 	expect(t, "code", code, map[string]string{"joined": masked, "copied": masked, "again": masked, "elsewhere": query})
 }
+
+func TestADatasetLeavesTheLineageThatWasReadFromSQL(t *testing.T) {
+	statement := `{"script":{"code":"INSERT INTO users (id, name) SELECT o.id, c.name FROM orders_7f3a o JOIN countries c USING (code)"},` +
+		`"source":{"dataset":"` + orders + `_7f3a"},"target":{"dataset":"` + users + `"}}`
+	db := tabletest.SQLite(t)
+	log(t, db, statement)
+	forget(t, db, false, `{"dataset":"`+orders+`_7f3a"}`)
+	log(t, db, statement)
+	expectGone(t, db, "orders_7f3a")
+	history := ask(t, db, etlog.History, `{"dataset":"`+users+`"}`)
+	if len(history) != 1 || !strings.Contains(history[0], `"dataset":"postgres://db:5432/app.public.countries"`) {
+		t.Errorf("history: %v", history)
+	}
+}

@@ -293,17 +293,3 @@ func TestAClientsRunKeepsItsEndingWhenItsRowsAreForgotten(t *testing.T) {
 	}
 	expectGone(t, db, secret)
 }
-
-func TestSourcesThatOnlyItsSQLNamesDoNotKeepATransaction(t *testing.T) {
-	statement := func(sources string) string {
-		return `{"script":{"code":"INSERT INTO app.public.users (id, name) SELECT o.id, c.name FROM app.public.orders o JOIN app.public.countries c USING (code)"},` +
-			`"source":[` + sources + `],"target":` + row(users, "1") + `}`
-	}
-	db := tabletest.SQLite(t)
-	log(t, db, statement(row(orders, "7")))
-	if !strings.Contains(get(t, db, "sources", row(users, "1")), "countries") {
-		t.Fatal("the SQL was not read")
-	}
-	forget(t, db, false, row(orders, "7"))
-	expectTransactions(t, db)
-}

@@ -60,7 +60,7 @@ func TestReindexRemovesTheSecretsThatAreStored(t *testing.T) {
 
 func TestReindexReadsTheSQLThatIsStored(t *testing.T) {
 	const (
-		script = `{"code":"INSERT INTO app.public.users (id, name) SELECT o.id, c.name FROM app.public.orders o JOIN app.public.countries c USING (code)"}`
+		script = `{"code":"INSERT INTO app.public.users (id, name) SELECT id, buyer FROM app.public.orders"}`
 		source = `{"type":"relational","dataset":"` + orders + `"}`
 		target = `{"type":"relational","dataset":"` + users + `","row":{"id":1}}`
 	)
