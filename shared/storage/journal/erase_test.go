@@ -99,8 +99,9 @@ func TestALogOfFormat1IsScannedOnceForSegmentsThatNothingLists(t *testing.T) {
 	blocks := countItems(t, db, pack.IndexBlock)
 
 	must.Succeed(t, journal.PrepareErasure(t.Context(), db))
-	if added := countItems(t, db, pack.IndexBlock) - blocks; added != 2 {
-		t.Errorf("%d blocks were added for the one segment that had none", added)
+	// Two for that segment, and one for the sample's row that its release took for a summary.
+	if added := countItems(t, db, pack.IndexBlock) - blocks; added != 3 {
+		t.Errorf("%d blocks were added", added)
 	}
 	found := moveSet{}
 	must.Succeed(t, journal.NewReader(db).Search(t.Context(), row(0, 7), found.collect(isRow(7))))
