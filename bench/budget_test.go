@@ -29,7 +29,8 @@ func TestUnitsAndRoundTripsKeepTheirBudgets(t *testing.T) {
 				t.Errorf("1,000 transactions take %.1f write units, want at most %v", m.writeUnits, c.writeUnits)
 			}
 			for _, q := range cellQuestions {
-				if units, trips := m.price(t, q, 50); quantile(units, 1) > 25 || quantile(trips, 1) > 3 {
+				units, trips := m.price(t, q, 50)
+				if quantile(units, 1) > 25 || quantile(trips, 1) > 3 {
 					t.Errorf("%s takes up to %v read units in %v round trips, want at most 25 in 3", q.name, quantile(units, 1), quantile(trips, 1))
 				}
 			}
@@ -54,11 +55,13 @@ func TestALoneTransactionOfAKnownFlowTakesSevenUnits(t *testing.T) {
 func TestACellDoesNotPayForItsNightlyLoads(t *testing.T) {
 	t.Parallel()
 	m := newMeteredLog(t, load{workload.Nightly, 1000 * 1000})
-	if units, trips := m.price(t, lastWrite, 50); quantile(units, 1) > 15 || quantile(trips, 1) > 3 {
+	units, trips := m.price(t, lastWrite, 50)
+	if quantile(units, 1) > 15 || quantile(trips, 1) > 3 {
 		t.Errorf("its last write takes up to %v read units in %v round trips", quantile(units, 1), quantile(trips, 1))
 	}
 	for _, q := range append(cellQuestions[:len(cellQuestions):len(cellQuestions)], recordsPage) {
-		if units, _ := m.price(t, q, 10); quantile(units, 1) > 25 {
+		units, _ := m.price(t, q, 10)
+		if quantile(units, 1) > 25 {
 			t.Errorf("%s takes up to %v read units", q.name, quantile(units, 1))
 		}
 	}
@@ -69,15 +72,19 @@ func TestACellDoesNotPayForItsNightlyLoads(t *testing.T) {
 
 func TestJobsThatTrickleKeepTheirBudgets(t *testing.T) {
 	t.Parallel()
-	m := newMeteredLog(t, load{workload.Trickle, batchesAMinute * batchSize})
-	if m.writeUnits > 300 {
-		t.Errorf("1,000 transactions take %.1f write units", m.writeUnits)
-	}
-	m.fillInbox(t)
+	m := newMeteredLog(t, load{workload.Trickle, batchSize})
+	writeUnits := m.fillInbox(t)
 	for _, q := range cellQuestions {
-		if units, _ := m.price(t, q, 20); quantile(units, 1) > 25 {
+		units, _ := m.price(t, q, 20)
+		if quantile(units, 1) > 25 {
 			t.Errorf("with a full inbox, %s takes up to %v read units", q.name, quantile(units, 1))
 		}
+	}
+	m.compact(t)
+	writeUnits = (writeUnits + m.db.Take().WriteUnits) / batchesAMinute
+	t.Log(writeUnits)
+	if writeUnits > 300 {
+		t.Errorf("1,000 transactions take %.1f write units", writeUnits)
 	}
 }
 
@@ -85,7 +92,8 @@ func TestForgettingARecordDoesNotReadTheLog(t *testing.T) {
 	t.Parallel()
 	m := newMeteredLog(t, load{workload.Consecutive, 200_000})
 	for _, i := range []int{0, 77_777, m.size - 1} {
-		if usage := m.forget(t, m.at(i)); usage.Scans > 0 || usage.ReadUnits > 150 {
+		usage := m.forget(t, m.at(i))
+		if usage.Scans > 0 || usage.ReadUnits > 150 {
 			t.Errorf("the record of transaction %d takes %+v", i, usage)
 		}
 	}
@@ -96,7 +104,8 @@ func TestAPageOfARecordsTargetsDoesNotReadAllItsConsumers(t *testing.T) {
 	db := logOf(t, consumers, consumerOf)
 	page := question{name: "targets", route: "targets", query: func(workload.Transaction) url.Values { return url.Values{"store": {rowOf(users, 7)}} }}
 	page.ask(t, api.New(db, api.Options{Keyless: true}), workload.Transaction{})
-	if units := db.Take().ReadUnits; units > consumers/8 {
+	units := db.Take().ReadUnits
+	if units > consumers/8 {
 		t.Errorf("100 of %d targets take %v read units", consumers, units)
 	}
 }
@@ -105,7 +114,8 @@ func TestAPageOfDatasetsLooksUpTheirAliasesTogether(t *testing.T) {
 	db := logOf(t, 300, symlinkedRun)
 	page := question{name: "datasets", route: "datasets", query: func(workload.Transaction) url.Values { return nil }}
 	page.ask(t, api.New(db, api.Options{Keyless: true}), workload.Transaction{})
-	if trips := db.Take().RoundTrips; trips > 10 {
+	trips := db.Take().RoundTrips
+	if trips > 10 {
 		t.Errorf("100 datasets take %d round trips", trips)
 	}
 }

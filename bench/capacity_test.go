@@ -57,7 +57,8 @@ func (m *meteredLog) write(t testing.TB, from, to int) {
 	}
 	batch := ingest.NewBatch()
 	defer batch.Release()
-	if receipt := batch.Add(body, time.Now()); receipt.Accepted != to-from {
+	receipt := batch.Add(body, time.Now())
+	if receipt.Accepted != to-from {
 		t.Fatalf("rejected: %v", receipt.Rejected[0])
 	}
 	must.Succeed(t, batch.Store(t.Context(), m.db))
@@ -70,15 +71,17 @@ func (m *meteredLog) compact(t testing.TB) {
 }
 
 // fillInbox writes on for two minutes, to the moment before compaction deletes the first one's items from the inbox.
-func (m *meteredLog) fillInbox(t testing.TB) {
+// It returns the write units of the second.
+func (m *meteredLog) fillInbox(t testing.TB) (lastMinute float64) {
 	for batch := range 2 * batchesAMinute {
 		if batch == batchesAMinute {
 			m.compact(t)
+			m.db.Take()
 		}
 		m.write(t, m.size, m.size+batchSize)
 		m.size += batchSize
 	}
-	m.db.Take()
+	return m.db.Take().WriteUnits
 }
 
 // forget erases the record that a transaction wrote, and returns what that took.

@@ -44,7 +44,8 @@ func eachUnits(t testing.TB, l load) float64 {
 	m := &meteredLog{load: l, db: meter.New(tabletest.SQLite(t))}
 	for from := 0; from < l.size; from += rowsInEach {
 		batch := ingest.NewBatch()
-		if receipt := batch.Add(eachOf(l, from, min(from+rowsInEach, l.size)), time.Now()); len(receipt.Rejected) > 0 {
+		receipt := batch.Add(eachOf(l, from, min(from+rowsInEach, l.size)), time.Now())
+		if len(receipt.Rejected) > 0 {
 			t.Fatal(receipt.Rejected[0])
 		}
 		must.Succeed(t, batch.Store(t.Context(), m.db))
@@ -57,7 +58,8 @@ func eachUnits(t testing.TB, l load) float64 {
 
 func TestConsecutiveRowsWithEachKeepTheirBudget(t *testing.T) {
 	t.Parallel()
-	if units := eachUnits(t, load{workload.OneTimestamp, rowsInEach}); units > 3 {
+	units := eachUnits(t, load{workload.OneTimestamp, rowsInEach})
+	if units > 3 {
 		t.Errorf("1,000 rows take %.1f write units", units)
 	}
 }

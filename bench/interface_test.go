@@ -2,11 +2,13 @@ package bench
 
 import (
 	"bytes"
-	"encoding/json"
 	"os/exec"
 	"path/filepath"
 	"testing"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"etlog/bench/workload"
 	"etlog/shared/ingest/ingesttest"
@@ -61,7 +63,9 @@ func BenchmarkInterfaces(b *testing.B) {
 }
 
 func isLogged(cli string, t workload.Transaction, flags []string) bool {
-	var list struct{ Items []json.RawMessage }
+	var list struct {
+		Items []jsontext.Value `json:"items"`
+	}
 	out, err := exec.Command(cli, append([]string{"history", t.Target.JSON(), "--json"}, flags...)...).Output()
-	return err == nil && json.NewDecoder(bytes.NewReader(out)).Decode(&list) == nil && len(list.Items) > 0
+	return err == nil && json.UnmarshalDecode(jsontext.NewDecoder(bytes.NewReader(out)), &list) == nil && len(list.Items) > 0
 }

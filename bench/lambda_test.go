@@ -2,12 +2,13 @@ package bench
 
 import (
 	"bytes"
-	"encoding/json"
 	"net/url"
 	"os"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/go-json-experiment/json"
 
 	"etlog/shared/testing/must"
 
@@ -66,7 +67,8 @@ func BenchmarkLambdaStart(b *testing.B) {
 			for _, millis := range []*[]float64{&f.cold, &f.warm} {
 				start := time.Now()
 				reply, err := function.Invoke(event)
-				if *millis = append(*millis, time.Since(start).Seconds()*1000); err != nil || !bytes.Contains(reply, []byte(f.reply)) {
+				*millis = append(*millis, time.Since(start).Seconds()*1000)
+				if err != nil || !bytes.Contains(reply, []byte(f.reply)) {
 					b.Fatalf("%s replied %s, %v", f.name, reply, err)
 				}
 			}

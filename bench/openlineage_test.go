@@ -23,7 +23,8 @@ var eventReport = newReport("OpenLineage: the sample events", "Measure", "Value"
 
 func serveOK(t testing.TB, handler http.Handler, method, path string, body []byte) {
 	w := httptest.NewRecorder()
-	if handler.ServeHTTP(w, httptest.NewRequest(method, "http://localhost"+path, bytes.NewReader(body))); w.Code != http.StatusOK {
+	handler.ServeHTTP(w, httptest.NewRequest(method, "http://localhost"+path, bytes.NewReader(body)))
+	if w.Code != http.StatusOK {
 		t.Fatal(w.Body)
 	}
 }
@@ -53,7 +54,8 @@ func priceEvents(t testing.TB) (writes, reads, trips []float64) {
 }
 
 func TestAnEventTakesAMedianOf25WriteUnits(t *testing.T) {
-	if writes, _, _ := priceEvents(t); quantile(writes, 0.5) > 25 {
+	writes, _, _ := priceEvents(t)
+	if quantile(writes, 0.5) > 25 {
 		t.Errorf("the events take %v write units", writes)
 	}
 }

@@ -1,12 +1,14 @@
 package bench
 
 import (
-	"encoding/json"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
 	"testing"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"etlog/bench/workload"
 )
@@ -67,7 +69,9 @@ func (q question) ask(t testing.TB, api http.Handler, about workload.Transaction
 	start := time.Now()
 	api.ServeHTTP(reply, request)
 	took := time.Since(start)
-	var list struct{ Items []json.RawMessage }
+	var list struct {
+		Items []jsontext.Value `json:"items"`
+	}
 	if err := json.Unmarshal(reply.Body.Bytes(), &list); err != nil || len(list.Items) == 0 {
 		t.Fatalf("%s: no answer about %s: %s", q.name, about.AppendJSON(nil), reply.Body)
 	}

@@ -52,7 +52,8 @@ func (s *soak) call(method, route string, body []byte) ([]byte, error) {
 			return nil, err
 		}
 		reply, err := io.ReadAll(response.Body)
-		if response.Body.Close(); response.StatusCode == http.StatusTooManyRequests {
+		response.Body.Close()
+		if response.StatusCode == http.StatusTooManyRequests {
 			s.refused.Add(1)
 			continue
 		}

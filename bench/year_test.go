@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -34,16 +35,16 @@ var (
 
 	departments = []department{
 		{"750 tables of 10,000 rows, reloaded nightly", 7500, 1, nightlyLoad, []string{
-			"sources?dataset=" + users + "&row=id=7&column=email", "targets?dataset=s3://landing/users.csv&line=9",
-			"why?dataset=" + users + "&row=id=7&column=email", "history?dataset=" + users + "&order=desc",
+			"sources?dataset=" + users + "&row=ROW&column=email", "targets?dataset=s3://landing/users.csv&line=9",
+			"why?dataset=" + users + "&row=ROW&column=email", "history?dataset=" + users + "&order=desc",
 			"records?dataset=" + users, "sources?dataset=" + users, "trace?dataset=" + users, "impact?run=load-DAY",
 		}},
 		{"200 dbt models, hourly", 100, 1, hourlyModels, []string{
 			"trace?dataset=" + users + "_2", "why?dataset=" + users + "_2&column=email", "sources?dataset=" + users + "_2&column=email",
-			"history?dataset=" + users + "_2&order=desc", "runs?", "sources?dataset=" + users + "_2&row=id=7",
+			"history?dataset=" + users + "_2&order=desc", "runs?", "sources?dataset=" + users + "_2&row=ROW",
 		}},
 		{"50 change streams of a row a second", 24 * 60, 15, minuteOfChanges, []string{
-			"sources?dataset=" + users + "7&row=id=7", "why?dataset=" + users + "7&row=id=7", "history?dataset=" + users + "7&order=desc&limit=50",
+			"sources?dataset=" + users + "7&row=ROW", "why?dataset=" + users + "7&row=ROW", "history?dataset=" + users + "7&order=desc&limit=50",
 		}},
 	}
 )
@@ -119,7 +120,7 @@ func BenchmarkYear(b *testing.B) {
 			}
 			bill = append(bill, dollars(usage, month*d.scale))
 			for i, q := range d.questions {
-				rows[i] = append(rows[i], number(m.priceRequest(b, strings.ReplaceAll(q, "DAY", fmt.Sprint(day)))))
+				rows[i] = append(rows[i], number(m.priceRequest(b, strings.NewReplacer("DAY", fmt.Sprint(day), "ROW", url.QueryEscape(`{"id":7}`)).Replace(q))))
 			}
 		}
 		billReport.add(append(bill, fmt.Sprintf("$%.2f", m.billedBytes(b)*d.scale*float64(d.every)*bytePrice))...)
@@ -137,7 +138,8 @@ func (m *meteredLog) logDay(t testing.TB, minutes [][]string, metered bool) mete
 	store := func(bodies ...string) {
 		batch := ingest.NewBatch()
 		defer batch.Release()
-		if receipt := batch.Add([]byte(strings.Join(bodies, "")), time.Now()); len(receipt.Rejected) > 0 {
+		receipt := batch.Add([]byte(strings.Join(bodies, "")), time.Now())
+		if len(receipt.Rejected) > 0 {
 			t.Fatal(receipt.Rejected[0])
 		}
 		must.Succeed(t, batch.Store(t.Context(), m.db))

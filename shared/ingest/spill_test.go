@@ -33,7 +33,8 @@ func TestHeavyBodyIsStoredAsItIsRead(t *testing.T) {
 	}
 
 	batch := read(t.Context())
-	if early := len(ingesttest.Stored(t, db)); early == 0 || early == len(ids) {
+	early := len(ingesttest.Stored(t, db))
+	if early == 0 || early == len(ids) {
 		t.Errorf("%d of %d transactions were stored early", early, len(ids))
 	}
 	must.Succeed(t, batch.Store(t.Context(), db))

@@ -42,7 +42,8 @@ func (g *generator) scatter(start time.Time, batches, size int) (all []model) {
 		for i := range size {
 			line, key := 1+g.Uint64N(1<<40), strconv.FormatUint(g.Uint64N(1<<50), 10)
 			source, target := lines(line, line), row(pick(g, key, key, key, "k"+key))
-			if next := line + 2 + g.Uint64N(1<<30); i%2 == 1 { // so many lines that a child of the root splits too
+			next := line + 2 + g.Uint64N(1<<30)
+			if i%2 == 1 { // so many lines that a child of the root splits too
 				source.spans = append(source.spans, span{next, next})
 			}
 			switch i {
@@ -58,8 +59,8 @@ func (g *generator) scatter(start time.Time, batches, size int) (all []model) {
 	return all
 }
 
-// crowd logs enough to make nodes of the record index split, at the root and at a leaf.
-func (g *generator) crowd(t *testing.T, db table.DB, rewrites int) model {
+// overfill logs enough to make nodes of the record index split, at the root and at a leaf.
+func (g *generator) overfill(t *testing.T, db table.DB, rewrites int) model {
 	t.Helper()
 	batches := g.scatter(epoch, 20, 200)
 	for i := range rewrites {
@@ -117,11 +118,11 @@ func openSQLite(t *testing.T, path string) table.DB {
 func TestInterruptedCompactionChangesNoAnswer(t *testing.T) {
 	t.Parallel()
 	eachSeed(t, 0, 1, func(t *testing.T, g *generator) {
-		path := filepath.Join(t.TempDir(), "crowded.db")
+		path := filepath.Join(t.TempDir(), "overfull.db")
 		db := openSQLite(t, path)
-		m := g.crowd(t, db, 350)
+		m := g.overfill(t, db, 350)
 		must.Succeed(t, db.Close())
-		crowded, err := os.ReadFile(path)
+		overfull, err := os.ReadFile(path)
 		must.Succeed(t, err)
 		exams, whole := g.exams(t, m, time.Time{}, 4), g.exam(t, m, allUsers)
 
@@ -130,7 +131,8 @@ func TestInterruptedCompactionChangesNoAnswer(t *testing.T) {
 			compact := func(db table.DB) (sum journal.Compaction, err error) {
 				for _, grace := range graces {
 					done, err := journal.Compact(t.Context(), db, grace)
-					if sum.Split, sum.Deleted = sum.Split+done.Split, sum.Deleted+done.Deleted; err != nil {
+					sum.Split, sum.Deleted = sum.Split+done.Split, sum.Deleted+done.Deleted
+					if err != nil {
 						return sum, err
 					}
 				}
@@ -138,10 +140,11 @@ func TestInterruptedCompactionChangesNoAnswer(t *testing.T) {
 			}
 			for call, interrupted := 0, true; interrupted; call++ {
 				path := filepath.Join(t.TempDir(), "copy.db")
-				must.Succeed(t, os.WriteFile(path, crowded, 0o600))
+				must.Succeed(t, os.WriteFile(path, overfull, 0o600))
 				db := openSQLite(t, path)
 				done, err := compact(g.breakAt(db, call))
-				if interrupted = errors.Is(err, errBroken); !interrupted && (err != nil || done.Split < 3 || done.Deleted == 0) {
+				interrupted = errors.Is(err, errBroken)
+				if !interrupted && (err != nil || done.Split < 3 || done.Deleted == 0) {
 					t.Fatalf("graces %v: compaction did %+v, want several splits: %v", graces, done, err)
 				}
 				err = checkAll(t.Context(), db, some(g, exams), whole)
@@ -170,7 +173,7 @@ func TestCompactionBesideWritersAndReadersChangesNoAnswer(t *testing.T) {
 			t.Parallel()
 			eachSeed(t, 0, 1, func(t *testing.T, g *generator) {
 				db, ctx := open(t), t.Context()
-				m := g.crowd(t, db, 0)
+				m := g.overfill(t, db, 0)
 				settle(db)
 				// Readers ask about the time before the writers' transactions, so their answers are fixed.
 				now := epoch.Add(24 * time.Hour)
@@ -193,7 +196,8 @@ func TestCompactionBesideWritersAndReadersChangesNoAnswer(t *testing.T) {
 					compactors.Go(func() error {
 						for {
 							done, err := journal.Compact(ctx, db, 60*db.Grace())
-							if splits[i] += done.Split; err != nil {
+							splits[i] += done.Split
+							if err != nil {
 								return fmt.Errorf("compacting: %w", err)
 							}
 							select {

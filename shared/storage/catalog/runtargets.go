@@ -20,7 +20,8 @@ func FillTargets(ctx context.Context, r table.Reader, runs []Run) error {
 	}
 	return table.Each(ctx, r, slices.Compact(ranges), func(item table.Item) (bool, error) {
 		t, err := pack.Unmarshal[tie](pack.RunLink, item.Data)
-		if run := byID[runOfName{item.Partition, t.Run}]; run != nil && !slices.Contains(run.Targets, t.Target) {
+		run := byID[runOfName{item.Partition, t.Run}]
+		if run != nil && !slices.Contains(run.Targets, t.Target) {
 			run.Targets = append(run.Targets, t.Target)
 		}
 		return true, err

@@ -22,7 +22,8 @@ func Open(ctx context.Context, location string) (table.DB, error) {
 		return opened(dynamo.Open(ctx, location))
 	}
 	// The rest of a URL is not repeated: it may hold a password.
-	if unknown := scheme.FindString(location); unknown != "" {
+	unknown := scheme.FindString(location)
+	if unknown != "" {
 		return nil, fmt.Errorf("cannot open a %s database: give the path of a SQLite file, or %sPREFIX", unknown, dynamo.Scheme)
 	}
 	return opened(sqlite.Open(location))

@@ -100,14 +100,16 @@ func TestALogOfFormat1IsScannedOnceForSegmentsThatNothingLists(t *testing.T) {
 
 	must.Succeed(t, journal.PrepareErasure(t.Context(), db))
 	// Two for that segment, and one for the sample's row that its release took for a summary.
-	if added := countItems(t, db, pack.IndexBlock) - blocks; added != 3 {
+	added := countItems(t, db, pack.IndexBlock) - blocks
+	if added != 3 {
 		t.Errorf("%d blocks were added", added)
 	}
 	found := moveSet{}
 	must.Succeed(t, journal.NewReader(db).Search(t.Context(), row(0, 7), found.collect(isRow(7))))
 	db.Take()
 	must.Succeed(t, journal.PrepareErasure(t.Context(), db))
-	if scans := db.Take().Scans; len(found) != 1 || scans > 0 {
+	scans := db.Take().Scans
+	if len(found) != 1 || scans > 0 {
 		t.Errorf("the index finds %v, and the second erasure scans %d times", found, scans)
 	}
 }
@@ -126,7 +128,8 @@ func TestErasureShrinksAFlowAndARunOfManySegmentsWithoutReadingThem(t *testing.T
 	}{{350, 100}, {0, 450}, {segments - 1, 450}} {
 		db.Take()
 		must.Succeed(t, erase(t.Context(), db, row(0, c.id), isRow(c.id)))
-		if units := db.Take().ReadUnits; units > c.units {
+		units := db.Take().ReadUnits
+		if units > c.units {
 			t.Errorf("row %d takes %v read units", c.id, units)
 		}
 	}
@@ -196,7 +199,8 @@ func TestADamagedItemOfTheInboxHoldsUpNoOther(t *testing.T) {
 	var name string
 	done := must.Value(journal.Consolidate(journal.SkipDamaged(t.Context(), func(d journal.Damage) { name = d.Segment }), db, 0))
 	must.Succeed(t, journal.DropSegment(t.Context(), db, name))
-	if left := countItems(t, db, pack.Inbox); done.Drained < 7 || left > 0 {
+	left := countItems(t, db, pack.Inbox)
+	if done.Drained < 7 || left > 0 {
 		t.Errorf("%d transactions were drained, and %d items are left", done.Drained, left)
 	}
 }

@@ -71,7 +71,8 @@ func TestEveryReleasedFormatOpensWhole(t *testing.T) {
 
 			must.Succeed(t, journal.PrepareErasure(t.Context(), db))
 			must.Value(journal.Compact(t.Context(), db, 0))
-			if damaged := must.Value(journal.DropDamaged(t.Context(), db)); damaged > 0 {
+			damaged := must.Value(journal.DropDamaged(t.Context(), db))
+			if damaged > 0 {
 				t.Errorf("%d items are taken for damaged", damaged)
 			}
 			must.Value(journal.Reindex(t.Context(), db))
@@ -98,7 +99,8 @@ func TestAReleasedKeyAndRetentionPeriodStillHold(t *testing.T) {
 			t.Errorf("a key gets %d, want %d", reply.Code, want)
 		}
 	}
-	if days := must.Value(upkeep.Retention(t.Context(), db)).Hours() / 24; days != sampleRetention {
+	days := must.Value(upkeep.Retention(t.Context(), db)).Hours() / 24
+	if days != sampleRetention {
 		t.Errorf("detail is kept for %v days", days)
 	}
 }
@@ -124,7 +126,8 @@ func TestAnItemOfALaterReleaseIsNamedAndNeverMisread(t *testing.T) {
 			later := sample{Items: slices.Clone(s.Items)}
 			for i, item := range later.Items {
 				of, _ := pack.KindOf(item.Partition)
-				if version := bytes.IndexByte(item.Data, 1); of == kind && version >= 0 {
+				version := bytes.IndexByte(item.Data, 1)
+				if of == kind && version >= 0 {
 					later.Items[i].Data = slices.Clone(item.Data)
 					later.Items[i].Data[version] = 77
 				}
@@ -233,7 +236,8 @@ func factOf(item jsontext.Value, members []string) (name string, fact jsontext.V
 			chosen[member] = all[member]
 		}
 	}
-	if first := all[members[0]]; first.Kind() == '"' {
+	first := all[members[0]]
+	if first.Kind() == '"' {
 		name = naming.Dataset(parse[string](first)) // a dataset may be listed in a later release's spelling
 	}
 	return name, must.Value(json.Marshal(chosen))

@@ -37,20 +37,23 @@ func TestSmallWritesAreReadAlikeBeforeAndAfterTheDrain(t *testing.T) {
 		for batch := range slices.Chunk(moves, 10) {
 			write(t, db, batch)
 		}
-		if segments := countItems(t, db, pack.Segment); segments > 0 || !must.Value(journal.ConsolidationDue(t.Context(), db)) {
+		segments := countItems(t, db, pack.Segment)
+		if segments > 0 || !must.Value(journal.ConsolidationDue(t.Context(), db)) {
 			t.Fatalf("small writes made %d segments", segments)
 		}
 		expectMoves(t, db, moves)
 
 		for _, want := range []int{len(moves), 0} { // within the grace, the drained items stay and are not drained again
-			if done := must.Value(journal.Consolidate(t.Context(), db, time.Hour)); done.Drained != want {
+			done := must.Value(journal.Consolidate(t.Context(), db, time.Hour))
+			if done.Drained != want {
 				t.Errorf("%d transactions were drained, want %d", done.Drained, want)
 			}
 		}
 		expectMoves(t, db, moves)
 
 		must.Value(journal.Consolidate(t.Context(), db, 0))
-		if segments := countItems(t, db, pack.Segment); segments != 10 || must.Value(journal.ConsolidationDue(t.Context(), db)) {
+		segments = countItems(t, db, pack.Segment)
+		if segments != 10 || must.Value(journal.ConsolidationDue(t.Context(), db)) {
 			t.Errorf("there are %d segments, and %d items in the inbox", segments, countItems(t, db, pack.Inbox))
 		}
 		expectMoves(t, db, moves)
@@ -91,7 +94,8 @@ func TestADrainLosesNothingWhereverItIsKilled(t *testing.T) {
 			must.Succeed(t, readJob(t.Context(), db, 3, moves, none))
 			must.Value(journal.Consolidate(t.Context(), db, 0))
 			must.Succeed(t, readJob(t.Context(), db, 7, moves, none))
-			if left := countItems(t, db, pack.Inbox); left > 0 {
+			left := countItems(t, db, pack.Inbox)
+			if left > 0 {
 				t.Errorf("%d items stay in the inbox", left)
 			}
 		})
@@ -149,7 +153,8 @@ func TestAWriterMergesAgainWhatAnErasureTookAway(t *testing.T) {
 
 func expectFlow(t *testing.T, db table.DB, job int, want bool) {
 	t.Helper()
-	if got := must.Value(journal.Linked(t.Context(), db, []string{tableOf(job)}))[tableOf(job)]; got != want {
+	got := must.Value(journal.Linked(t.Context(), db, []string{tableOf(job)}))[tableOf(job)]
+	if got != want {
 		t.Errorf("job %d has a flow: %v", job, got)
 	}
 }

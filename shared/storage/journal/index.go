@@ -50,7 +50,7 @@ func (k blockKey) until() lineage.Time {
 
 func (k blockKey) final() bool { return k[len(k.node())+1+secondDigits] == '=' }
 
-// decodeBlock adds an item's entries to b. It has none if all were struck.
+// decodeBlock adds an item's entries to b. It has none if all were removed.
 func decodeBlock(b *trie.Block, item table.Item) error {
 	if len(item.Data) == 0 {
 		return nil

@@ -91,7 +91,8 @@ func setOf(moves []move, wanted func(move) bool) moveSet {
 func (set moveSet) collect(wanted func(move) bool) journal.Visit {
 	return func(_ journal.Pointer, txs []lineage.Transaction) {
 		for i := range txs {
-			if m := moveOf(&txs[i]); wanted(m) {
+			m := moveOf(&txs[i])
+			if wanted(m) {
 				set[m] = true
 			}
 		}

@@ -51,7 +51,8 @@ func expectLatest(t *testing.T, db table.DB, moves []move, id int) (segments int
 		found.collect(func(move) bool { return true })(p, txs)
 		segments++
 	}))
-	if got, want := latest(slices.Collect(maps.Keys(found))), latest(moves); !maps.Equal(got, want) {
+	got, want := latest(slices.Collect(maps.Keys(found))), latest(moves)
+	if !maps.Equal(got, want) {
 		t.Errorf("row %d was last linked to lines at %v, want %v", id, got, want)
 	}
 	return segments
@@ -69,7 +70,8 @@ func TestRepeatedLoadsAreSkippedAndNoLinkIsLost(t *testing.T) {
 			}
 		})
 		for id := range 60 {
-			if segments := expectLatest(t, db, moves, id); segments > 36 {
+			segments := expectLatest(t, db, moves, id)
+			if segments > 36 {
 				t.Errorf("compacted every %d nights, row %d takes %d segments", every, id, segments)
 			}
 		}
@@ -82,14 +84,16 @@ func TestErasingTheLaterLoadsOfARowBringsBackTheEarlier(t *testing.T) {
 	db := tabletest.SQLite(t)
 	moves := nights(t, db, 1, 40, func() {})
 	must.Value(journal.Consolidate(t.Context(), db, 0))
-	if segments := expectLatest(t, db, moves, 7); segments > 20 {
+	segments := expectLatest(t, db, moves, 7)
+	if segments > 20 {
 		t.Fatalf("no load is marked as repeated: a row takes %d segments", segments)
 	}
 	later := func(m move) bool { return m.id == 7 && m.second > 10*day }
 	must.Succeed(t, erase(t.Context(), db, row(0, 7), later))
 	moves = slices.DeleteFunc(moves, later)
 	expectLatest(t, db, moves, 7)
-	if segments := expectLatest(t, db, moves, 8); segments > 20 {
+	segments = expectLatest(t, db, moves, 8)
+	if segments > 20 {
 		t.Errorf("the next row now takes %d segments", segments)
 	}
 }

@@ -122,7 +122,8 @@ func kind(name, partition string, version byte) Kind {
 
 // KindOf returns the kind of the items in a partition.
 func KindOf(partition string) (Kind, bool) {
-	if colon := strings.IndexByte(partition, ':'); colon >= 0 {
+	colon := strings.IndexByte(partition, ':')
+	if colon >= 0 {
 		partition = partition[:colon+1]
 	}
 	k, ok := kinds[partition]

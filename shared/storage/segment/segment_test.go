@@ -70,7 +70,8 @@ func TestDecodingGivesBackWhatWasEncoded(t *testing.T) {
 				t.Fatalf("seed %d, in %s:\n got %s\nwant %s", seed, id, got.AppendJSON(nil), want.AppendJSON(nil))
 			}
 		}
-		if again, _ := encode(parse(t, text)); again != id {
+		again, _ := encode(parse(t, text))
+		if again != id {
 			t.Fatalf("seed %d: the same content is named %s and %s", seed, id, again)
 		}
 	}

@@ -148,7 +148,8 @@ func ReadBlob(ctx context.Context, r Reader, head Item) (Blob, error) {
 	}
 	parts, err := findAll(ctx, r, keys)
 	if errors.Is(err, ErrMissing) {
-		if now, _ := r.Get(ctx, []Key{head.Key}, true); len(now) == 1 && now[0].Version != head.Version {
+		now, _ := r.Get(ctx, []Key{head.Key}, true)
+		if len(now) == 1 && now[0].Version != head.Version {
 			return ReadBlob(ctx, r, now[0])
 		}
 	}

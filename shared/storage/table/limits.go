@@ -50,7 +50,8 @@ func (i Item) check() error {
 	if err := i.Key.check(); err != nil {
 		return err
 	}
-	if size := i.Size(); size > MaxItem {
+	size := i.Size()
+	if size > MaxItem {
 		return fmt.Errorf("%w: item %.40q, %.40q has %d bytes, and %d fit", ErrLimit, i.Partition, i.Sort, size, MaxItem)
 	}
 	return checkText("time", i.Time, MaxSort)

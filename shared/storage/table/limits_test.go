@@ -19,7 +19,8 @@ func TestSize(t *testing.T) {
 		{Item{Version: 12345}, bare + 1 + 4},
 	} {
 		test.item.Key = key
-		if got := test.item.Size(); got != test.want {
+		got := test.item.Size()
+		if got != test.want {
 			t.Errorf("%+v has size %d, want %d", test.item, got, test.want)
 		}
 	}

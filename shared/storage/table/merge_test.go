@@ -31,7 +31,8 @@ func TestMergeLosesNoChangeAmongWritersWithStaleReads(t *testing.T) {
 		t.Fatal(err)
 	}
 	found, err := table.Find(t.Context(), db, []table.Key{key}, true)
-	if members := slices.Compact(slices.Sorted(slices.Values(found[key].Data))); err != nil || len(members) != 16 || found[key].Version != 16 {
+	members := slices.Compact(slices.Sorted(slices.Values(found[key].Data)))
+	if err != nil || len(members) != 16 || found[key].Version != 16 {
 		t.Errorf("after %d swaps the set is %v, want 16 members in 16 swaps (%v)", found[key].Version, found[key].Data, err)
 	}
 }

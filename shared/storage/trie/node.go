@@ -73,7 +73,8 @@ func integerDepth(a, b uint64) int {
 func cover(entries []Entry) Node {
 	first, last := entries[0].Key, entries[0].End()
 	for i := range entries {
-		if end := entries[i].End(); end.Compare(last) > 0 {
+		end := entries[i].End()
+		if end.Compare(last) > 0 {
 			last = end
 		}
 	}

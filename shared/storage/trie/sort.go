@@ -8,7 +8,8 @@ import (
 )
 
 func compareEntries(a, b Entry) int {
-	if order := a.Compare(b.Key); order != 0 {
+	order := a.Compare(b.Key)
+	if order != 0 {
 		return order
 	}
 	rank := func(e Entry) uint64 {

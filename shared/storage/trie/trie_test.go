@@ -48,7 +48,8 @@ func TestNodes(t *testing.T) {
 		{Group: lineage.Hashed | 0x0123456789}: {"3", "30", "301", "3012", "30123", "301234", "3012345"},
 		{Group: lineage.Hashed | 0x0123456789, N: 0x1f}: {"3", "30", "301", "3012", "30123", "301234", "3012345", "301234567891", "3012345678911"},
 	} {
-		if got := trie.Nodes(key); !slices.Equal(got, want) {
+		got := trie.Nodes(key)
+		if !slices.Equal(got, want) {
 			t.Errorf("%v: got %q, want %q", key, got, want)
 		}
 	}
@@ -107,7 +108,8 @@ func TestEveryKeyIsFoundOnItsPathBeforeAndAfterSplitting(t *testing.T) {
 			got, want := map[segment.ID]bool{}, map[segment.ID]bool{}
 			holds := func(e lineage.Extent) bool { return e.Group == key.Group && e.N <= key.N && key.N <= e.Last }
 			for _, node := range trie.Nodes(key) {
-				if b := decoded[node]; b != nil {
+				b := decoded[node]
+				if b != nil {
 					for _, e := range b.Entries {
 						if holds(e.Extent) {
 							got[b.Segments[e.Segment]] = true

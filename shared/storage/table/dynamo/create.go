@@ -71,7 +71,8 @@ func pending(_ context.Context, _ *dynamodb.DescribeTableInput, reply *dynamodb.
 	if err != nil {
 		return false, err
 	}
-	switch status := reply.Table.TableStatus; status {
+	status := reply.Table.TableStatus
+	switch status {
 	case types.TableStatusCreating:
 		return true, nil
 	case types.TableStatusActive, types.TableStatusUpdating:

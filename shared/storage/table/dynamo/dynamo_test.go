@@ -190,7 +190,8 @@ func TestPartsRunSideBySideWithinABound(t *testing.T) {
 			}))
 		start := time.Now()
 		_, err := dynamo.New(client, "x").Query(t.Context(), slices.Repeat([]table.Range{table.Prefix(table.Targets, "p", "")}, 64)...)
-		if took := time.Since(start); err != nil || took != 2*time.Second {
+		took := time.Since(start)
+		if err != nil || took != 2*time.Second {
 			t.Errorf("64 requests of a second took %s (error %v), want two waves", took, err)
 		}
 	})

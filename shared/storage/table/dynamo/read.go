@@ -65,7 +65,8 @@ func (db *DB) page(ctx context.Context, r table.Range) (page table.Page, err err
 	// DynamoDB refuses a start key outside the bounds.
 	if r.After != nil {
 		position := r.Position(*r.After)
-		if below, above := position < r.From, r.To != "" && position > r.To; below || above {
+		below, above := position < r.From, r.To != "" && position > r.To
+		if below || above {
 			if below == r.Descending {
 				return table.Page{}, nil
 			}

@@ -51,7 +51,8 @@ func (db *DB) Browse(ctx context.Context, name table.Name, prefix string, after 
 	if err != nil {
 		return nil, next, db.explain(err)
 	}
-	if last := page.LastEvaluatedKey; len(last) > 0 {
+	last := page.LastEvaluatedKey
+	if len(last) > 0 {
 		item, err := decode(name, last)
 		if err != nil {
 			return nil, next, err

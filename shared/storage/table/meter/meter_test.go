@@ -105,7 +105,8 @@ func TestPrices(t *testing.T) {
 				t.Fatal(err)
 			}
 			want := meter.Usage{WriteUnits: test.write, ReadUnits: test.read, RoundTrips: 1}
-			if got := db.Take(); got != want {
+			got := db.Take()
+			if got != want {
 				t.Errorf("got %+v, want %+v", got, want)
 			}
 		})
@@ -119,11 +120,13 @@ func TestRoundTrips(t *testing.T) {
 		_, queryErr := r.Query(ctx, table.Prefix(table.Sources, "p", ""))
 		return errors.Join(getErr, queryErr)
 	})
-	if got, want := db.Take(), (meter.Usage{ReadUnits: 2.5, RoundTrips: 2}); got != want || err != nil {
+	got, want := db.Take(), (meter.Usage{ReadUnits: 2.5, RoundTrips: 2})
+	if got != want || err != nil {
 		t.Errorf("a View cost %+v (error %v), want %+v", got, err, want)
 	}
 	err = errors.Join(db.Put(ctx, nil), get(true)(ctx, db))
-	if got := db.Take(); got != (meter.Usage{}) || err != nil {
+	got = db.Take()
+	if got != (meter.Usage{}) || err != nil {
 		t.Errorf("empty calls cost %+v (error %v)", got, err)
 	}
 }
@@ -137,7 +140,8 @@ type receipts struct {
 func (*receipts) ID() string { return "receipts" }
 
 func (r *receipts) HandleInitialize(ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler) (middleware.InitializeOutput, middleware.Metadata, error) {
-	if ask := reflect.ValueOf(in.Parameters).Elem().FieldByName("ReturnConsumedCapacity"); ask.IsValid() {
+	ask := reflect.ValueOf(in.Parameters).Elem().FieldByName("ReturnConsumedCapacity")
+	if ask.IsValid() {
 		ask.SetString(string(types.ReturnConsumedCapacityTotal))
 	}
 	out, metadata, err := next.HandleInitialize(ctx, in)
@@ -188,7 +192,8 @@ func TestAgreesWithTheEmulator(t *testing.T) {
 			if reported.usage.WriteUnits > 0 {
 				reported.usage.ReadUnits = 0 // the meter's own look at the old items
 			}
-			if got := db.Take(); err != nil || got != reported.usage {
+			got := db.Take()
+			if err != nil || got != reported.usage {
 				t.Errorf("round %d, call %d: metered %+v (error %v), the emulator says %+v", round, i, got, err, reported.usage)
 			}
 		}

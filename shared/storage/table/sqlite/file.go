@@ -83,7 +83,8 @@ func (s *fileState) check() error {
 	if s == nil {
 		return nil
 	}
-	if now := stateOf(s.path); now.walSize != s.walSize || !now.modified.Equal(s.modified) {
+	now := stateOf(s.path)
+	if now.walSize != s.walSize || !now.modified.Equal(s.modified) {
 		return errors.New("the database has changed since it was opened in a read-only folder: open it again")
 	}
 	return nil

@@ -24,7 +24,8 @@ func TestANewDatabaseIsPrivate(t *testing.T) {
 	defer db.Close()
 	must.Succeed(t, db.Put(t.Context(), []table.Item{stored}))
 	for _, name := range []string{"etlog.db", "etlog.db-wal", "etlog.db-shm"} {
-		if mode := must.Value(os.Stat(filepath.Join(folder, name))).Mode(); mode != 0o600 {
+		mode := must.Value(os.Stat(filepath.Join(folder, name))).Mode()
+		if mode != 0o600 {
 			t.Errorf("%s has mode %v", name, mode)
 		}
 	}
@@ -48,7 +49,8 @@ func TestADatabaseInAReadOnlyFolderCanBeRead(t *testing.T) {
 
 			copied := must.Value(sqlite.Open(path))
 			defer copied.Close()
-			if items := must.Value(copied.Get(t.Context(), []table.Key{stored.Key}, true)); len(items) != 1 {
+			items := must.Value(copied.Get(t.Context(), []table.Key{stored.Key}, true))
+			if len(items) != 1 {
 				t.Errorf("it holds %v", items)
 			}
 			if err := copied.Put(t.Context(), []table.Item{stored}); err == nil || !strings.Contains(err.Error(), "is read-only") {

@@ -87,7 +87,8 @@ func TestOddPaths(t *testing.T) {
 			db := open(t, name)
 			must.Succeed(t, db.Put(t.Context(), batch("p", 3, 10)))
 			must.Succeed(t, db.Close())
-			if files, _ := os.ReadDir("."); len(files) != 1 || files[0].Name() != name {
+			files, _ := os.ReadDir(".")
+			if len(files) != 1 || files[0].Name() != name {
 				t.Errorf("the folder holds %v, want only %s", files, name)
 			}
 			wantCount(t, open(t, name), "p", 3)
@@ -132,7 +133,8 @@ func TestOtherFilesAreLeftAlone(t *testing.T) {
 				t.Errorf("Open returned %v, want %q", err, test.want)
 			}
 			after, _ := os.ReadFile(path)
-			if files, _ := os.ReadDir(filepath.Dir(path)); !bytes.Equal(before, after) || len(files) != 1 {
+			files, _ := os.ReadDir(filepath.Dir(path))
+			if !bytes.Equal(before, after) || len(files) != 1 {
 				t.Errorf("the file changed, or is not alone: %v", files)
 			}
 		})
@@ -141,7 +143,8 @@ func TestOtherFilesAreLeftAlone(t *testing.T) {
 
 func TestProcessesCreateAndWriteAtOnce(t *testing.T) {
 	const processes, writes, variable = 8, 10, "SQLITE_TEST_SHARED_FILE"
-	if path := os.Getenv(variable); path != "" {
+	path := os.Getenv(variable)
+	if path != "" {
 		_, _ = os.Stdin.Read(make([]byte, 1)) // the starting signal
 		db := open(t, path)
 		for range writes {
@@ -149,7 +152,7 @@ func TestProcessesCreateAndWriteAtOnce(t *testing.T) {
 		}
 		return
 	}
-	path := tempPath(t)
+	path = tempPath(t)
 	signal, start, err := os.Pipe()
 	must.Succeed(t, err)
 	defer signal.Close()
@@ -201,7 +204,8 @@ func TestViewsAreSnapshotsAndNeverBlock(t *testing.T) {
 				reading.Done()
 				reading.Wait()
 				err := db.Put(ctx, batch("p", 1, 1))
-				if outside, _ := count(ctx, db, "p"); outside == 0 {
+				outside, _ := count(ctx, db, "p")
+				if outside == 0 {
 					t.Error("a read outside the View misses the write")
 				}
 				wantCount(t, r, "p", 0)
@@ -251,7 +255,8 @@ func TestLogStaysShortUnderOverlappingViews(t *testing.T) {
 		})
 		must.Succeed(t, <-started)
 		must.Succeed(t, db.Put(t.Context(), batch("p", 100, 40<<10)))
-		if size := fileSize(t, path+"-wal"); size > 5*sqlite.WALSlack/2 {
+		size := fileSize(t, path+"-wal")
+		if size > 5*sqlite.WALSlack/2 {
 			t.Fatalf("the log has grown to %d MB", size>>20)
 		}
 	}
@@ -267,7 +272,8 @@ func TestDeletedItemsFreeTheirSpace(t *testing.T) {
 	must.Succeed(t, db.Delete(t.Context(), table.Keys(written[:4*items])))
 	wantCount(t, db, "p", items)
 	must.Succeed(t, db.Close())
-	if got := fileSize(t, path); got > items*size*11/10 {
+	got := fileSize(t, path)
+	if got > items*size*11/10 {
 		t.Errorf("%d bytes of data take %d", items*size, got)
 	}
 }

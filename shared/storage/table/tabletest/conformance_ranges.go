@@ -121,7 +121,8 @@ func resume(f fixture) {
 			r.After = new(item(test.after, test.after, "ignored"))
 			for descending, want := range map[bool]string{false: test.up, true: test.down} {
 				r.Descending = descending
-				if got := strings.Join(sorts(f.scan(r)), " "); got != want {
+				got := strings.Join(sorts(f.scan(r)), " ")
+				if got != want {
 					f.Errorf("%+v after %q: got %q, want %q", r, test.after, got, want)
 				}
 			}

@@ -98,7 +98,8 @@ func (db *LaggingDB) Get(ctx context.Context, keys []table.Key, consistent bool)
 		return nil, err
 	}
 	for _, key := range keys {
-		if old := db.stale[key]; old != nil {
+		old := db.stale[key]
+		if old != nil {
 			items = append(items, clone(*old))
 		}
 	}
@@ -135,7 +136,8 @@ func (db *LaggingDB) visible(ctx context.Context, r table.Range) ([]table.Item, 
 	stored := r
 	if r.ByTime && r.After != nil {
 		stored.After = nil
-		switch at := r.After.Time; {
+		at := r.After.Time
+		switch {
 		case !within(r, at):
 		case r.Descending:
 			stored.To = at

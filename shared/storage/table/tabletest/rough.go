@@ -2,7 +2,6 @@ package tabletest
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"io"
 	"maps"
@@ -11,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 
@@ -43,8 +44,8 @@ func newRough(next dynamodb.HTTPClient, seed uint64) *rough {
 	return &rough{next: next, random: rand.New(rand.NewPCG(seed, 0))}
 }
 
-// roll returns a number in [0, n).
-func (r *rough) roll(n int) int {
+// draw returns a number in [0, n).
+func (r *rough) draw(n int) int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.random.IntN(n)
@@ -58,7 +59,7 @@ func (r *rough) shuffle(list []any) {
 
 func (r *rough) Do(req *http.Request) (*http.Response, error) {
 	var request object
-	if err := json.NewDecoder(req.Body).Decode(&request); err != nil {
+	if err := json.UnmarshalRead(req.Body, &request); err != nil {
 		return nil, err
 	}
 	_, operation, _ := strings.Cut(req.Header.Get("X-Amz-Target"), ".")
@@ -86,7 +87,7 @@ func (r *rough) send(req *http.Request, request object) (reply object, err error
 		return nil, err
 	}
 	defer response.Body.Close()
-	if err := json.NewDecoder(response.Body).Decode(&reply); err != nil {
+	if err := json.UnmarshalRead(response.Body, &reply); err != nil {
 		return nil, err
 	}
 	if response.StatusCode != http.StatusOK {
@@ -96,9 +97,9 @@ func (r *rough) send(req *http.Request, request object) (reply object, err error
 }
 
 func (r *rough) serve(operation string, request object, send forward) (object, error) {
-	if r.roll(6) == 0 {
+	if r.draw(6) == 0 {
 		kinds := []string{"ProvisionedThroughputExceededException", "ThrottlingException", "RequestLimitExceeded"}
-		return nil, refusal{http.StatusBadRequest, object{"__type": "com.amazonaws.dynamodb.v20120810#" + kinds[r.roll(len(kinds))]}}
+		return nil, refusal{http.StatusBadRequest, object{"__type": "com.amazonaws.dynamodb.v20120810#" + kinds[r.draw(len(kinds))]}}
 	}
 	switch operation {
 	case "BatchWriteItem":
@@ -114,11 +115,11 @@ func (r *rough) serve(operation string, request object, send forward) (object, e
 // split keeps at least one entry of a batch to be done now, and may leave the others.
 func (r *rough) split(batch any) (now, left []any) {
 	entries := batch.([]any)
-	if r.roll(2) == 0 {
+	if r.draw(2) == 0 {
 		return entries, nil
 	}
 	r.shuffle(entries)
-	n := 1 + r.roll(len(entries))
+	n := 1 + r.draw(len(entries))
 	return entries[:n], entries[n:]
 }
 
@@ -161,11 +162,11 @@ func (r *rough) batchGet(request object, send forward) (object, error) {
 }
 
 func (r *rough) query(request object, send forward) (object, error) {
-	switch r.roll(4) {
+	switch r.draw(4) {
 	case 0:
 		return object{"Items": []any{}, "LastEvaluatedKey": startKey(request)}, nil
 	case 1:
-		short := float64(1 + r.roll(5))
+		short := float64(1 + r.draw(5))
 		if limit, ok := request["Limit"].(float64); !ok || short < limit {
 			request["Limit"] = short
 		}
