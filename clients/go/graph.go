@@ -49,6 +49,8 @@ type Edge struct {
 	Exact    bool   `json:"exact"`
 	Coarser  bool   `json:"coarser"`
 	Indirect bool   `json:"indirect"`
+	// Guessed says that a run had several inputs and outputs, and did not say which fed which.
+	Guessed bool `json:"guessed"`
 	// Superseded says that the script's latest good run or definition no longer makes the hop.
 	Superseded bool `json:"superseded"`
 	Derivation

@@ -23,6 +23,8 @@ type Job struct {
 	Script Script
 	Action string
 	Hop    Hop
+	// Guessed says that the sources may have fed the targets, and that nothing tells whether each did.
+	Guessed bool
 	// ColumnTypes describes the targets.
 	ColumnTypes []ColumnType
 	// FromSQL is nil unless lineage was derived from the script's code.
@@ -61,6 +63,14 @@ func (p *Parser) newJob(a *attributes, from origin) (*Job, error) {
 			return nil, at("hop", err)
 		}
 		j.members += string(hop)
+	}
+	if v := a[wGuessed]; v != nil {
+		guessed, err := appendNormal([]byte(`,"guessed":`), v, asText, 1)
+		if err != nil {
+			return nil, at("guessed", err)
+		}
+		j.Guessed = v.Kind() == 't'
+		j.members += string(guessed)
 	}
 	if v := a[wColumnTypes]; v != nil {
 		if err := j.setColumnTypes(v); err != nil {

@@ -26,6 +26,7 @@ const (
 	wEach
 	wRunFailed
 	wFromSQL
+	wGuessed
 
 	wVersion
 	wLanguage
@@ -59,7 +60,7 @@ const (
 var wordNames = [wordCount]string{
 	wID: "id", wTimestamp: "timestamp", wStarted: "started", wOrdinal: "ordinal", wScript: "script",
 	wAction: "action", wRun: "run", wHop: "hop", wColumns: "columns", wColumnTypes: "column_types", wSource: "source", wTarget: "target",
-	wEach: "each", wRunFailed: "run_failed", wFromSQL: "from_sql",
+	wEach: "each", wRunFailed: "run_failed", wFromSQL: "from_sql", wGuessed: "guessed",
 	wVersion: "version", wLanguage: "language", wCode: "code",
 	wType: "type", wDataset: "dataset", wURI: "uri", wName: "name", wDatabase: "database", wSchema: "schema",
 	wTable: "table", wCollection: "collection", wRevision: "revision", wMatchedOn: "matched_on",
@@ -118,7 +119,7 @@ func wordsOf(list ...word) (set words) {
 func (set words) has(w word) bool { return set&(1<<w) != 0 }
 
 var (
-	jobWords      = wordsOf(wScript, wAction, wHop, wColumns, wColumnTypes, wFromSQL)
+	jobWords      = wordsOf(wScript, wAction, wHop, wColumns, wColumnTypes, wFromSQL, wGuessed)
 	topWords      = jobWords | wordsOf(wID, wTimestamp, wStarted, wOrdinal, wRun, wSource, wTarget, wEach)
 	scriptWords   = wordsOf(wURI, wVersion, wLanguage, wCode)
 	locationWords = wordsOf(wURI, wName, wDatabase, wSchema, wTable, wCollection)

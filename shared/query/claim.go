@@ -15,6 +15,8 @@ type claim struct {
 	indirect bool // the source only steered the work
 	// coarser says that the link may not concern the selection: the log could not be followed at its grain.
 	coarser bool
+	// guessed says that the transaction itself does not know whether the link exists.
+	guessed bool
 	Derivation
 }
 
@@ -29,6 +31,7 @@ func (c *claim) merge(other claim) {
 	c.match = max(c.match, other.match)
 	c.indirect = c.indirect && other.indirect
 	c.coarser = c.coarser && other.coarser
+	c.guessed = c.guessed && other.guessed
 	c.Derived = c.Derived && other.Derived
 	c.LookedUp = c.LookedUp && other.LookedUp
 }
@@ -58,8 +61,11 @@ func (s *scope) acrossDatasets(t *lineage.Transaction, side lineage.Side, visit 
 	if best == lineage.Apart {
 		return false
 	}
+	if t.Guessed {
+		best = lineage.Overlaps
+	}
 	for _, p := range t.On(side.Other()) {
-		visit(claim{store: lineage.Store{Place: s.main(lineage.Store{Place: p}).Bare()}, match: best})
+		visit(claim{store: lineage.Store{Place: s.main(lineage.Store{Place: p}).Bare()}, match: best, guessed: t.Guessed})
 	}
 	return true
 }
@@ -147,8 +153,11 @@ func (s *scope) recordClaims(t *lineage.Transaction, near, far int, c claim, gra
 // flowClaims returns the datasets or columns that a flow links to the selection.
 func (s *scope) flowClaims(parser *lineage.Parser, f *journal.Flow, side lineage.Side) (claims []claim, err error) {
 	best := s.datasets[f.Datasets[side]]
+	if f.Guessed {
+		best = min(best, lineage.Overlaps)
+	}
 	if !s.Region.HasFields() {
-		return []claim{{store: s.farDataset(f, side), match: best}}, nil
+		return []claim{{store: s.farDataset(f, side), match: best, guessed: f.Guessed}}, nil
 	}
 	edges, err := f.Edges()
 	if err != nil {
@@ -169,7 +178,7 @@ func (s *scope) flowClaims(parser *lineage.Parser, f *journal.Flow, side lineage
 			return nil, err
 		}
 		for _, c := range s.fieldClaims(near, lineage.Store{Place: far.In(farName)}, side, &lineage.Link{Indirect: edge.Indirect()}) {
-			c.match = min(c.match, best)
+			c.match, c.guessed = min(c.match, best), f.Guessed
 			claims = append(claims, c)
 		}
 	}

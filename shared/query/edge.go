@@ -91,7 +91,7 @@ func (l *layout) edge(b bundle) Edge {
 	latest := b.latest()
 	e := Edge{
 		From: b.near.id, To: b.far.id, Script: latest.latestScript(), Versions: countVersions(b.crossings), First: first.UTC(), Last: last.UTC(),
-		Exact: best.match == lineage.Inside, Coarser: best.coarser, Indirect: best.indirect,
+		Exact: best.match == lineage.Inside, Coarser: best.coarser, Indirect: best.indirect, Guessed: best.guessed,
 		Hop: latest.kind, Superseded: superseded, Derivation: best.Derivation,
 	}
 	if l.side == lineage.Target {

@@ -3,7 +3,6 @@ package query
 import (
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"etlog/shared/lineage"
@@ -202,7 +201,6 @@ func readAtOnce(a, b *write) bool {
 
 // visitSources visits the sources of what is left of a write in the selection.
 func (a *answerer) visitSources(w *write, visit func(claim)) {
-	guessed := strings.Contains(w.Rest, `,"guessed":true`)
 	s, mapped := a.scope, a.meetFields(w.fields) != lineage.Apart
 	if !mapped { // any source may have made the field
 		s = a.about(lineage.Store{Place: a.Region.AllFields(), Detail: a.Region.Detail})
@@ -216,7 +214,7 @@ func (a *answerer) visitSources(w *write, visit func(claim)) {
 		if !mapped && !w.deletes() {
 			c.store.Place, c.match, c.coarser = c.store.AllFields(), lineage.Overlaps, true
 		}
-		c.coarser = c.coarser || guessed
+		c.coarser = c.coarser || w.Guessed
 		visit(c)
 	})
 }

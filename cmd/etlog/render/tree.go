@@ -201,10 +201,11 @@ func describeEdge(e *etlog.Edge) string {
 	}{
 		{e.Versions > 1, Plural(e.Versions, "version")},
 		{e.Superseded, "superseded"},
+		{e.Guessed, "guessed"},
 		{e.Indirect, "indirect"},
 		{e.Derived, "derived"},
 		{e.LookedUp, "looked up"},
-		{!e.Exact || e.Coarser, "precision ends here"},
+		{!e.Exact && !e.Guessed || e.Coarser, "precision ends here"},
 	} {
 		if note.holds {
 			notes = append(notes, note.text)

@@ -71,6 +71,8 @@ func TestInputsTimesOutputsIsAGuessUnlessTheNamesTell(t *testing.T) {
 	equal(t, l.stores("sources", "kafka://k/cdc.s.users"), list("s.users"))
 	for target, guessed := range map[string]bool{"kafka://k/cdc.s.users": false, "s.x": true, "s.z": false} {
 		equal(t, strings.Contains(l.get("history", "dataset", full(target)), `"guessed":true`), guessed)
+		equal(t, strings.Contains(l.get("trace", "dataset", full(target)), `"guessed":true`), guessed)
+		equal(t, strings.Contains(l.get("sources", "dataset", full(target)), `"exact":true`), !guessed)
 	}
 	status, reply := l.post("/api/v1/lineage", event("START", "4", 0, reads(numbered("s.%d", 316)...), writes(numbered("t.%d", 316)...)))
 	if status != http.StatusBadRequest || !strings.Contains(reply, "`lineage` or `columnLineage`") {

@@ -23,6 +23,8 @@ type Flow struct {
 	Started lineage.Time
 	// Overflow says that the edges grew too many, and were dropped for good.
 	Overflow bool
+	// Guessed says that all its transactions are.
+	Guessed bool
 	// Merged says that the flow stands for several versions that did the same, and has the latest of them.
 	// Versions counts those, but for any that another merged flow of the script counts.
 	Merged   bool
@@ -63,10 +65,11 @@ func (f *Flow) widen(g *Flow) (changed bool) {
 		}
 	}
 	f.Overflow = f.Overflow || g.Overflow
+	f.Guessed = f.Guessed && g.Guessed
 	f.edges = slices.Concat(f.edges, g.edges)
 	f.tidy()
 	return f.Window != before.Window || f.Started != before.Started || f.Script != before.Script ||
-		f.Types != before.Types || f.Overflow != before.Overflow || len(f.edges) != len(before.edges)
+		f.Types != before.Types || f.Overflow != before.Overflow || f.Guessed != before.Guessed || len(f.edges) != len(before.edges)
 }
 
 func least(a, b string) string {
@@ -153,7 +156,7 @@ func (u *formUse) flows() map[[2]string]*Flow {
 	for source, sourceType := range types[lineage.Source] {
 		for target, targetType := range types[lineage.Target] {
 			all[[2]string{source, target}] = &Flow{
-				Datasets: [2]string{source, target}, Types: [2]lineage.Type{sourceType, targetType}, Script: script, Hop: u.Hop,
+				Datasets: [2]string{source, target}, Types: [2]lineage.Type{sourceType, targetType}, Script: script, Hop: u.Hop, Guessed: u.Guessed,
 				Window: lineage.Around(u.first, u.last, time.Minute), Started: u.started.Floor(time.Minute),
 			}
 		}

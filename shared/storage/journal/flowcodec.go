@@ -16,6 +16,9 @@ func (f *Flow) texts() [9]*string {
 	}
 }
 
+// The marks of a stored flow. A guess names no fields, so it never overflows.
+const overflowingFlow, guessedFlow = 1, 2
+
 // encode packs the flow, and drops its edges if they take too much room. They are compressed on their
 // own, since a graph of datasets reads thousands of flows and none of their edges.
 func (f *Flow) encode() []byte {
@@ -29,15 +32,18 @@ func (f *Flow) encode() []byte {
 		}
 		packed = pack.Flow.Compress(content)
 	}
-	overflow := byte(0)
+	var mark byte
+	if f.Guessed {
+		mark = guessedFlow
+	}
 	if f.Overflow || len(packed) > maxFlowBytes {
-		f.edges, f.Overflow, packed, overflow = nil, true, nil, 1
+		f.edges, f.Overflow, packed, mark = nil, true, nil, overflowingFlow
 	}
 	data := pack.Flow.Begin(256 + len(packed))
 	for _, text := range f.texts() {
 		data = pack.AppendBytes(data, *text)
 	}
-	return pack.AppendBytes(append(span{f.Window, f.Started}.append(data), overflow), packed)
+	return pack.AppendBytes(append(span{f.Window, f.Started}.append(data), mark), packed)
 }
 
 // decodeFlow returns a flow, and what was stored behind it.
@@ -49,7 +55,9 @@ func decodeFlow(data []byte) (f Flow, rest pack.Reader, err error) {
 			*text = string(rest.Bytes())
 		}
 		times := readSpan(&rest)
-		f.Window, f.Started, f.Overflow = times.Window, times.Started, rest.Uint() == 1
+		f.Window, f.Started = times.Window, times.Started
+		mark := rest.Uint()
+		f.Overflow, f.Guessed = mark == overflowingFlow, mark == guessedFlow
 		f.packed = rest.Bytes()
 		f.ofRuns = hasMore(rest)
 		err = rest.Err()

@@ -36,6 +36,9 @@ func (f *Flow) route() route {
 		f.Script.URI, f.Script.Version, f.Script.Language, string(f.Hop),
 		string(f.Types[lineage.Source]), string(f.Types[lineage.Target]), strconv.FormatBool(f.Overflow),
 	}
+	if f.Guessed {
+		parts = append(parts, "guessed")
+	}
 	for _, edge := range f.edges {
 		parts = append(parts, edge[:]...)
 	}

@@ -147,6 +147,7 @@ type likeness struct {
 	script   lineage.Script
 	hop      lineage.Hop
 	overflow bool
+	guessed  bool
 	ofRuns   bool
 	edges    string
 }
@@ -154,7 +155,7 @@ type likeness struct {
 func (f *Flow) likeness() likeness {
 	script := f.Script
 	script.Version = ""
-	return likeness{f.Datasets, f.Types, script, f.Hop, f.Overflow, f.ofRuns, string(f.packed)}
+	return likeness{f.Datasets, f.Types, script, f.Hop, f.Overflow, f.Guessed, f.ofRuns, string(f.packed)}
 }
 
 // recentFlows lists them in an order that does not change.
