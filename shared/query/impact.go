@@ -78,7 +78,7 @@ func (o *origin) spread(ctx context.Context, reach Reach, grain func(lineage.Sto
 			continue
 		}
 		seeds[n] = s
-		t.widen(n, presence{s.arrival, lineage.Forever})
+		t.widen(n, presence{s.arrival, s.last, lineage.Forever})
 		for _, write := range s.writes {
 			n.arriveBy(write)
 		}

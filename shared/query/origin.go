@@ -3,7 +3,6 @@ package query
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -13,7 +12,6 @@ import (
 	"etlog/shared/lineage"
 	"etlog/shared/storage/catalog"
 	"etlog/shared/storage/journal"
-	"etlog/shared/storage/table"
 )
 
 // An origin finds what the work in question wrote.
@@ -40,8 +38,9 @@ type origin struct {
 type seed struct {
 	store   lineage.Store
 	arrival lineage.Time
-	writers []writer // one for each script, in the version that began to write it last
-	writes  []span   // of records, where the question chooses some
+	last    lineage.Time // the end of the last write
+	writers []writer     // one for each script, in the version that began to write it last
+	writes  []span       // of records, where the question chooses some
 }
 
 // A writer is a script at some time.
@@ -54,16 +53,27 @@ func (w writer) after(other writer) bool {
 	return cmp.Or(cmp.Compare(w.at, other.at), cmp.Compare(w.script.Version, other.script.Version)) > 0
 }
 
-func (o *origin) add(store lineage.Store, script lineage.Script, began lineage.Time, writes ...span) {
+// add enters some work of a script on a store. One that is timeless goes on for good, and a declaration does not say when it began.
+func (o *origin) add(store lineage.Store, script lineage.Script, kind lineage.Hop, work span) {
+	began, last := work.start, work.Until
+	if kind == lineage.Declared {
+		began = lineage.Never
+	}
+	if kind.Timeless() {
+		last = lineage.Forever
+	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	identity := identityOf(store)
 	s := o.seeds[identity]
 	if s == nil {
-		s = &seed{store: store, arrival: began}
+		s = &seed{store: store, arrival: began, last: last}
 		o.seeds[identity] = s
 	}
-	s.store, s.arrival, s.writes = plainer(s.store, store), min(s.arrival, began), append(s.writes, writes...)
+	s.store, s.arrival, s.last = plainer(s.store, store), min(s.arrival, began), max(s.last, last)
+	if o.choosesWrites(store) && work.datasets == [2]string{} { // a flow is no write of a record
+		s.writes = append(s.writes, work)
+	}
 
 	w := writer{journal.Brief(script), began}
 	i := slices.IndexFunc(s.writers, func(known writer) bool { return keyOfScript(known.script) == keyOfScript(script) })
@@ -100,87 +110,9 @@ func (o *origin) find(ctx context.Context) error {
 	// Where the log knows of no write, the data itself is at fault.
 	if o.Region != nil && len(o.seeds) == 0 && o.Script+o.Version+o.run == "" && (!written || o.Window == lineage.Always) {
 		store := o.asLogged(filter.Region.Store)
-		o.seeds[identityOf(store)] = &seed{store: store, arrival: o.Window.Since}
+		o.seeds[identityOf(store)] = &seed{store: store, arrival: o.Window.Since, last: lineage.Forever}
 	}
 	return err
-}
-
-// targets returns the datasets that the catalog says the work may have written. A run narrows the window.
-func (o *origin) targets(ctx context.Context) ([]string, error) {
-	if o.run == "" && o.Region != nil {
-		return nil, nil
-	}
-	if o.run == "" {
-		return o.targetsOfScript(ctx)
-	}
-	family, err := familyOf(ctx, o.r, o.run)
-	window := lineage.Window{Since: lineage.Forever, Until: lineage.Never}
-	o.runs, o.byTarget = map[string][]catalog.Run{}, map[string][]*catalog.Run{}
-	for i, run := range family {
-		o.runs[run.Name], window = append(o.runs[run.Name], run), window.Hull(run.Window())
-		for _, target := range run.Targets {
-			o.byTarget[target] = append(o.byTarget[target], &family[i])
-		}
-	}
-	o.Window = o.Window.Intersect(window)
-	return slices.Sorted(maps.Keys(o.byTarget)), err
-}
-
-// targetsOfScript reads the list of versions. Without a version that list may be far longer than that of
-// all datasets, which will then do as well.
-func (o *origin) targetsOfScript(ctx context.Context) (names []string, err error) {
-	const (
-		versionsPerDataset = 8 // that cost as much to list as its flows do to read
-		fewVersions        = 8
-	)
-	versions := map[string]bool{}
-	read, checkAt := 0, 256
-	var all []string
-	var listing error
-	err = catalog.Versions(ctx, o.r, o.Version, func(v catalog.Version) bool {
-		if o.Script == "" || v.Script == o.Script {
-			names, versions[v.Version] = append(names, v.Target), true
-		}
-		read++
-		if read == checkAt && o.Version == "" {
-			all, listing = allDatasets(ctx, o.r, read/versionsPerDataset)
-			checkAt *= 2
-		}
-		return all == nil && listing == nil
-	})
-	if all != nil || cmp.Or(err, listing) != nil {
-		return all, cmp.Or(err, listing)
-	}
-	if o.Version != "" && len(versions) <= fewVersions {
-		o.versions = slices.Sorted(maps.Keys(versions))
-	}
-	if names == nil && o.Script != "" {
-		return nil, o.unknownScript(ctx)
-	}
-	return slices.Compact(slices.Sorted(slices.Values(names))), nil
-}
-
-// allDatasets returns their names, or nil if there are more than some number.
-func allDatasets(ctx context.Context, r table.Reader, most int) (names []string, err error) {
-	err = catalog.Datasets(ctx, r, "", "", func(d catalog.Dataset) bool {
-		names = append(names, d.Name)
-		return len(names) <= most
-	})
-	if len(names) > most {
-		return nil, err
-	}
-	return names, err
-}
-
-func (o *origin) unknownScript(ctx context.Context) error {
-	scripts := &guesser{name: o.Script, left: namesToTry}
-	if err := catalog.Versions(ctx, o.r, o.Version, func(v catalog.Version) bool { return scripts.consider(v.Script) }); err != nil {
-		return err
-	}
-	if o.Version != "" {
-		return scripts.unknown("script of version " + table.Clip(o.Version))
-	}
-	return scripts.unknown("script")
 }
 
 // fromFlows enters what flows can vouch for, and returns the scopes whose segments must be asked.
@@ -214,7 +146,7 @@ func (o *origin) fromFlows(ctx context.Context, filter *scope, targets []string)
 		name := f.Datasets[lineage.Target]
 		place := lineage.DatasetOf(o.resolver.Aliases.Main(name), f.Types[lineage.Target])
 		if sure {
-			o.add(seedOf(filter, name, place), f.Script, arrivalOf(f.Hop, f.Started))
+			o.add(seedOf(filter, name, place), f.Script, f.Hop, span{start: f.Started, Window: f.Window, datasets: f.Datasets})
 			return true, nil
 		}
 		o.doubted[f.Script.URI] = true
@@ -269,39 +201,38 @@ func seedOf(filter *scope, name string, written *lineage.Place) lineage.Store {
 	return lineage.Store{Place: written}
 }
 
-// arrivalOf is when a hop can first have left its mark. A declaration does not say.
-func arrivalOf(kind lineage.Hop, started lineage.Time) lineage.Time {
-	if kind == lineage.Declared {
-		return lineage.Never
-	}
-	return started
+// choosesWrites reports whether the question is about some writes of records. What each put there lasts until it is replaced.
+func (o *origin) choosesWrites(store lineage.Store) bool {
+	return store.HasRecords() && (o.Script+o.Version+o.run != "" || o.Window != lineage.Always)
 }
 
 func (o *origin) fromSegments(ctx context.Context, s *scope) error {
-	// What chosen writes put into a record lasts until it is replaced, so each of them counts.
-	each := s.Region.HasRecords() && (o.Script+o.Version+o.run != "" || o.Window != lineage.Always)
 	search := s.search(lineage.Target)
 	// A segment that matches cannot speak for those with its links, since the last to end may be the first to start.
 	noMatch := s.skipUnmatched(&search)
 	return s.journal.Search(ctx, search, func(p journal.Pointer, txs []lineage.Transaction) {
-		earliest := map[*lineage.Form]lineage.Time{}
+		matched := map[*lineage.Form]span{} // the hull of the work of each
 		for i := range txs {
 			t := &txs[i]
-			began, seen := earliest[t.Form]
-			if seen && began <= t.Start() && !each || o.runs != nil && o.runs[t.Run] == nil {
+			if o.runs != nil && o.runs[t.Run] == nil || !o.doubted[t.Script.URI] {
 				continue
 			}
-			if !o.doubted[t.Script.URI] || !s.across(t, lineage.Target, func(claim) {}) {
-				continue
-			}
-			earliest[t.Form] = t.Start()
-			if each {
-				o.add(s.Region.Store, t.Script, arrivalOf(t.Hop, t.Start()), spanOf(t))
-			} else {
-				o.add(s.Region.Store, t.Script, arrivalOf(t.Hop, t.Start()))
+			work := spanOf(t)
+			known, seen := matched[t.Form]
+			switch {
+			case seen && s.inFlows() && s.admits(t): // it matches as the others of its form did
+				matched[t.Form] = span{start: min(known.start, work.start), Window: known.Hull(work.Window)}
+			case s.across(t, lineage.Target, func(claim) {}):
+				matched[t.Form] = work
+				o.add(s.Region.Store, t.Script, t.Hop, work)
 			}
 		}
-		if len(earliest) == 0 && o.runs == nil { // links know no runs
+		for form, hull := range matched {
+			if s.inFlows() {
+				o.add(s.Region.Store, form.Script, form.Hop, hull)
+			}
+		}
+		if len(matched) == 0 && o.runs == nil { // links know no runs
 			noMatch(p)
 		}
 	})

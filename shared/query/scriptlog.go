@@ -126,6 +126,22 @@ func (l *scriptLog) load(ctx context.Context, side lineage.Side, datasets []stri
 	return reads.Wait()
 }
 
+// sharedUntil returns the end of the last write of a loaded dataset if several scripts write it, and otherwise Never.
+func (l *scriptLog) sharedUntil(dataset string) lineage.Time {
+	until, scripts := lineage.Never, map[scriptKey]bool{}
+	for _, name := range l.resolver.Aliases.Names(dataset) {
+		for d, flows := range l.notes[datasetSide{lineage.Target, name}] {
+			if d.kind == lineage.Written {
+				until, scripts[d.scriptKey] = max(until, flows.until), true
+			}
+		}
+	}
+	if len(scripts) < 2 {
+		return lineage.Never
+	}
+	return until
+}
+
 // doers holds up to three, so that it can be a key. One may repeat.
 type doers [3]doer
 

@@ -60,9 +60,13 @@ func (t *tracer) open(s *scope, directory *node) {
 type presence struct {
 	// Going down, at is the earliest that it can have arrived. Going up, the latest that it may have, and still reach the start.
 	at lineage.Time
-	// until is when the last view that showed it there was redefined, or Forever. It is only kept going down.
-	until lineage.Time
+
+	// The rest is only kept going down.
+	last  lineage.Time // the latest that more of it can have arrived
+	until lineage.Time // when the last view that showed it there was redefined, or Forever
 }
+
+func presenceFrom(at lineage.Time) presence { return presence{at, lineage.Forever, lineage.Forever} }
 
 // A tracer follows hops, and keeps the presence at each node.
 type tracer struct {
@@ -73,6 +77,8 @@ type tracer struct {
 	left map[*node]presence
 	// read counts the spellings of each node whose hops have been read.
 	read map[*node]int
+	// overwritten holds when all that arrived at a dataset or column was replaced, where that matters.
+	overwritten map[*node]lineage.Time
 }
 
 func (v *view) tracer(up bool, reach Reach) *tracer {
@@ -80,7 +86,10 @@ func (v *view) tracer(up bool, reach Reach) *tracer {
 	if up {
 		side = lineage.Target
 	}
-	return &tracer{v.newGraph(side), reach, map[*node]presence{}, map[*node]presence{}, map[*node]int{}}
+	return &tracer{
+		graphBuilder: v.newGraph(side), Reach: reach,
+		times: map[*node]presence{}, left: map[*node]presence{}, read: map[*node]int{}, overwritten: map[*node]lineage.Time{},
+	}
 }
 
 func (t *tracer) up() bool { return t.side == lineage.Target }
@@ -88,17 +97,17 @@ func (t *tracer) up() bool { return t.side == lineage.Target }
 // anyTime is the presence that rules out no hop.
 func (t *tracer) anyTime() presence {
 	if t.up() {
-		return presence{lineage.Forever, lineage.Forever}
+		return presenceFrom(lineage.Forever)
 	}
-	return presence{lineage.Never, lineage.Forever}
+	return presenceFrom(lineage.Never)
 }
 
 // widest returns the least presence that allows all that either does.
 func (t *tracer) widest(a, b presence) presence {
 	if t.up() {
-		return presence{max(a.at, b.at), lineage.Forever}
+		return presenceFrom(max(a.at, b.at))
 	}
-	return presence{min(a.at, b.at), max(a.until, b.until)}
+	return presence{min(a.at, b.at), max(a.last, b.last), max(a.until, b.until)}
 }
 
 // widen adds to the presence at a node, and reports whether that grew.
@@ -116,7 +125,7 @@ func (t *tracer) cross(n *node, p presence, h *hop, s span) (_ presence, passes 
 	if !t.Ordered {
 		return t.anyTime(), true
 	}
-	far := presence{p.at, lineage.Forever}
+	far := presenceFrom(p.at)
 	redefined := h.until.Add(t.Slack)
 	switch {
 	case t.up() && h.kind.Timeless():
@@ -127,9 +136,12 @@ func (t *tracer) cross(n *node, p presence, h *hop, s span) (_ presence, passes 
 		far.until, passes = min(p.until, redefined), redefined >= p.at
 	case h.kind == lineage.Declared:
 		passes = redefined >= p.at
+	case h.kind == lineage.Running:
+		far.at, passes = max(p.at, s.start), s.start <= p.until
 	default:
-		far.at = max(p.at, s.start)
-		passes = s.start <= p.until && (h.kind == lineage.Running || s.end().Add(t.Slack) >= p.at)
+		far.at, far.last = max(p.at, s.start), s.Until
+		overwritten, known := t.overwritten[n]
+		passes = s.end().Add(t.Slack) >= p.at && s.start <= p.until && (!known || s.start <= overwritten)
 	}
 	return far, passes && n.carries(h, s, t.Slack)
 }
@@ -154,6 +166,9 @@ func (t *tracer) follow(ctx context.Context, first, further Selection) error {
 		}
 		for _, n := range unread {
 			t.read[n] = len(n.spellings)
+		}
+		if err := t.findOverwrites(ctx, level, filter.Window.Until); err != nil {
+			return err
 		}
 		if filter.Script != "" || filter.Version != "" { // a loop that leads back to a start goes on by any script
 			clear(t.nodes)

@@ -103,6 +103,26 @@ func TestAViewCarriesDataUntilItIsRedefined(t *testing.T) {
 	l.same("a later window", l.graph("trace", "dataset=view", "since="+at(120)).nodes(), "view", "new")
 }
 
+func TestAnOverwriteByAnotherScriptSparesLaterReaders(t *testing.T) {
+	for action, plan := range map[string]string{"create": "fill use", "overwrite": "fill use", "append": "fill use other"} {
+		l := newLog(t, tabletest.SQLite(t))
+		l.write(moved(0, "fill", "users", "tmp", `"action":"create"`), moved(1, "use", "tmp", "a"),
+			moved(120, "refill", "orders", "tmp", fmt.Sprintf(`"action":%q`, action)), moved(121, "other", "tmp", "b"))
+		for _, start := range []string{"dataset=users", "script=fill", "until=" + at(1)} {
+			l.same(action+", "+start, l.graph("impact", start).plan(), strings.Fields(plan)...)
+		}
+	}
+	for what, replacement := range map[string]string{
+		"in place":   moved(120, "refill", "tmp", "tmp", `"action":"overwrite"`),
+		"from there": moved(120, "refill", "a", "tmp", `"action":"overwrite"`),
+		"failed":     moved(120, "refill", "users", "tmp", `"action":"overwrite"`, `"hop":"failed"`),
+	} {
+		l := newLog(t, tabletest.SQLite(t))
+		l.write(moved(0, "fill", "users", "tmp"), moved(1, "use", "tmp", "a"), replacement, moved(121, "other", "tmp", "b"))
+		l.same(what, l.graph("impact", "script=fill").nodes(), "tmp", "a", "b")
+	}
+}
+
 func TestARunThatNeverEndedLastsUntilItsLastEvent(t *testing.T) {
 	l := newLog(t, tabletest.SQLite(t))
 	l.write(event("START", 60, 1, "dead", "v1", "in", "out"), moved(0, "early", "x", "in#1"), moved(9000, "late", "x", "in#2"))
