@@ -88,14 +88,20 @@ func schemaName(t reflect.Type, hint string) string {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	name := huma.DefaultSchemaNamer(t, hint)
-	pkg := path.Base(t.PkgPath())
+	// A list is named by its items, whose type's name ends as in [etlog/shared/query.Record].
+	if list, item, ok := strings.Cut(t.Name(), "["); ok {
+		pkg, name, _ := strings.Cut(path.Base(strings.TrimSuffix(item, "]")), ".")
+		return list + qualified(pkg, name)
+	}
+	return qualified(path.Base(t.PkgPath()), huma.DefaultSchemaNamer(t, hint))
+}
+
+func qualified(pkg, name string) string {
 	switch pkg {
 	case ".", "api", "query", "catalog", "ingest":
 		return name
-	default:
-		return strings.ToUpper(pkg[:1]) + pkg[1:] + name
 	}
+	return strings.ToUpper(pkg[:1]) + pkg[1:] + name
 }
 
 func newSchemas() huma.Registry {
