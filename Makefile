@@ -5,10 +5,11 @@ DEMO := build/demo.db
 
 .PHONY: run build test test-go lint lint-go bench help
 
-run: build ## Load a small pipeline into SQLite, explain one cell, and serve the API and the explorer
+run: build ## Load two small pipelines into SQLite, explain a sum, and serve the API and the explorer
 	@mkdir -p $(dir $(DEMO))
-	bin/etlog ingest --db $(DEMO) events/pipeline.jsonl
-	bin/etlog why --db $(DEMO) postgres://warehouse/dw.mart.customers --row customer_id=38 --column contact
+	bin/etlog ingest --db $(DEMO) events/pipeline.jsonl examples/shop/load.json
+	bin/etlog ingest --db $(DEMO) --format sql --database postgres://warehouse/dw --timestamp 2024-03-05T03:00:00Z examples/shop/models
+	bin/etlog why --db $(DEMO) postgres://warehouse/dw.mart.order_totals --row order_id=7 --column total
 	bin/etlog serve --db $(DEMO) --addr $(ADDR)
 
 build: ## Build bin/etlog
