@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"hash/maphash"
 	"net/http"
+	"net/url"
 	"regexp"
 	"slices"
 
@@ -54,7 +55,7 @@ Formats:
 		out := bufio.NewWriterSize(a.stdout, 256<<10)
 		switch {
 		case tabular:
-			err = tableExports[*table](ctx, client, *table, *format, out, isTerminal(a.stdout))
+			err = tableExports[*table](ctx, a, client, *table, *format, out)
 		case *format == "openlineage":
 			err = a.exportLines(ctx, client, "events", out)
 		default:
@@ -65,32 +66,45 @@ Formats:
 	return cmd
 }
 
-// exportLines fails at its end if it had to pass over damaged segments.
 func (a *app) exportLines(ctx context.Context, client *etlog.Client, list etlog.List, out *bufio.Writer) error {
-	var damaged []string
 	terminal := isTerminal(a.stdout)
-	printed := newRecent()
-	for page, err := range client.Pages(ctx, list, nil) {
-		for i := 0; i < len(page.Items) && err == nil; i++ {
-			if line := page.Items[i]; printed.add(line) {
-				if terminal {
-					line = []byte(render.PrintableJSON(line))
-				}
-				_, _ = out.Write(line) // the writer keeps its error
-				err = out.WriteByte('\n')
-			}
+	damaged, err := exportItems(ctx, client, list, nil, func(line []byte) error {
+		if terminal {
+			line = []byte(render.PrintableJSON(line))
 		}
+		_, _ = out.Write(line) // the writer keeps its error
+		return out.WriteByte('\n')
+	})
+	return cmp.Or(err, a.failIfDamaged(damaged))
+}
+
+// exportItems passes each item of a list to write once, and returns the segments that had to be passed over.
+func exportItems(ctx context.Context, client *etlog.Client, list etlog.List, values url.Values, write func([]byte) error) (damaged []string, err error) {
+	written := newRecent()
+	for page, err := range client.Pages(ctx, list, values) {
 		if err != nil {
-			return err
+			return nil, err
+		}
+		for _, item := range page.Items {
+			if !written.add(item) {
+				continue
+			}
+			if err := write(item); err != nil {
+				return nil, err
+			}
 		}
 		damaged = append(damaged, page.Damaged...)
 	}
-	if damaged != nil {
-		slices.Sort(damaged)
-		a.noteDamage(slices.Compact(damaged))
-		return errors.New("the export lacks the transactions of damaged segments")
+	slices.Sort(damaged)
+	return slices.Compact(damaged), nil
+}
+
+func (a *app) failIfDamaged(damaged []string) error {
+	if len(damaged) == 0 {
+		return nil
 	}
-	return nil
+	a.noteDamage(damaged)
+	return errors.New("the export lacks the transactions of damaged segments")
 }
 
 // recent remembers at least the last half million lines. The copies of a transaction that was stored

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"net/url"
@@ -13,7 +14,7 @@ import (
 	"etlog/shared/upkeep/extract"
 )
 
-var tableExports = map[string]func(ctx context.Context, client *etlog.Client, name, format string, out io.Writer, terminal bool) error{
+var tableExports = map[string]func(ctx context.Context, a *app, client *etlog.Client, name, format string, out io.Writer) error{
 	"edges":        exportTable[extract.Edge],
 	"column_edges": exportTable[extract.ColumnEdge],
 	"runs":         exportTable[extract.Run],
@@ -25,29 +26,23 @@ type rowWriter[T any] interface {
 	io.Closer
 }
 
-func exportTable[T any](ctx context.Context, client *etlog.Client, name, format string, out io.Writer, terminal bool) error {
+func exportTable[T any](ctx context.Context, a *app, client *etlog.Client, name, format string, out io.Writer) error {
 	var w rowWriter[T]
 	if format == "parquet" {
 		w = parquet.NewGenericWriter[T](out, parquet.Compression(&parquet.Zstd), parquet.MaxRowsPerRowGroup(200_000))
 	} else {
-		w = render.NewCSV[T](out, terminal)
+		w = render.NewCSV[T](out, isTerminal(a.stdout))
 	}
-	written := newRecent()
-	for page, err := range client.Pages(ctx, "table", url.Values{"name": {name}}) {
-		rows := make([]T, 0, len(page.Items))
-		for _, item := range page.Items {
-			var row T
-			if err == nil && written.add(item) {
-				err = json.Unmarshal(item, &row)
-				rows = append(rows, row)
-			}
+	damaged, err := exportItems(ctx, client, "table", url.Values{"name": {name}}, func(item []byte) error {
+		var row T
+		if err := json.Unmarshal(item, &row); err != nil {
+			return err
 		}
-		if err == nil {
-			_, err = w.Write(rows)
-		}
-		if err != nil {
-			return err // without the footer, a Parquet file cannot pass for whole
-		}
+		_, err := w.Write([]T{row})
+		return err
+	})
+	if err != nil {
+		return err // without its footer, a Parquet file cannot pass for whole
 	}
-	return w.Close()
+	return cmp.Or(w.Close(), a.failIfDamaged(damaged))
 }

@@ -124,6 +124,10 @@ func TestDescribeHasTheLatestFactsInAnyOrder(t *testing.T) {
 		}
 		expectList(t, problems(s, "contacts"), "failed contacts", "test contacts")
 		s.run("datasets", "PII", "email").exits(0).shows("shop.public.contacts")
+
+		restored := shell{T: t, flags: []string{"--db", "restored.db"}}
+		restored.log(s.run("export").exits(0).stdout)
+		restored.run("describe", shop+"contacts").prints(strings.TrimSuffix(s.run("describe", shop+"contacts").stdout, "\n"))
 		slices.Reverse(events)
 	}
 }

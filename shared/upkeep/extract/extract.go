@@ -23,8 +23,9 @@ var ErrCursor = errors.New("the cursor is not from this export: pass the one tha
 
 // Page is part of an extract.
 type Page struct {
-	Items []jsontext.Value `json:"items" nullable:"false"`
-	Next  *string          `json:"next" doc:"The cursor of the next page, or null on the last."`
+	Items   []jsontext.Value `json:"items" nullable:"false"`
+	Next    *string          `json:"next" doc:"The cursor of the next page, or null on the last."`
+	Damaged []string         `json:"damaged,omitzero" required:"false" doc:"The segments that could not be read, and are left out."`
 }
 
 // A cursor says where the next page starts.
@@ -53,17 +54,19 @@ func nextPage(ctx context.Context, db table.DB, from string, sections ...section
 	if from != "" && !p.read(from) {
 		return Page{}, ErrCursor
 	}
+	var damage journal.DamageList
+	ctx = damage.Skip(ctx)
 	for p.Section < len(sections) {
 		if err := sections[p.Section](p, ctx); err != nil {
 			return Page{}, err
 		}
 		if p.full() {
 			text, err := json.Marshal(p.cursor)
-			return Page{p.items, new(base64.RawURLEncoding.EncodeToString(text))}, err
+			return Page{p.items, new(base64.RawURLEncoding.EncodeToString(text)), damage.Names()}, err
 		}
 		p.cursor = cursor{Section: p.Section + 1}
 	}
-	return Page{Items: p.items}, nil
+	return Page{Items: p.items, Damaged: damage.Names()}, nil
 }
 
 func (c *cursor) read(encoded string) bool {
