@@ -130,3 +130,22 @@ func TestKeysThatGainedAMeaningKeepTheirIDs(t *testing.T) {
 		t.Errorf("got %s", got.AppendJSON(nil))
 	}
 }
+
+// Ranges that are sent in their one spelling take a shorter way through the parser. In a list they cannot.
+func FuzzRanges(f *testing.F) {
+	for _, ranges := range []string{"2,5,9-11", "2,3", "5-5", "02,5", "0,4", "7,", ",7", "3-", "1-3,2", "2,18446744073709551621"} {
+		f.Add(ranges)
+	}
+	f.Fuzz(func(t *testing.T, ranges string) {
+		if ranges == "" || strings.Trim(ranges, "0123456789,-") != "" || strings.ContainsAny(ranges, "\"\\") {
+			return
+		}
+		for _, key := range []string{"line", "bytes"} {
+			plain := entry(t, into(fmt.Sprintf(`{"uri":"/f",%q:%q}`, key, ranges)))
+			listed := entry(t, into(fmt.Sprintf(`{"uri":"/f",%q:[%q]}`, key, ranges)))
+			if (plain.Err == nil) != (listed.Err == nil) || plain.Err == nil && plain.Details[0] != listed.Details[0] {
+				t.Errorf("%s %s gives %v %v, but in a list %v %v", key, ranges, plain.Details, plain.Err, listed.Details, listed.Err)
+			}
+		}
+	})
+}

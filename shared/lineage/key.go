@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -73,6 +74,10 @@ func (e Extent) End() Key { return Key{e.Group, e.Last} }
 
 // Key returns the first key of the store's records.
 func (s Store) Key() Key {
+	if s.Address == Lines || s.Address == Bytes {
+		n, _ := leadingNumber(bare(s.Record))
+		return Key{Integer, n}
+	}
 	var buf [2]Extent
 	extents := s.AppendExtents(buf[:0])
 	first := extents[len(extents)-1].Key
@@ -101,9 +106,11 @@ func (s Store) AppendExtents(dst []Extent) []Extent {
 	case s.Address == Row || s.Record[0] != '"':
 		return append(dst, Point(KeyOf(bare(s.Record))))
 	}
-	for _, r := range appendSpans(nil, s.Record) {
+	dst = slices.Grow(dst, 1+strings.Count(s.Record, ","))
+	renderedSpans(bare(s.Record), func(r span) bool {
 		dst = append(dst, Extent{Key{Integer, r.lo}, r.hi})
-	}
+		return true
+	})
 	return dst
 }
 

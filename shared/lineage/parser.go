@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"strings"
 
 	"etlog/shared/lineage/jsonstream"
 )
@@ -25,6 +26,7 @@ type Parser struct {
 	details      []Detail
 	previous     []Detail
 	parsed       []Transaction // what the last value stands for
+	records      strings.Builder
 	run          string
 	runText      raw
 }
@@ -168,12 +170,23 @@ func (p *Parser) detail(s *storeText, m *storeTemplate, previous string) (d Deta
 			}
 			d.Record = previous
 			if string(p.text) != previous {
-				d.Record = string(p.text)
+				d.Record = p.keep(p.text)
 			}
 		}
 	}
 	d.Rest, err = p.normalRest(depth)
 	return d, err
+}
+
+// keep copies a record into memory that it shares with its neighbors, which spares an allocation for each.
+func (p *Parser) keep(record []byte) string {
+	if p.records.Cap()-p.records.Len() < len(record) {
+		p.records.Reset()
+		p.records.Grow(max(len(record), 1<<10))
+	}
+	start := p.records.Len()
+	p.records.Write(record)
+	return p.records.String()[start:]
 }
 
 func (p *Parser) normalRest(depth int) (_ string, err error) {

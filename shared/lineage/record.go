@@ -43,6 +43,9 @@ func (m *storeTemplate) appendRecord(dst []byte, v raw, row []member, depth int)
 	if m.place.Address == Bytes {
 		first = 0
 	}
+	if v.Kind() == '"' && isRendered(bare(string(v)), first) {
+		return append(dst, v...), nil
+	}
 	positions, err := spansOf(v, first)
 	return append(dst, positions.json()...), err
 }

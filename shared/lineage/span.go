@@ -100,13 +100,62 @@ func (all spans) json() string {
 	return `"` + all.String() + `"`
 }
 
-// appendSpans reads back what json rendered.
-func appendSpans(dst spans, rendered string) spans {
-	for part := range strings.SplitSeq(bare(rendered), ",") {
-		s, _ := parseSpan(part)
-		dst = append(dst, s)
+// renderedSpans reads back what json rendered, given without its quotes. It stops at anything else.
+func renderedSpans(text string, yield func(span) bool) (whole bool) {
+	for {
+		var s span
+		s.lo, text = leadingNumber(text)
+		s.hi = s.lo
+		if strings.HasPrefix(text, "-") {
+			s.hi, text = leadingNumber(text[1:])
+		}
+		if !yield(s) || !strings.HasPrefix(text, ",") {
+			return text == ""
+		}
+		text = text[1:]
 	}
+}
+
+func leadingNumber(text string) (n uint64, rest string) {
+	i := 0
+	for ; i < len(text) && text[i]-'0' <= 9; i++ {
+		n = n*10 + uint64(text[i]-'0')
+	}
+	return n, text[i:]
+}
+
+// appendSpans appends the spans that json rendered.
+func appendSpans(dst spans, rendered string) spans {
+	dst = slices.Grow(dst, 1+strings.Count(rendered, ","))
+	renderedSpans(bare(rendered), func(s span) bool {
+		dst = append(dst, s)
+		return true
+	})
 	return dst
+}
+
+// isRendered reports whether text is what json renders for several positions, as clients send it for a large sum.
+func isRendered(text string, first uint64) bool {
+	const largest = 1e18
+	if text == "" || text[0] == ',' || text[0] == '-' {
+		return false // a missing number would read as 0
+	}
+	var (
+		digits [20]byte
+		next   = first // the least position that may follow
+		length = -1    // of the spans so far, if they were rendered
+	)
+	valid := true
+	whole := renderedSpans(text, func(s span) bool {
+		valid = next <= s.lo && s.lo <= s.hi && s.hi < largest
+		length += len(",") + len(strconv.AppendUint(digits[:0], s.lo, 10))
+		if s.hi > s.lo {
+			length += len("-") + len(strconv.AppendUint(digits[:0], s.hi, 10))
+		}
+		next = s.hi + 2
+		return valid
+	})
+	return whole && valid && length == len(text) && strings.ContainsAny(text, ",-")
 }
 
 // match tells how a span lies to the spans.
