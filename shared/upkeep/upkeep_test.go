@@ -3,7 +3,9 @@ package upkeep_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -63,5 +65,22 @@ func TestAUsersOwnDetailIsNoSummary(t *testing.T) {
 		if len(history.Items) != 2 || !history.ExpiredBefore.IsZero() {
 			t.Errorf("the row has %d writes, and detail expired before %v", len(history.Items), history.ExpiredBefore)
 		}
+	}
+}
+
+func TestRetentionFreesTheTransactionsOfATrickle(t *testing.T) {
+	db := tabletest.SQLite(t)
+	for i := range 20 {
+		var jobs []string
+		for _, suffix := range strings.Split(",a,b,c,d,e,f,g,h,i,j", ",") {
+			jobs = append(jobs, fmt.Sprintf(`{"timestamp":%d,"script":{"uri":"a.py"},"source":[],"target":{"dataset":%q,"row":{"id":%d}}}`,
+				start.Unix()+int64(i), ingesttest.Target+suffix, i))
+		}
+		archivetest.Log(t, db, jobs...)
+	}
+	must.Succeed(t, upkeep.SetRetention(t.Context(), db, day))
+	must.Value(upkeep.Run(t.Context(), db, 0))
+	if left := len(ingesttest.History(t, db)); left != 2 {
+		t.Errorf("%d transactions are left, want the first and the last", left)
 	}
 }

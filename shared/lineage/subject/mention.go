@@ -78,7 +78,7 @@ func (m *RejectMatcher) Mentions(message, text string) bool {
 	var mentioned []*Subject
 	datasets := m.datasetsIn(lower)
 	for name := range datasets {
-		mentioned = slices.Concat(mentioned, m.set.datasets[name].whole, m.positionsIn(name, lower, inPeriod))
+		mentioned = slices.Concat(mentioned, m.set.datasets[name].whole, m.positionsIn(name, lower, inPeriod), m.rowsInRanges(name, lower))
 		for _, s := range m.sheets[name] {
 			if strings.Contains(both, s.Sheet()) {
 				mentioned = append(mentioned, s)
@@ -86,8 +86,17 @@ func (m *RejectMatcher) Mentions(message, text string) bool {
 		}
 	}
 	labels := map[string][]string{} // of each key that the text has
+	list, scanned := -1, 0          // the last bracket or brace, and how far the text has been searched for one
 	for h := range m.set.words.find(both) {
+		i := strings.LastIndexAny(both[scanned:h.from], "[]{}")
+		if i >= 0 {
+			list = scanned + i
+		}
+		scanned = h.from
 		labels[h.word] = append(labels[h.word], labelOf(both, h))
+		if list >= 0 && both[list] == '[' { // the name of a long list lies beyond labelOf's reach
+			labels[h.word] = append(labels[h.word], labelOf(both, hit{from: list + 1, to: h.to}))
+		}
 	}
 	for word := range labels {
 		for _, s := range m.byWord[word] {
@@ -106,6 +115,7 @@ func (m *RejectMatcher) Mentions(message, text string) bool {
 // These are compiled on first use, which keeps them out of a function's start-up time.
 var (
 	timestamps = lazily(`"(?i:timestamp|eventTime)"\s*:\s*(?:"([^"]{4,64})"|([\d.]{4,32}))`)
+	keyRanges  = lazily(`"([^"]{1,64})"\s*:\s*"(\d+(?:[-,]\d+)+)"`)
 	positions  = lazily(`\b(lines?|rows?|bytes)\W{1,8}?(\d+(?:(?:-|"?,\s*"?)\d+)*)`)
 )
 
@@ -156,6 +166,27 @@ func (m *RejectMatcher) positionsIn(dataset, lower string, applies func(*Subject
 		if store, ok := lineage.PositionsIn(dataset, address, strings.ReplaceAll(found[2], `"`, "")); ok {
 			_, named := m.set.strip(store, applies)
 			subjects = append(subjects, named...)
+		}
+	}
+	return subjects
+}
+
+// rowsInRanges returns the rows of a dataset whose keys a text has in a range, as `each` gives them: "id": "30-40".
+func (m *RejectMatcher) rowsInRanges(dataset, lower string) (subjects []*Subject) {
+	for _, found := range keyRanges().FindAllStringSubmatch(lower, -1) {
+		keys, ok := lineage.PositionsIn(dataset, lineage.Lines, found[2])
+		if !ok {
+			continue
+		}
+		var within []*Subject
+		for _, e := range keys.AppendExtents(nil) {
+			within = m.set.datasets[dataset].appendWithin(within, e)
+		}
+		for _, s := range within {
+			columns, _ := s.KeyValues()
+			if len(columns) == 1 && strings.EqualFold(columns[0], found[1]) {
+				subjects = append(subjects, s)
+			}
 		}
 	}
 	return subjects

@@ -127,12 +127,13 @@ func (w *walk) findCandidates(ctx context.Context, level []*subject.Subject) err
 			return err
 		}
 	}
+	before := len(w.next)
 	for _, text := range slices.Sorted(maps.Keys(matched)) {
 		if err := w.followMatches(ctx, matched[text], level); err != nil {
 			return err
 		}
 	}
-	return nil
+	return w.takeLoggedRows(ctx, slices.Clone(w.next[before:]))
 }
 
 // A feed leads from a subject to a record.

@@ -160,15 +160,16 @@ func TestAPositionThatSeveralRunsUsedNeedsAWindow(t *testing.T) {
 
 func TestDownstreamCrossesHopsThatMatchOnTheWholeKey(t *testing.T) {
 	matched := func(dataset, on string) string { return fmt.Sprintf(`{"dataset":%q,"matched_on":{%s}}`, dataset, on) }
+	perDay := func(id int) string { return fmt.Sprintf(`{"dataset":%q,"row":{"id":%d,"day":1}}`, mart, id) }
 	whole := func(dataset string) string { return `{"dataset":"` + dataset + `"}` }
 	db := tabletest.SQLite(t)
 	others := []string{
 		tx(matched(users, `"id":"id"`), whole(mart)),
 		tx(matched(users, `"id":"id"`)+","+matched(users, `"id":{"source":0,"column":"manager_id"}`), whole(daily)),
 		tx(matched(users, `"country":"id"`), whole(report)),
-		tx(row(mart, "39"), line(3)), tx(row(daily, "38"), line(4)), tx(row(report, "38"), line(5)),
+		tx(perDay(39), line(7)), tx(row(mart, "39"), line(3)), tx(row(daily, "38"), line(4)), tx(row(report, "38"), line(5)),
 	}
-	log(t, db, append(others, tx(row(mart, "38"), line(2)))...)
+	log(t, db, append(others, tx(row(mart, "38"), line(2)), tx(perDay(38), line(6)), tx(line(6), row(orders, "1")))...)
 	receipt := forget(t, db, true, row(users, "38"))
 	expectTransactions(t, db, others...)
 	expect(t, "stops", stopsOf(t, receipt), []string{

@@ -1,6 +1,7 @@
 package erasure_test
 
 import (
+	"strings"
 	"testing"
 
 	"etlog/shared/storage/table/tabletest"
@@ -16,6 +17,9 @@ func TestRejectsGoOnlyIfTheyMentionTheRecord(t *testing.T) {
 		{row(users, "38"), `{"target":{"table":"users","row":{"id": 38}}}`, true},
 		{row(users, "38"), `{"target":{"table":"USERS","row":{"ID":"38"`, true},
 		{row(users, "38"), `{"script":{"code":"delete from users where id=38"}}`, true},
+		{row(users, "38"), `{"target":{"table":"users"},"each":{"target":{"row":{"id":"30-40"}}}}`, true},
+		{row(users, "38"), `{"target":{"table":"users"},"each":{"target":{"row":{"id":"39-40"}}}}`, false},
+		{row(users, "38"), `{"target":{"table":"users"},"each":{"target":{"row":{"id":[` + strings.Repeat("7,", 300) + `38]}}}}`, true},
 		{row(users, "38"), `{"target":{"table":"orders","row":{"id":38}}}`, false},
 		{row(users, "38"), `{"timestamp":"2024-01-01T00:38:00Z","target":{"table":"users","row":{"id":380}}}`, false},
 		{row(users, "38"), `{"source":{"line":38},"target":{"table":"users","row":{"id":38.5}}}`, false},
