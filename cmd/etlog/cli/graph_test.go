@@ -106,3 +106,21 @@ func TestAYearOfFilesAndVersionsFitsAScreen(t *testing.T) {
 		"  1. land.py (holds the fault: fix v001 first)",
 		"  2. load.py")
 }
+
+func TestTheTrailOfARowThroughAReusedFileNamesNoOtherRow(t *testing.T) {
+	s := newShell(t)
+	for day := 1; day <= 3; day++ {
+		const move, line = `{"timestamp":"2024-01-0%dT0%d:00:00Z","script":{"uri":"job.py"},"source":%s,"target":%s}`, `{"uri":"s3://b/f.csv","line":2}`
+		row := func(table string) string { return fmt.Sprintf(`{"dataset":%q,"row":{"id":%d}}`, table, day) }
+		s.log(fmt.Sprintf(move, day, 1, row("in"), line), fmt.Sprintf(move, day, 2, line, row("out")))
+	}
+	s.run("trace", "in", "--row", "id=1", "--direction", "down").prints(
+		"in row id=1",
+		"└─ job.py, 2024-01-01 01:00Z",
+		"   s3://b/f.csv line 2",
+		"   └─ job.py, 2024-01-01 02:00Z",
+		"      out row id=1",
+		"",
+		"Ruled out by time:",
+		"  2 hops to other records")
+}

@@ -155,13 +155,15 @@ func (t *tree) trace(up bool) {
 }
 
 // pruned lists the first of the hops that time rules out. They are no part of the answer, so they get little room.
+// Those to records are only counted: they are other people's rows, which a reader might take for the answer.
 func (t *tree) pruned(title string, up bool) {
 	const most = 10
 	total := len(t.Pruned) + t.MorePruned
 	if total > 0 {
 		fmt.Fprintf(t.out, "\n%s\n", title)
 	}
-	listed := t.Pruned[:min(most, len(t.Pruned))]
+	listed := slices.DeleteFunc(slices.Clone(t.Pruned), func(e etlog.Edge) bool { return storeOf(e.Store).Records() != "" })
+	listed = listed[:min(most, len(listed))]
 	for i := range listed {
 		e := &listed[i]
 		near, _ := ends(e, up)
@@ -172,8 +174,12 @@ func (t *tree) pruned(title string, up bool) {
 		t.line("  ", "  ", from+" → "+to)
 		t.line("    ", "    ", describeEdge(e))
 	}
-	if total > len(listed) {
-		t.line("  ", "  ", "… and "+Plural(total-len(listed), "more hop"))
+	rest := total - len(listed)
+	switch {
+	case rest > 0 && len(listed) > 0:
+		t.line("  ", "  ", "… and "+Plural(rest, "more hop"))
+	case rest > 0:
+		t.line("  ", "  ", Plural(rest, "hop")+" to other records")
 	}
 }
 
