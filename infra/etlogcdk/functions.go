@@ -60,7 +60,6 @@ func (e *Etlog) addIngest() {
 
 func (e *Etlog) addAPI() {
 	e.API = e.function("api", awslambda.FunctionProps{Timeout: duration(apiTimeout)})
-	e.API.AddToRolePolicy(allow(e.tableARNs("/index/"+table.TimeIndex), "dynamodb:Query"))
 	if e.props.SignIn != nil {
 		for name, value := range e.props.SignIn.Environment() {
 			e.API.AddEnvironment(&name, &value, nil)
@@ -75,7 +74,7 @@ func (e *Etlog) addMaintain() {
 		RetryAttempts: number(0),
 		MaxEventAge:   duration(maintainPeriod),
 	})
-	e.Maintain.AddToRolePolicy(allow(e.tableARNs(""), "dynamodb:Scan")) // for retention
+	e.Maintain.AddToRolePolicy(allow(e.tableARNs(""), "dynamodb:Scan")) // for retention and erasure
 	awsevents.NewRule(e.scope, new("Schedule"), &awsevents.RuleProps{
 		Schedule: awsevents.Schedule_Rate(duration(maintainPeriod)),
 		Targets:  &[]awsevents.IRuleTarget{awseventstargets.NewLambdaFunction(e.Maintain, nil)},
@@ -92,6 +91,7 @@ func (e *Etlog) function(name string, props awslambda.FunctionProps) awslambda.F
 	e.grantLogKey(role)
 	role.AddToPolicy(allow(e.tableARNs(""),
 		"dynamodb:BatchGetItem", "dynamodb:BatchWriteItem", "dynamodb:PutItem", "dynamodb:Query"))
+	role.AddToPolicy(allow(e.tableARNs("/index/"+table.TimeIndex), "dynamodb:Query"))
 	if e.props.Key != nil {
 		e.props.Key.GrantDecrypt(role)
 	}

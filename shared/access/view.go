@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"etlog/shared/lineage"
 )
 
 // View is the part of a log that some limited grants cover between them. The nil View is the whole log.
@@ -61,4 +63,21 @@ var ErrDenied = errors.New("not allowed")
 // Deniedf returns an ErrDenied. It may name only what the caller has named.
 func Deniedf(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrDenied, fmt.Sprintf(format, args...))
+}
+
+// DeniedWrite is the error for a target outside a view.
+func DeniedWrite(dataset string) error {
+	return Deniedf("%.300s is outside the datasets that the key may write", dataset)
+}
+
+// TargetOutside returns a dataset outside the view that one of some transactions writes.
+func (v View) TargetOutside(txs []lineage.Transaction) (dataset string, ok bool) {
+	for i := range txs {
+		for _, p := range txs[i].On(lineage.Target) {
+			if !v.Has(p.Dataset) {
+				return p.Dataset, true
+			}
+		}
+	}
+	return "", false
 }

@@ -12,6 +12,7 @@ import (
 	"etlog/shared/api/signin"
 	"etlog/shared/api/web"
 	"etlog/shared/ingest"
+	"etlog/shared/storage/catalog"
 	"etlog/shared/storage/table"
 )
 
@@ -42,6 +43,7 @@ type server struct {
 
 // New returns the handler.
 func New(db table.DB, options Options) http.Handler {
+	db = catalog.Guarded(db)
 	s := &server{Options: options, db: db, mux: http.NewServeMux(), bodies: newBodyLimiter(), commits: ingest.NewCommitter(db)}
 	if options.SignIn != nil {
 		s.provider = signin.New(*options.SignIn)

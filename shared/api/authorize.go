@@ -19,7 +19,14 @@ import (
 
 // openToViews lists the operations that limited grants may use. One belongs here only if all that it
 // reads or writes goes through the request's access.View, and TestNothingOutsideAGrantShows asks it.
-var openToViews = []string{}
+var openToViews = []string{
+	"log", "logEvent", "logEvents",
+	"sources", "targets", "records", "history", "trace", "why", "impact",
+	"sources-with-lookups", "targets-with-lookups", "trace-with-lookups", "why-with-lookups", "impact-with-lookups",
+	"datasets", "schema", "activity", "versions", "runs", "aliases", "twins",
+	"describe", "status", "tags", "check", "checkProposal",
+	"mcp", // it only calls the others, with the same key
+}
 
 // A caller is whom a request's bearer token stands for.
 type caller struct {

@@ -29,7 +29,7 @@ func newKey(t *testing.T, db table.DB, scope access.Scope) string {
 // scopeFor says what a route needs.
 func scopeFor(method, path string) access.Scope {
 	switch {
-	case slices.Contains([]string{"/v1/keys", "/v1/restore"}, path), strings.HasPrefix(path, "/v1/forget"):
+	case slices.Contains([]string{"/v1/keys", "/v1/restore", "/v1/forget", "/v1/erasures"}, path):
 		return access.Admin
 	case method == http.MethodGet:
 		return access.Read

@@ -56,6 +56,10 @@ func (c *Committer) Store(ctx context.Context, b *Batch) error {
 		return b.Store(ctx, c.db)
 	}
 	load := b.Take() // the group may outlast this request and its batch
+	ctx, err := load.confine(ctx, c.db)
+	if err != nil {
+		return err
+	}
 	g, first := c.join(load)
 	if first {
 		c.commit(ctx, g)

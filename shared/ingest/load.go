@@ -95,7 +95,11 @@ func (w weigher) weigh(t *lineage.Transaction) int {
 
 // Store writes the load durably, without what has been forgotten since. After a failure it is safe to store it again, in any company.
 func (l *Load) Store(ctx context.Context, db table.DB) error {
-	l, err := l.withoutForgotten(ctx, db)
+	ctx, err := l.confine(ctx, db)
+	if err != nil {
+		return err
+	}
+	l, err = l.withoutForgotten(ctx, db)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"etlog/shared/access"
 	"etlog/shared/lineage"
 	"etlog/shared/lineage/metadata"
 	"etlog/shared/storage/pack"
@@ -124,7 +125,7 @@ const (
 // Candidates returns, in order, the cursors behind a given one of all datasets that may match.
 // Match gets a name, and that name with the dataset's other words in lower case.
 func (x *SearchIndex) Candidates(ctx context.Context, r table.Reader, after string, match func(name, words string) bool) ([]string, error) {
-	texts, err := x.refresh(ctx, r)
+	texts, err := x.refresh(access.Whole(ctx), r)
 	var cursors []string
 	for _, text := range texts {
 		if text.cursor > after && match(text.name, text.words) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"etlog/shared/access"
 	"etlog/shared/lineage"
 	"etlog/shared/storage/table"
 )
@@ -42,6 +43,10 @@ func (r *Reader) FindFlows(ctx context.Context, q FlowQuery, visit FlowVisitor) 
 
 // FindEach is FindFlows for several queries, each with its visitor, in the same round trips.
 func (r *Reader) FindEach(ctx context.Context, queries []FlowQuery, visitors []FlowVisitor) error {
+	view := access.From(ctx)
+	if view != nil {
+		return r.findMasked(ctx, view, queries, visitors)
+	}
 	var todo []flowRange
 	for i, q := range queries {
 		f := &flowFinder{FlowQuery: q, visit: visitors[i], todo: &todo}

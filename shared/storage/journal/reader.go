@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"etlog/shared/access"
 	"etlog/shared/lineage"
 	"etlog/shared/storage/segment"
 	"etlog/shared/storage/table"
@@ -15,6 +16,7 @@ type Reader struct {
 	db      table.Reader
 	decoder *segment.Decoder // a graph has thousands of readers that never need one
 	uses    map[*lineage.Form]*formUse
+	mask    *access.Mask
 }
 
 // NewReader reads from a view of the tables.
@@ -30,8 +32,11 @@ const SegmentsAtOnce = 64
 // Read visits the given segments.
 func (r *Reader) Read(ctx context.Context, pointers []Pointer, visit Visit) error {
 	return r.read(ctx, pointers, func(s stored) error {
-		visit(s.Pointer, s.txs)
-		return nil
+		txs, err := r.masked(ctx, s.txs)
+		if err == nil {
+			visit(s.Pointer, txs)
+		}
+		return err
 	})
 }
 

@@ -37,6 +37,9 @@ func (r *Reader) Search(ctx context.Context, s Search, visit Visit) error {
 	if s.Window.Since >= s.Window.Until {
 		return nil
 	}
+	if err := s.fitToView(ctx); err != nil {
+		return err
+	}
 	w := &walk{Search: s, seen: map[segment.ID]bool{}}
 	if s.Extents != nil {
 		w.Extents = trie.Disjoint(append(slices.Clone(s.Extents), lineage.Extent{}))

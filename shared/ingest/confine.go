@@ -1,0 +1,23 @@
+package ingest
+
+import (
+	"context"
+
+	"etlog/shared/access"
+	"etlog/shared/ingest/runs"
+	"etlog/shared/storage/table"
+)
+
+// confine refuses a load that writes outside the context's view. Sources may lie anywhere, since a job
+// must be able to say what it read. It returns the context for storing, which needs to see the whole log.
+func (l *Load) confine(ctx context.Context, db table.DB) (context.Context, error) {
+	view := access.From(ctx)
+	if view == nil {
+		return ctx, nil
+	}
+	ctx = access.Whole(ctx)
+	if name, ok := view.TargetOutside(l.txs); ok {
+		return ctx, access.DeniedWrite(name)
+	}
+	return ctx, runs.Confine(ctx, db, view, l.events)
+}
