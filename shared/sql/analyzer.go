@@ -23,7 +23,9 @@ type analyzer struct {
 	settings    map[string]string
 	temporaries map[string]*temporary
 	variables   map[string]relation
-	datasets    map[string]string // the names that were completed since the last USE
+	// scriptVariables keeps those of the script while a routine has its own, and is nil elsewhere.
+	scriptVariables map[string]relation
+	datasets        map[string]string // the names that were completed since the last USE
 
 	// temporaryNames has those of all the temporary tables that the script creates, in lower case.
 	temporaryNames map[string]bool
@@ -35,7 +37,7 @@ type analyzer struct {
 
 // The work that a script may take is counted in steps of some nanoseconds. So the limit is the same on every machine.
 const (
-	stepsOfScript = 30_000_000
+	stepsOfScript = 10_000_000
 	stepsPerByte  = 20
 	costOfColumn  = 20
 	scansPerStep  = 4
@@ -53,6 +55,9 @@ func AnalyzeScript(script *syntax.Script, options Options) *Result {
 	a.temporaryNames = temporaryNames(script)
 	for i := range script.Statements {
 		a.statement, a.guessed = &script.Statements[i], false
+		if !a.statement.InRoutine {
+			a.leaveRoutine()
+		}
 		if bad := a.attempt(); bad != nil {
 			a.coarse(bad)
 		}
@@ -126,6 +131,8 @@ func (a *analyzer) command(s *scope, c syntax.Command) {
 		a.use(c)
 	case *syntax.Setting:
 		a.set(c)
+	case *syntax.Routine:
+		a.enterRoutine()
 	case *syntax.Assign:
 		a.assign(s, c)
 	case *syntax.Bad:

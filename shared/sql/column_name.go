@@ -3,6 +3,7 @@ package sql
 import (
 	"cmp"
 	"strings"
+	"unicode"
 
 	"etlog/shared/sql/dialect"
 	"etlog/shared/sql/syntax"
@@ -20,7 +21,7 @@ func (a *analyzer) itemNames(it *item) []string {
 	if _, isCast := it.Expr.(*syntax.Cast); it.copyOf != nil && !isCast {
 		return []string{it.copyOf.name}
 	}
-	return []string{cmp.Or(a.impliedName(it.Expr), strings.Join(strings.Fields(it.Text), " "), "?column?")}
+	return []string{cmp.Or(a.impliedName(it.Expr), a.keywordName(it.Text), strings.Join(strings.Fields(it.Text), " "), "?column?")}
 }
 
 // impliedName returns the name that an expression gives its column, if any.
@@ -37,12 +38,24 @@ func (a *analyzer) impliedName(e syntax.Expr) string {
 	switch e := e.(type) {
 	case *syntax.Cast:
 		return a.impliedName(e.Value)
+	case *syntax.Subscript:
+		return a.impliedName(e.Value)
 	case *syntax.Call:
 		return e.Name
 	case *syntax.Subquery:
 		if sel, ok := e.Query.Body.(*syntax.Select); ok && !e.Exists && len(sel.Items) > 0 {
 			return cmp.Or(syntax.Name{Parts: sel.Items[0].Aliases}.Last(), a.impliedName(sel.Items[0].Expr))
 		}
+	}
+	return ""
+}
+
+// keywordName returns the name that PostgreSQL gives a CASE, an ARRAY or an EXISTS.
+func (a *analyzer) keywordName(text string) string {
+	end := strings.IndexFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && r != '_' })
+	word := strings.ToLower(text[:max(end, 0)])
+	if a.Dialect.Has(dialect.FunctionNames) && (word == "case" || word == "array" || word == "exists") {
+		return word
 	}
 	return ""
 }

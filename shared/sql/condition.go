@@ -11,10 +11,13 @@ type sides struct {
 	// outer marks an outer join. Its condition holds only for the rows that have the optional side.
 	outer    bool
 	optional []*binding
+	// unproved, unless it is nil, gathers the equalities that hold only for the rows that have both sides.
+	unproved *[][2]*binding
 }
 
-func (j sides) isOptional(b *binding) bool {
-	return slices.ContainsFunc(j.optional, func(o *binding) bool { return o.original() == b || slices.Contains(o.found, b) })
+// holds reports whether a column is one of a join's side.
+func holds(side []*binding, b *binding) bool {
+	return slices.ContainsFunc(side, func(o *binding) bool { return o.original() == b || slices.Contains(o.found, b) })
 }
 
 // filter takes in a condition, and learns from the equalities that it cannot hold without.
@@ -45,9 +48,9 @@ func (a *analyzer) equality(s *scope, e *syntax.Equal, j sides) {
 	}
 	switch { // Oracle marks the optional side in the condition
 	case hasOuterMark(e.Left):
-		j = sides{true, []*binding{left.copyOf}}
+		j = sides{outer: true, optional: []*binding{left.copyOf}}
 	case hasOuterMark(e.Right):
-		j = sides{true, []*binding{right.copyOf}}
+		j = sides{outer: true, optional: []*binding{right.copyOf}}
 	}
 	a.equate(s, left, right, j)
 }
@@ -92,14 +95,21 @@ func (a *analyzer) equate(s *scope, left, right result, j sides) {
 	for _, pair := range [][2]*binding{{left.copyOf, right.copyOf}, {right.copyOf, left.copyOf}} {
 		// A row of the outer query, or of an outer join's kept side, is there whether or not the condition holds.
 		from, to := pair[0], pair[1]
-		if from.scope == s && (!j.outer || j.isOptional(from) && !j.isOptional(to)) {
+		switch {
+		case from.scope != s:
+		case !j.outer || holds(j.optional, from) && !holds(j.optional, to):
 			a.follow(from, to)
+		case j.unproved != nil:
+			*j.unproved = append(*j.unproved, pair)
 		}
 	}
 }
 
-// follow learns that wherever from's rows give anything, to has the same value.
+// follow learns that wherever from's rows give anything, to has the same value, which is not null.
 func (a *analyzer) follow(from, to *binding) {
+	for _, p := range from.ifNotNull {
+		a.link(p.from, p.to)
+	}
 	a.linkAll(from.matches, to.witnesses)
 	from.equals = append(from.equals, to)
 	a.addMatches(to, from.matches)

@@ -47,6 +47,9 @@ func (o Options) SchemaKey(dataset string) string {
 }
 
 func (a *analyzer) dataset(name syntax.Name) string {
+	if name.Dataset != "" {
+		return name.Dataset
+	}
 	if name.Path != "" {
 		return a.file(a.substitute(name.Path))
 	}
@@ -84,8 +87,8 @@ func (a *analyzer) file(path string) string {
 		parts[len(parts)-1] = "@" + parts[len(parts)-1]
 		return a.complete(parts)
 	}
-	if strings.HasPrefix(path, "/") {
-		path = a.FileSystem + path
+	if a.File != nil {
+		return a.File(path)
 	}
 	return naming.Join("", path)
 }

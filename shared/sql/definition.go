@@ -51,7 +51,7 @@ func (a *analyzer) create(s *scope, c *syntax.Create) {
 
 // createdRows names the columns of CREATE ... AS.
 func (a *analyzer) createdRows(s *scope, c *syntax.Create, fields []Field) relation {
-	r := a.query(s, c.Query)
+	r := a.rowsFor(s, c.Query, c.Temporary || a.isTemporaryName(c.Table))
 	listed := r.listed()
 	// MySQL matches declared columns with the query's by name.
 	byName := len(fields) > 0 && fields[0].Type != "" && len(fields) != len(listed) && !r.hasStar()
@@ -141,60 +141,4 @@ func (a *analyzer) move(from, to string, schema []Field) {
 	w.Target, w.Action = to, Replace
 	a.result.Writes = append(a.result.Writes, w)
 	a.result.Schemas[a.SchemaKey(to)] = schema
-}
-
-func (a *analyzer) alterColumns(c *syntax.AlterColumns) {
-	if t := a.temporary(c.Table); t != nil {
-		a.guessed = t.guessed || c.Unknown
-		a.setTemporary(c.Table, a.altered(t.relation, c))
-		return
-	}
-	dataset := a.dataset(c.Table)
-	before := a.schema(dataset)
-	a.result.Schemas[a.SchemaKey(dataset)] = nil
-	if before != nil && !c.Unknown {
-		a.result.Schemas[a.SchemaKey(dataset)] = a.altered(relation{columns: columnsOf(before)}, c).schema()
-	}
-	a.renameColumns(dataset, c.Rename)
-}
-
-// renameColumns writes each renamed column from its old name.
-func (a *analyzer) renameColumns(dataset string, renamings []syntax.Renaming) {
-	var r relation
-	for _, renaming := range renamings {
-		if !strings.EqualFold(renaming.From, renaming.To) {
-			_, star := a.read(dataset)
-			r.columns = append(r.columns, named(renaming.To, a.behind(&star, renaming.From).value))
-		}
-	}
-	if r.columns != nil {
-		w := a.lineage(r)
-		w.Target, w.Action = dataset, Update
-		a.result.Writes = append(a.result.Writes, w)
-	}
-}
-
-// altered applies a change of columns. It may be applied twice, where files are read in more than one pass.
-func (a *analyzer) altered(r relation, c *syntax.AlterColumns) relation {
-	outputs := make([]output, len(r.columns))
-	for i, held := range r.columns {
-		outputs[i].column = held
-	}
-	for _, name := range c.Drop {
-		outputs = replaceOutput(outputs, name)
-	}
-	for _, renaming := range c.Rename {
-		if held, ok := a.columnOf(r, renaming.From); ok {
-			held.implied = false
-			outputs = replaceOutput(outputs, renaming.From, output{column: held.renamed(renaming.To)})
-		}
-	}
-	for _, added := range columnsOf(fieldsOf(c.Add)) {
-		outputs = replaceOutput(outputs, added.name, output{column: added})
-	}
-	r.columns = make([]column, len(outputs))
-	for i, o := range outputs {
-		r.columns[i] = o.column
-	}
-	return r
 }

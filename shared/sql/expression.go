@@ -48,7 +48,9 @@ func (a *analyzer) evaluate(s *scope, e syntax.Expr) result {
 		defer func() { s.parameters = outer }()
 		return result{value: a.evaluate(s, e.Body).value}
 	case *syntax.Field:
-		return result{value: a.evaluate(s, e.Value).value}
+		return a.field(s, e)
+	case *syntax.Subscript:
+		return result{value: a.combine(s, e.Value, e.Index)}
 	case *syntax.Equal:
 		return result{value: a.combine(s, e.Left, e.Right)}
 	case *syntax.And:
@@ -73,6 +75,21 @@ func (a *analyzer) combine(s *scope, operands ...syntax.Expr) value {
 		direct, indirect = append(direct, r.direct...), append(indirect, r.indirect...)
 	}
 	return value{setOf(direct), setOf(indirect)}
+}
+
+// field evaluates a part of a value. That of a table's row or a row's variable, as in (t).a or :new.a, is a column.
+func (a *analyzer) field(s *scope, f *syntax.Field) result {
+	switch row := f.Value.(type) {
+	case *syntax.Variable:
+		v, _ := a.variable(row.Name, f.Name)
+		return result{value: v}
+	case *syntax.Column:
+		src := s.source(row.Parts)
+		if src != nil && src.table.Parts != nil && f.Name != "" && !a.Dialect.Has(dialect.ColonPaths) && a.known(s.visible, row.Parts[0]) == nil {
+			return a.resolve(s, append(slices.Clip(row.Parts), f.Name))
+		}
+	}
+	return result{value: a.evaluate(s, f.Value).value}
 }
 
 // qualifier tells the column of a.upper() from the schema of a.f(b).

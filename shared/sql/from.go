@@ -19,7 +19,7 @@ func (a *analyzer) from(s *scope, t syntax.Table) {
 		if !t.Lateral {
 			around = &scope{outer: s.outer, common: s.common}
 		}
-		a.add(s, a.query(around, t.Query), t.Alias, syntax.Name{})
+		a.add(s, a.nested(around, t.Query), t.Alias, syntax.Name{})
 	case *syntax.TableFunction:
 		a.tableFunction(s, t)
 	case *syntax.Join:
@@ -74,7 +74,7 @@ func (a *analyzer) read(dataset string) (relation, column) {
 	u := a.newUse(t)
 	copied := func(c column, n columnNumber) column {
 		c.direct = refs{refTo(u, n)}
-		c.rule = rule{c.direct, c.direct}
+		c.rule = rule{matches: c.direct, witnesses: c.direct}
 		return c
 	}
 	r, star := relation{indirect: refs{refTo(u, rowsOnly)}}, copied(starOf(value{}), sameName)
@@ -121,6 +121,8 @@ func (a *analyzer) tableFunction(s *scope, f *syntax.TableFunction) {
 		names = f.Call.Columns
 	case names == nil && known && f.As != "":
 		names = []string{f.As}
+	case names == nil && known && a.Dialect.Has(dialect.FunctionNames):
+		names = []string{f.Name}
 	}
 	var r relation
 	for i, name := range names {

@@ -53,7 +53,7 @@ func (a *analyzer) load(s *scope, i *syntax.Insert) relation {
 
 // insertedRows returns the rows of an INSERT under the names of the table's columns.
 func (a *analyzer) insertedRows(s *scope, i *syntax.Insert) relation {
-	r := a.query(s, i.Query)
+	r := a.rowsFor(s, i.Query, a.temporary(i.Table) != nil)
 	var fixed []column
 	var dynamic []string
 	schema := fieldNames(a.schemaOf(i.Table))
@@ -129,7 +129,7 @@ func (a *analyzer) upsert(outer *scope, i *syntax.Insert, inserted relation) rel
 		old, proposed := a.resultOf(a.find(target.columns, key)), a.resultOf(a.find(fresh.columns, key))
 		s.steer(old.with(proposed.value))
 		if old.copyOf != nil && proposed.copyOf != nil {
-			a.equate(s, old, proposed, sides{true, target.columns})
+			a.equate(s, old, proposed, sides{outer: true, optional: target.columns})
 		}
 	}
 	s.steer(a.evaluate(s, i.Where).value)

@@ -13,15 +13,16 @@ func (a *analyzer) join(s *scope, j *syntax.Join) {
 	a.from(s, j.Right)
 	left, right := slices.Clip(s.visible[start:middle]), slices.Clip(s.visible[middle:])
 
-	holds := sides{outer: j.OptionalLeft || j.OptionalRight}
+	var unproved [][2]*binding
+	kind := sides{outer: j.OptionalLeft || j.OptionalRight, unproved: &unproved}
 	switch {
 	case j.OptionalLeft && j.OptionalRight:
 	case j.OptionalLeft:
-		holds.optional = left
+		kind.optional = left
 	case j.OptionalRight:
-		holds.optional = right
+		kind.optional = right
 	}
-	a.filter(s, j.On, holds)
+	a.filter(s, j.On, kind)
 
 	names := j.Using
 	if j.Natural {
@@ -32,10 +33,12 @@ func (a *analyzer) join(s *scope, j *syntax.Join) {
 		l, r := a.resultOf(a.find(left, name)), a.resultOf(a.find(right, name))
 		s.steer(l.with(r.value))
 		if l.copyOf != nil && r.copyOf != nil && (!j.Nearest || i < len(names)-1) {
-			a.equate(s, l, r, holds)
+			a.equate(s, l, r, kind)
 		}
 		shared = append(shared, a.sharedColumn(s, name, l, r, j))
 	}
+	a.keepForLater(left, unproved)
+	a.keepForLater(right, unproved)
 	if j.Nearest { // the rows that were not chosen took part too
 		for _, b := range expand(right) {
 			b.rule = rule{}
@@ -45,6 +48,29 @@ func (a *analyzer) join(s *scope, j *syntax.Join) {
 		s.visible = s.visible[:middle]
 	} else if shared != nil {
 		s.visible = slices.Concat(s.visible[:start], shared, without(left, names), without(right, names))
+	}
+}
+
+// keepForLater lets the columns of an outer join's side remember the links to it. A later condition that needs one of them
+// not to be null proves that the side is there.
+func (a *analyzer) keepForLater(side []*binding, equalities [][2]*binding) {
+	var pairs []refPair
+	for _, e := range equalities {
+		if holds(side, e[0]) || !holds(side, e[1]) {
+			continue
+		}
+		for _, m := range e[0].matches {
+			for _, w := range e[1].witnesses {
+				pairs = append(pairs, refPair{m, w})
+			}
+		}
+	}
+	if pairs == nil {
+		return
+	}
+	for _, b := range expand(side) {
+		a.spend(len(b.ifNotNull) + len(pairs))
+		b.ifNotNull = slices.Concat(b.ifNotNull, pairs)
 	}
 }
 

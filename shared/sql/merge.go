@@ -12,7 +12,7 @@ func (a *analyzer) merge(s *scope, m *syntax.Merge) {
 	a.from(s, m.Using)
 	both := s.visible
 	using := both[len(target.columns):]
-	a.filter(s, m.On, sides{true, target.columns})
+	a.filter(s, m.On, sides{outer: true, optional: target.columns})
 
 	var updated, inserted []relation
 	provable := true
@@ -92,6 +92,7 @@ func (a *analyzer) either(s *scope, target *source, updated, inserted []relation
 	isOwn := func(m ref) bool { return slices.Contains(target.uses, m.use()) }
 	for i := range r.columns {
 		c := &r.columns[i]
+		c.ifNotNull = nil
 		for n, branch := range branches {
 			holds := a.matchesIn(branch, c)
 			c.matches = c.matches.filtered(func(m ref) bool { return holds.has(m) || n >= len(updated) && isOwn(m) })

@@ -17,6 +17,12 @@ func (a *analyzer) pivot(s *scope, p *syntax.Pivot) {
 	}
 	input.grouped = false
 	outputs := a.unusedColumns(input)
+	if p.GroupBy != nil {
+		outputs = nil
+		for _, name := range p.GroupBy {
+			outputs = append(outputs, outputOf(name, a.resolve(input, []string{name})))
+		}
+	}
 	for _, o := range outputs {
 		input.steer(o.whole())
 	}

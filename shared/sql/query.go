@@ -24,6 +24,27 @@ func (a *analyzer) query(outer *scope, q *syntax.Query) relation {
 	return a.bounded(r, first)
 }
 
+// nested analyzes a query whose rows another one reads. That may count them, so the columns of a DISTINCT steer.
+func (a *analyzer) nested(outer *scope, q *syntax.Query) relation {
+	r := a.query(outer, q)
+	if removesDuplicates(q) {
+		r.indirect = r.indirect.with(r.whole().all())
+	}
+	return r
+}
+
+func removesDuplicates(rows syntax.Rows) bool {
+	switch rows := rows.(type) {
+	case *syntax.Select:
+		return rows.Distinct
+	case *syntax.Query:
+		return removesDuplicates(rows.Body)
+	case *syntax.SetOperation:
+		return slices.ContainsFunc(rows.Branches, func(b syntax.Branch) bool { return b.Compares || removesDuplicates(b.Rows) })
+	}
+	return false
+}
+
 func (a *analyzer) rows(s *scope, rows syntax.Rows) relation {
 	switch rows := rows.(type) {
 	case *syntax.Query:
@@ -70,7 +91,7 @@ func (a *analyzer) commonTables(outer *scope, entries []syntax.CommonTable) *com
 				t.relation = t.withoutRules()
 			}
 		default:
-			t.relation = a.query(s, entry.Query).renamed(entry.Columns)
+			t.relation = a.nested(s, entry.Query).renamed(entry.Columns)
 		}
 		s.common = t
 	}

@@ -27,7 +27,12 @@ type rule struct {
 	matches refs
 	// witnesses have the value, unless it is null, in some row that their uses gave to this row.
 	witnesses refs
+	// ifNotNull has the links that hold unless the value is null, as those from an outer join's kept side do.
+	ifNotNull []refPair
 }
+
+// A refPair is a link with the use that it starts from.
+type refPair struct{ from, to ref }
 
 // A column is one of a relation, or all those of a table whose schema is not known.
 type column struct {
@@ -83,7 +88,7 @@ func (a *analyzer) behind(star *column, name string) column {
 		return r
 	}
 	c := named(name, value{star.direct.mapped(choose), star.indirect})
-	c.rule = rule{star.matches.mapped(choose), star.witnesses.mapped(choose)}
+	c.rule = rule{star.matches.mapped(choose), star.witnesses.mapped(choose), star.ifNotNull}
 	c.implied = true
 	return c
 }

@@ -21,6 +21,9 @@ func (a *analyzer) resolve(s *scope, parts []string) result {
 		if v, ok := a.variable(parts[0], parts[1]); ok {
 			return result{value: v}
 		}
+		if s.visible == nil && s.outerColumns() == nil {
+			a.warn(a.statement.Line, fmt.Sprintf("where %s comes from is not known", strings.Join(parts, ".")))
+		}
 		return result{value: a.unqualified(s, parts[0]).value}
 	}
 	return a.unqualified(s, parts[0])

@@ -133,7 +133,8 @@ func (a *analyzer) finish(s *scope, outputs []output, distinct bool) []column {
 	for i, o := range outputs {
 		o.rule = rule{}
 		if s.copies(result{copyOf: o.copyOf}) && (!distinct || a.comparesAsText(o.declared, o.declared)) {
-			o.rule = rule{o.copyOf.matches.with(o.copyOf.peers), o.copyOf.witnesses}
+			o.rule = o.copyOf.rule
+			o.matches = o.matches.with(o.copyOf.peers)
 		}
 		columns[i] = o.column
 	}

@@ -17,8 +17,8 @@ type Options struct {
 	Database string
 	// Dialect is by default the one that Database implies.
 	Dialect *dialect.Dialect
-	// FileSystem is a URI, such as hdfs://nn:8020, that completes the paths which start with a slash.
-	FileSystem string
+	// File returns the dataset of a path, where that is not the local file of its name. It may be nil.
+	File func(path string) string
 	// Schema returns all the columns of a dataset in their order, or nil if they are not known. It may be nil.
 	Schema func(dataset string) []Field
 }
@@ -35,12 +35,20 @@ type Result struct {
 	Writes []Write
 	// Query is what the last bare SELECT gives, or nil. It has no Target and no Action.
 	Query *Write
+	// DroppedColumns has those that ALTER TABLE drops or renames.
+	DroppedColumns []DroppedColumn
 	// Reads lists the datasets that any statement reads.
 	Reads []string
 	// Schemas has the tables that the script creates or alters, by their SchemaKey, as it leaves them: nil where that is not known.
 	Schemas map[string][]Field
 	// Warnings say what was not understood.
 	Warnings []Warning
+}
+
+// DroppedColumn is a column that a table no longer has under its name.
+type DroppedColumn struct {
+	Line            int
+	Dataset, Column string
 }
 
 // Warning names a construct that was not understood.

@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -21,6 +22,13 @@ func (a *analyzer) star(s *scope, star *syntax.Star) []output {
 	outputs := make([]output, len(among))
 	for i, b := range among {
 		outputs[i] = output{b.column, b.original()}
+	}
+	if star.Like != "" {
+		pattern := strings.NewReplacer("%", "*", "_", "?").Replace(strings.ToLower(star.Like))
+		outputs = slices.DeleteFunc(outputs, func(o output) bool {
+			matches, err := path.Match(pattern, o.key)
+			return !o.star && !matches && err == nil
+		})
 	}
 	for _, name := range star.Except {
 		outputs = replaceOutput(outputs, name)

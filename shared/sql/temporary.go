@@ -17,7 +17,7 @@ type temporary struct {
 
 // temporary returns nil for a name that no temporary table has.
 func (a *analyzer) temporary(name syntax.Name) *temporary {
-	if len(a.temporaries) == 0 || name.Path != "" {
+	if len(a.temporaries) == 0 || name.Parts == nil {
 		return nil
 	}
 	return a.temporaries[a.temporaryKey(name)]
@@ -91,41 +91,6 @@ func (a *analyzer) withoutRuleOf(r relation, changed *column) relation {
 	return r
 }
 
-// assign adds to what variables may hold. A row's variable holds the last query alone.
-func (a *analyzer) assign(s *scope, c *syntax.Assign) {
-	var r relation
-	if c.Query != nil {
-		r = a.query(s, c.Query).withoutRules()
-	}
-	columns := spread(r.listed(), len(c.Names))
-	for i, name := range c.Names {
-		held := r
-		if len(columns) == len(c.Names) && (len(columns) > 1 || !c.Row && !r.hasStar()) {
-			v := a.variables[name].asValue().with(columns[i].value)
-			held.columns = []column{starOf(v)}
-		}
-		a.variables[name] = a.bounded(held, 0)
-	}
-}
-
-// variable returns the value of a variable, or of its field if that is not empty.
-func (a *analyzer) variable(name, field string) (value, bool) {
-	key := strings.ToLower(name)
-	r, ok := a.variables[key]
-	if !ok { // Snowflake sets a, and reads $a
-		r, ok = a.variables[strings.TrimPrefix(key, "$")]
-	}
-	if !ok {
-		return value{}, false
-	}
-	if field != "" {
-		if c, found := a.columnOf(r, field); found {
-			r.columns = []column{c}
-		}
-	}
-	return a.newCopier(nil).value(r.asValue()), true
-}
-
 func temporaryNames(script *syntax.Script) map[string]bool {
 	names := map[string]bool{}
 	for _, s := range script.Statements {
@@ -134,4 +99,12 @@ func temporaryNames(script *syntax.Script) map[string]bool {
 		}
 	}
 	return names
+}
+
+// rowsFor analyzes the query that fills a table. A temporary one is as good as a subquery.
+func (a *analyzer) rowsFor(s *scope, q *syntax.Query, isTemporary bool) relation {
+	if isTemporary {
+		return a.nested(s, q)
+	}
+	return a.query(s, q)
 }

@@ -8,10 +8,10 @@ import (
 // unite returns the column that has the rows of two. Their uses differ, and each gives rows to one side alone, so the matches
 // of both hold. No witness does.
 func (a *analyzer) unite(left, right column) column {
-	a.spend(costOfColumn + len(left.direct) + len(right.direct) + len(left.indirect) + len(right.indirect))
+	a.spend(costOfColumn + len(left.ifNotNull) + len(right.ifNotNull) + len(left.direct) + len(right.direct) + len(left.indirect) + len(right.indirect))
 	c := left
 	c.value = left.with(right.value)
-	c.rule = rule{matches: left.matches.with(right.matches)}
+	c.rule = rule{matches: left.matches.with(right.matches), ifNotNull: slices.Concat(left.ifNotNull, right.ifNotNull)}
 	c.implied = left.implied && right.implied
 	c.except = slices.DeleteFunc(slices.Clone(left.except), right.covers)
 	switch l, r := a.classOf(left.declared), a.classOf(right.declared); {

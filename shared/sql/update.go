@@ -115,7 +115,7 @@ func (a *analyzer) changedTable(s *scope, target *source) syntax.Name {
 		a.fail("a change through a subquery of several tables is not understood")
 	}
 	a.guessed = true
-	return syntax.Name{Path: a.uses[target.uses[0]].dataset}
+	return syntax.Name{Dataset: a.uses[target.uses[0]].dataset}
 }
 
 // assignments evaluates a SET clause.

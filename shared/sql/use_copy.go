@@ -50,10 +50,20 @@ func (c *copier) relation(r relation) relation {
 		isCopy := slices.Equal(column.direct, column.matches) && slices.Equal(column.direct, column.witnesses)
 		column.value = c.value(column.value)
 		if isCopy { // most are, and so share one set
-			column.rule = rule{column.direct, column.direct}
+			column.matches, column.witnesses = column.direct, column.direct
 		} else {
-			column.rule = rule{c.refs(column.matches), c.refs(column.witnesses)}
+			column.matches, column.witnesses = c.refs(column.matches), c.refs(column.witnesses)
 		}
+		column.ifNotNull = c.pairs(column.ifNotNull)
+	}
+	return copied
+}
+
+func (c *copier) pairs(pairs []refPair) []refPair {
+	c.spend(len(pairs))
+	copied := slices.Clone(pairs)
+	for i, p := range copied {
+		copied[i] = refPair{c.ref(p.from), c.ref(p.to)}
 	}
 	return copied
 }

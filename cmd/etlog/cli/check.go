@@ -29,7 +29,7 @@ no longer makes. It logs nothing, and exits 1 if something would break or if it 
 	column := cmd.Flags().String("column", "", "the `column` to drop")
 	markdown := cmd.Flags().Bool("markdown", false, "print Markdown, for a pull request")
 	scripts := cmd.Flags().String("scripts", "", "a `PATTERN` with * of the logged scripts that PATH stands for (default: those of its folder or project)")
-	chosen := formatChoice(cmd, []format{sqlFormat(), dbtFormat()})
+	chosen := formatChoice(cmd, []format{sqlFormat(true), dbtFormat()})
 	cmd.RunE = runs(func(ctx context.Context, paths []string) (err error) {
 		r := get("check", datasetValues(*drop, *column))
 		switch {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 
@@ -44,7 +43,7 @@ func sendWorkflows(s *sender, in input, project *oozie.Project) (err error) {
 	}
 	unresolved := 0
 	for _, hop := range project.Hops {
-		text, err := json.Marshal(hop)
+		text, err := hop.MarshalJSON()
 		if err != nil {
 			return err
 		}

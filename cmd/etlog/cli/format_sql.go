@@ -22,7 +22,8 @@ import (
 	"etlog/shared/sql/syntax"
 )
 
-func sqlFormat() format {
+// sqlFormat reads scripts to log them, or if they are proposed, to check them.
+func sqlFormat(proposed bool) format {
 	f := format{name: "sql", about: "SQL scripts, with the lineage of their columns", extensions: []string{".sql", ".hql", ".ddl"}, flags: newFlags()}
 	database := databaseFlags(f.flags)
 	target := f.flags.String("target", "", "the `TABLE` that a bare SELECT makes (default: the file's name)")
@@ -33,7 +34,7 @@ func sqlFormat() format {
 	var options sqlformat.Options
 	var files []sqlformat.File
 	f.start = func() (_ reader, err error) {
-		options = sqlformat.Options{Target: *target, Version: scriptVersion(*version), Run: *run}
+		options = sqlformat.Options{Target: *target, Version: scriptVersion(*version), Run: *run, Proposed: proposed}
 		if *timestamp != "" {
 			t, err := lineage.ParseTime(*timestamp)
 			if err != nil {

@@ -36,7 +36,7 @@ func formats() []format {
 		recordsFormat(),
 		avroFormat(),
 		oozieFormat(),
-		sqlFormat(),
+		sqlFormat(false),
 		dbtFormat(),
 	}
 }

@@ -1,11 +1,12 @@
 package cli_test
 
 import (
-	"encoding/json"
 	"os"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/go-json-experiment/json"
 
 	"etlog/shared/testing/must"
 
@@ -31,7 +32,7 @@ func TestRejectsNameTheirFileLineAndField(t *testing.T) {
 	}
 	for _, item := range s.run("rejects", "--json").list().Items {
 		var reject struct{ ID, Text string }
-		must.Succeed(t, json.Unmarshal(item, &reject))
+		must.Succeed(t, json.Unmarshal(item, &reject, json.MatchCaseInsensitiveNames(true)))
 		s.run("rejects", "--id", reject.ID).prints(reject.Text)
 	}
 }

@@ -58,7 +58,8 @@ Style is a warning. Broken wiring is an error, and makes the command fail.`,
 func (a *app) printFindings(project *oozie.Project) (err error) {
 	count := map[oozie.Severity]int{}
 	for _, f := range project.Findings {
-		if count[f.Severity]++; !a.json && err == nil {
+		count[f.Severity]++
+		if !a.json && err == nil {
 			_, err = fmt.Fprintln(a.stdout, render.Printable(f.String()))
 		}
 	}

@@ -1,11 +1,12 @@
 package cli_test
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 var oozieSamples, _ = filepath.Abs("../../../../shared/data/oozie")
@@ -54,7 +55,7 @@ func TestOozieLintFailsOnlyForErrors(t *testing.T) {
 	s.run("oozie", "lint", "flows", "-D", "raw=/raw").prints(
 		"flows/main/workflow.xml:4: warning: the action name Report is not words_separated_by_underscores [name]")
 	const want = `{"file":"flows/main/clean/workflow.xml","line":3,"severity":"error","rule":"undefined-variable","message":"nothing defines ${raw}"}`
-	if r := s.run("oozie", "lint", "flows", "--json").exits(1); !json.Valid([]byte(r.stdout)) || !strings.Contains(r.stdout, want) {
+	if r := s.run("oozie", "lint", "flows", "--json").exits(1); !jsontext.Value(r.stdout).IsValid() || !strings.Contains(r.stdout, want) {
 		t.Error(r)
 	}
 }

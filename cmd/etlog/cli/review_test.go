@@ -221,4 +221,7 @@ func TestCheckComparesAProposedFolderWithTheCurrentGraph(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
+
+	s.write("alter.sql", "alter table staged drop column email;\ndrop table active;")
+	expectList(t, verdictOf(s.run("check", "--json", "--database", "postgres://db/shop", "alter.sql")), "breaks counts", "breaks mailing to")
 }

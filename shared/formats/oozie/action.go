@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 )
 
 // An action is a node of a workflow, within one scope. One without a body stands for the submitted workflow.
@@ -14,11 +15,19 @@ type action struct {
 	// body is the element that tells the type, such as <pig>.
 	body     *element
 	nameNode value
+	// script is nil unless the action's lineage is read from a file of its own.
+	script *scriptFile
+}
+
+type scriptFile struct {
+	version  string
+	modified time.Time
 }
 
 func (s *scope) newAction(e *element) *action {
 	a := &action{scope: s, position: e.position, name: s.expand(e.attribute("name"), e.position).text, body: &element{name: "empty"}}
-	if i := slices.IndexFunc(e.children, func(c *element) bool { return c.name != "ok" && c.name != "error" && c.name != "info" }); i >= 0 {
+	i := slices.IndexFunc(e.children, func(c *element) bool { return c.name != "ok" && c.name != "error" && c.name != "info" })
+	if i >= 0 {
 		a.body = e.children[i]
 	}
 	a.nameNode = s.findNameNode(a.body)
@@ -41,10 +50,11 @@ func (a *action) configuration(list Properties) (settings []setting) {
 
 // properties returns the action's Hadoop configuration, weakest first.
 func (a *action) properties() (list Properties) {
-	for _, holder := range []*element{a.workflow.root.child("global"), a.body} {
+	for _, holder := range []*element{a.workflow.global, a.body} {
 		for _, e := range holder.all("job-xml") {
 			name := strings.TrimPrefix(a.expand(e.text, e.position).text, a.appPath.text+"/")
-			if file := a.workflow.beside(name); exists(file) {
+			file := a.workflow.beside(name)
+			if exists(file) {
 				list = append(list, a.job.loadFile(file)...)
 			} else if a.body.name == "map-reduce" {
 				a.job.add(notUnderstood, e.position, "the configuration %s was not found beside the workflow", e.text)
@@ -67,7 +77,8 @@ func (a *action) arguments() (settings []setting) {
 			s.name, s.value = name.text, v
 		case strings.HasPrefix(s.value.text, "-") && i+1 < len(elements):
 			next := elements[i+1]
-			if _, _, named := portName(s.value.text); named && !strings.HasPrefix(next.text, "-") {
+			_, _, named := portName(s.value.text)
+			if named && !strings.HasPrefix(next.text, "-") {
 				s.name, s.raw, s.value = s.value.text, next.text, a.expand(next.text, next.position)
 				i++
 			}

@@ -62,7 +62,8 @@ func (a *action) findChild(deployed value) *workflow {
 		}
 		relative, err := filepath.Rel(a.locate(s.appPath).dataset, a.locate(deployed).dataset)
 		if err == nil {
-			if w := lib.below(s.workflow, filepath.ToSlash(relative)); w != nil {
+			w := lib.below(s.workflow, filepath.ToSlash(relative))
+			if w != nil {
 				return w
 			}
 		}

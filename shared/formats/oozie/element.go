@@ -63,7 +63,8 @@ func parseXML(file string, text []byte) (root *element, at position, err error) 
 	if len(document.children) > 0 {
 		root = document.children[0]
 	}
-	switch syntax, bad := errors.AsType[*xml.SyntaxError](err); {
+	syntax, bad := errors.AsType[*xml.SyntaxError](err)
+	switch {
 	case bad && strings.Contains(syntax.Msg, "entity") && bytes.Contains(text, []byte("<!ENTITY")):
 		return root, position{file, syntax.Line}, fmt.Errorf("%s: declared entities are never loaded, so write the text in place", syntax.Msg)
 	case bad:
@@ -90,8 +91,13 @@ func (e *element) all(names ...string) (found []*element) {
 }
 
 func (e *element) child(name string) *element {
-	if found := e.all(name); found != nil {
-		return found[0]
+	if e == nil {
+		return nil
+	}
+	for _, child := range e.children {
+		if child.name == name {
+			return child
+		}
 	}
 	return nil
 }

@@ -30,7 +30,8 @@ func (s *scope) expand(text string, at position) value {
 			break
 		}
 		var v value
-		if name, rest, closed := strings.Cut(after, "}"); closed && variableName.MatchString(name) && !slices.Contains(reserved, name) {
+		name, rest, closed := strings.Cut(after, "}")
+		if closed && variableName.MatchString(name) && !slices.Contains(reserved, name) {
 			v, text = s.variable(name), rest // as in a properties file, where a name may hold a hyphen
 		} else {
 			e := &expression{scope: s, position: at, rest: after}
@@ -131,7 +132,8 @@ func (e *expression) operand(t string, depth int) (_ value, ok bool) {
 
 // call evaluates a function, or brackets if it has no name.
 func (e *expression) call(name string, args []value) value {
-	switch first := args[0]; {
+	first := args[0]
+	switch {
 	case name == "" && first.known():
 		return first
 	case name == "concat" && len(args) == 2:

@@ -108,11 +108,16 @@ func (s *scope) run(self *action, given []port) {
 		if j.failed {
 			return
 		}
-		switch a := s.newAction(e); a.body.name {
+		a := s.newAction(e)
+		switch a.body.name {
 		case "sub-workflow":
 			a.call()
 		case "fs":
 			a.move()
+		case "hive", "hive2":
+			a.hive()
+		case "sqoop":
+			a.sqoop()
 		default:
 			a.declare(a.ports())
 		}

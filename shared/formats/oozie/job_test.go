@@ -64,7 +64,8 @@ func TestUnresolvedPathsBelongToTheirWorkflow(t *testing.T) {
 	if made.Dataset != shared.Dataset || made.Dataset == alone.Dataset || made.Dataset == unrelated.Dataset || alone.Dataset == unrelated.Dataset {
 		t.Errorf("only the first two should be one: %v %v %v %v", made, shared, alone, unrelated)
 	}
-	if got := all[3].Target[0].Unresolved; !slices.Equal(got, []string{"nameNode", "output", "timestamp()"}) {
+	got := all[3].Target[0].Unresolved
+	if !slices.Equal(got, []string{"nameNode", "output", "timestamp()"}) {
 		t.Errorf("the flag names %q", got)
 	}
 }
@@ -74,7 +75,8 @@ func TestUnresolvedPathsAreTheSameInEveryCheckout(t *testing.T) {
 	here := transactions(t, read(t, files{"a/workflow.xml": job, "copy/workflow.xml": job}))
 	there := transactions(t, read(t, files{"below/a/workflow.xml": strings.ReplaceAll(job, "\n", "\r\n")}))
 	configured := transactions(t, read(t, files{"a/workflow.xml": job, "a/job.properties": "queue=slow"}))
-	if name := here[0].Source[0].Dataset; name != there[0].Source[0].Dataset || name == here[1].Source[0].Dataset || name == configured[0].Source[0].Dataset {
+	name := here[0].Source[0].Dataset
+	if name != there[0].Source[0].Dataset || name == here[1].Source[0].Dataset || name == configured[0].Source[0].Dataset {
 		t.Errorf("only the first and the third should be one: %v %v %v", here, there, configured)
 	}
 }

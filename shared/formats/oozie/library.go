@@ -24,8 +24,10 @@ const (
 type workflow struct {
 	path, absolute string
 	// top is the folder in which the search found it.
-	top      string
-	root     *element
+	top  string
+	root *element
+	// global is the root's <global>, which every action looks at.
+	global   *element
 	version  string
 	modified time.Time
 	// defaults are the <parameters>, then config-default.xml.
@@ -44,9 +46,13 @@ type library struct {
 	files map[string]*workflow // by absolute path
 	// listed holds those that the search found. Others were only called.
 	listed []*workflow
+	// byEnding has the listed ones by the last one, two and three parts of their paths.
+	byEnding map[string][]*workflow
 	// copies counts the jobs by their content.
 	copies map[string]int
 }
+
+const indexedParts = 3
 
 func (l *library) search(top string) error {
 	info, err := os.Stat(top)
@@ -54,9 +60,15 @@ func (l *library) search(top string) error {
 		return err
 	}
 	list := func(path, top string) {
-		if w := l.open(path); w != nil {
+		w := l.open(path)
+		if w != nil {
 			w.top = top
 			l.listed = append(l.listed, w)
+			parts := backward(filepath.ToSlash(w.absolute))
+			for n := range min(len(parts), indexedParts) {
+				key := strings.Join(parts[:n+1], "/")
+				l.byEnding[key] = append(l.byEnding[key], w)
+			}
 		}
 	}
 	if !info.IsDir() {
@@ -85,7 +97,7 @@ func (l *library) open(path string) *workflow {
 	if err != nil || !exists(path) {
 		return nil
 	}
-	if w := l.files[absolute]; w != nil {
+	if w, ok := l.files[absolute]; ok {
 		return w
 	}
 	w := &workflow{path: path, absolute: absolute, top: filepath.Dir(path), modified: modified(path)}
@@ -94,7 +106,8 @@ func (l *library) open(path string) *workflow {
 	if err == nil {
 		w.root, at, err = parseXML(path, text)
 	}
-	switch recognized := w.root != nil && w.root.name == "workflow-app"; {
+	recognized := w.root != nil && w.root.name == "workflow-app"
+	switch {
 	case !recognized && (err == nil || filepath.Base(path) != workflowFile):
 		return nil
 	case err != nil:
@@ -109,11 +122,13 @@ func (l *library) open(path string) *workflow {
 }
 
 func (w *workflow) readCompanions() {
+	w.global = w.root.child("global")
 	w.defaults = w.root.child("parameters").properties()
-	if path := w.beside(defaultsFile); exists(path) {
+	path := w.beside(defaultsFile)
+	if exists(path) {
 		w.defaults = append(w.defaults, w.faults.loadFile(path)...)
 	}
-	path := w.beside(importFile)
+	path = w.beside(importFile)
 	if !exists(path) {
 		return
 	}
@@ -123,7 +138,8 @@ func (w *workflow) readCompanions() {
 	}
 	w.imports = map[string]string{}
 	for i, line := range strings.Split(string(text), "\n") {
-		switch words := strings.Fields(line); {
+		words := strings.Fields(line)
+		switch {
 		case len(words) == 0 || strings.HasPrefix(words[0], "#"):
 		case len(words) == 3 && strings.EqualFold(words[1], "classpath"):
 			w.imports[words[0]] = strings.Trim(strings.ReplaceAll(words[2], `\`, "/"), "/")
@@ -159,7 +175,8 @@ func (l *library) at(path string) *workflow {
 
 // below opens the application at a path that starts from a workflow's deployed folder.
 func (l *library) below(w *workflow, relative string) *workflow {
-	if child := l.at(w.beside(relative)); child != nil {
+	child := l.at(w.beside(relative))
+	if child != nil {
 		return child
 	}
 	name, rest, _ := strings.Cut(relative, "/")
@@ -168,14 +185,16 @@ func (l *library) below(w *workflow, relative string) *workflow {
 		return nil
 	}
 	if rest != "" && !isXML(rest) { // it may be imported in turn
-		if child := l.below(w, name); child != nil {
+		child := l.below(w, name)
+		if child != nil {
 			return l.below(child, rest)
 		}
 	}
 	// The classpath starts in a folder above the workflow, or in another module.
 	entry = filepath.Join(entry, rest)
 	for dir := filepath.Dir(w.absolute); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if child := l.at(filepath.Join(dir, entry)); child != nil {
+		child := l.at(filepath.Join(dir, entry))
+		if child != nil {
 			return child
 		}
 	}
@@ -198,7 +217,7 @@ func (l *library) ending(deployed string, whole bool) (best *workflow) {
 		least = 1
 	}
 	most := least - 1
-	for _, w := range l.listed {
+	for _, w := range l.byEnding[strings.Join(want[:min(least, len(want), indexedParts)], "/")] {
 		have, n := backward(filepath.ToSlash(w.absolute)), 0
 		for n < min(len(want), len(have)) && want[n] == have[n] {
 			n++

@@ -66,8 +66,10 @@ func (a *action) locate(path value) location {
 
 // findNameNode returns the file system of an action's bare paths.
 func (s *scope) findNameNode(body *element) value {
-	if e := cmp.Or(body.child("name-node"), s.workflow.root.child("global").child("name-node")); e != nil {
-		if v := s.expand(e.text, e.position); v.known() || s.caller == nil || !s.caller.nameNode.known() {
+	e := cmp.Or(body.child("name-node"), s.workflow.global.child("name-node"))
+	if e != nil {
+		v := s.expand(e.text, e.position)
+		if v.known() || s.caller == nil || !s.caller.nameNode.known() {
 			return v
 		}
 	}

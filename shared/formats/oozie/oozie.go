@@ -20,7 +20,7 @@ type Project struct {
 // Read reads the workflows in some folders or files, and the sub-workflows that they call.
 // The overrides take precedence over each job.properties. What is wrong with a workflow is a Finding.
 func Read(paths []string, overrides Properties) (*Project, error) {
-	lib := &library{files: map[string]*workflow{}, copies: map[string]int{}}
+	lib := &library{files: map[string]*workflow{}, byEnding: map[string][]*workflow{}, copies: map[string]int{}}
 	for _, path := range paths {
 		found := len(lib.listed)
 		if err := lib.search(path); err != nil {

@@ -1,13 +1,14 @@
 package oozie_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/go-json-experiment/json"
 
 	"etlog/shared/testing/must"
 
@@ -91,7 +92,7 @@ func transactions(t testing.TB, p *oozie.Project) (all []transaction) {
 	t.Helper()
 	text, err := json.Marshal(p.Hops)
 	must.Succeed(t, err)
-	must.Succeed(t, json.Unmarshal(text, &all))
+	must.Succeed(t, json.Unmarshal(text, &all, json.MatchCaseInsensitiveNames(true)))
 	return all
 }
 
@@ -121,7 +122,8 @@ func finds(t *testing.T, p *oozie.Project, rule string, want ...string) {
 	t.Helper()
 	var got []string
 	for _, f := range p.Findings {
-		if text := f.String(); f.Rule == rule {
+		text := f.String()
+		if f.Rule == rule {
 			if len(got) < len(want) && strings.HasPrefix(text, want[len(got)]) {
 				text = want[len(got)]
 			}

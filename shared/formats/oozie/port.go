@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	sqlformat "etlog/shared/formats/sql"
 )
 
 type direction uint8
@@ -23,6 +25,8 @@ type port struct {
 	name, schema string
 	// from is where it was written.
 	from property
+	// inSQL is what SQL says of the dataset, if the port comes from there.
+	inSQL sqlformat.Store
 }
 
 func on(side direction, ports []port) (found []port) {
@@ -74,7 +78,8 @@ type node struct {
 // find returns the setting that has the first of some names, or an absent one.
 func (n *node) find(names ...string) setting {
 	for _, name := range names {
-		if i := slices.IndexFunc(n.settings, func(s setting) bool { return s.name == name }); i >= 0 {
+		i := slices.IndexFunc(n.settings, func(s setting) bool { return s.name == name })
+		if i >= 0 {
 			return n.settings[i]
 		}
 	}
@@ -165,11 +170,13 @@ func (n *node) portsOf(s setting) []port {
 		return nil
 	}
 	if rootName, side, name, ok := leafName(s.name); ok {
-		if root := n.find(rootName); root.name != "" {
+		root := n.find(rootName)
+		if root.name != "" {
 			root.name, root.position = s.name, s.position
 			return n.port(side, name, root.below(s.value))
 		}
-		if _, propagated := n.lookup(rootName); !s.value.absolute() {
+		_, propagated := n.lookup(rootName)
+		if !s.value.absolute() {
 			if !propagated && (n.body == nil || n.body.child("propagate-configuration") == nil) {
 				n.job.add(missingRoot, s.position, "%s is the leaf of a root port, but there is no %s", s.name, rootName)
 			}
@@ -177,7 +184,8 @@ func (n *node) portsOf(s setting) []port {
 		}
 	}
 	side, name, named := portName(s.name)
-	if m := javaPort.FindStringSubmatch(s.name); m != nil && !named && n.body != nil && n.body.name == "java" {
+	m := javaPort.FindStringSubmatch(s.name)
+	if m != nil && !named && n.body != nil && n.body.name == "java" {
 		return n.port(direction(strings.Index("IO", m[1])), m[2], s)
 	}
 	v := s.value
@@ -198,7 +206,10 @@ func (n *node) portsOf(s setting) []port {
 // mayBePath holds for an argument that is no port, but looks as if it should be one.
 func (n *node) mayBePath(s setting) bool {
 	v := s.value
-	switch java := n.body.name == "java"; {
+	java := n.body.name == "java"
+	switch {
+	case n.script != nil:
+		return false // the script says what becomes of it
 	case java && (strings.HasPrefix(s.name, "-P") || strings.HasPrefix(s.name, "-S")), s.name == workingDir, n.isCode(v):
 		return false // parameters, by the same convention as -I and -O
 	case java && s.name == "" && javaPort.MatchString(v.text):
@@ -217,7 +228,8 @@ var (
 
 // schemaName returns the name of the schema that a value stands for, if that is known.
 func schemaName(v value) string {
-	if m := generatedSchema.FindStringSubmatch(v.text); m != nil {
+	m := generatedSchema.FindStringSubmatch(v.text)
+	if m != nil {
 		return m[1]
 	}
 	return plainSchema.FindString(v.text)

@@ -72,7 +72,8 @@ func TestSpecialKinds(t *testing.T) {
 	for _, tx := range transactions(t, p) {
 		kinds = append(kinds, tx.Kind)
 	}
-	if got := strings.Join(kinds, ","); got != "skip,transformer,transformer,collapser,union,,union" {
+	got := strings.Join(kinds, ",")
+	if got != "skip,transformer,transformer,collapser,union,,union" {
 		t.Errorf("the kinds are %s", got)
 	}
 }

@@ -64,7 +64,8 @@ func (p *Properties) load(path string) (position, error) {
 	}
 	lines := map[string]int{}
 	for i, line := range strings.Split(string(text), "\n") {
-		if words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune("=: \t", r) }); len(words) > 0 {
+		words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune("=: \t", r) })
+		if len(words) > 0 {
 			lines[words[0]] = i + 1
 		}
 	}

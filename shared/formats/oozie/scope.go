@@ -79,7 +79,8 @@ func (s *scope) lookup(name string) (value, bool) {
 			return value{}, false
 		}
 	}
-	if i := slices.Index(s.resolving, name); i >= 0 {
+	i := slices.Index(s.resolving, name)
+	if i >= 0 {
 		s.job.fail(recursion, p.position, "the property %s is recursive: %s → %s", name, strings.Join(s.resolving[i:], " → "), name)
 	} else if len(s.resolving) > maxNesting {
 		s.job.fail(tooLarge, p.position, "properties refer to each other more than %d deep, the limit", maxNesting)

@@ -18,7 +18,8 @@ func checkNames(w *workflow) (found findings) {
 		return nil
 	}
 	for _, e := range w.root.all("action") {
-		switch name := e.attribute("name"); {
+		name := e.attribute("name")
+		switch {
 		case name == "" || name == "." || name == ".." || strings.ContainsAny(name, "/:"):
 			found.add(badName, e.position, "the action name %q is not valid as an HDFS directory", name)
 		case !snakeCase.MatchString(strings.TrimPrefix(name, "skip-")):
@@ -77,7 +78,8 @@ func (n *node) checkPorts(ports []port) {
 	}
 	for i, s := range n.settings {
 		m := schemaOfPort.FindStringSubmatch(s.name)
-		if name := schemaName(s.value); (m != nil || s.name == "schema") && name != "" && !strings.Contains(name, ".") {
+		name := schemaName(s.value)
+		if (m != nil || s.name == "schema") && name != "" && !strings.Contains(name, ".") {
 			n.job.add(badSchemaName, s.position, "%s should be the fully qualified name of a schema, not %s", s.name, name)
 		}
 		if m == nil {
@@ -85,10 +87,12 @@ func (n *node) checkPorts(ports []port) {
 		}
 		side, name, _ := portName(m[1])
 		owner := m[1]
-		if k := slices.IndexFunc(ports, func(p port) bool { return p.side == side && p.name == name }); k >= 0 {
+		k := slices.IndexFunc(ports, func(p port) bool { return p.side == side && p.name == name })
+		if k >= 0 {
 			owner = ports[k].from.name
 		}
-		switch k := slices.IndexFunc(n.settings, func(s setting) bool { return s.name == owner }); {
+		k = slices.IndexFunc(n.settings, func(s setting) bool { return s.name == owner })
+		switch {
 		case k >= 0 && k != i-1 && k != i+1:
 			n.job.add(schemaMisplaced, s.position, "%s should stand next to %s", s.name, owner)
 		case k < 0 && (n.body == nil || n.body.name != "sub-workflow" && n.body.name != "map-reduce"): // those get ports in other ways
@@ -102,11 +106,13 @@ func (n *node) checkLayout(ports []port) {
 	const base = "${" + workingDir + "}"
 	own := base + "/" + n.name
 	for _, p := range on(output, ports) {
-		if i := strings.Index(p.from.raw, base); i >= 0 && !within(p.from.raw[i:], own) {
+		i := strings.Index(p.from.raw, base)
+		if i >= 0 && !within(p.from.raw[i:], own) {
 			n.job.add(badLayout, p.from.position, "the output %s should be in the action's own directory, %s", p.from.raw[i:], own)
 		}
 	}
-	if s := n.workingDir(); s.name != "" && !strings.HasSuffix(strings.TrimRight(s.value.text, "/"), "/"+n.name+"/working_dir") {
+	s := n.workingDir()
+	if s.name != "" && !strings.HasSuffix(strings.TrimRight(s.value.text, "/"), "/"+n.name+"/working_dir") {
 		n.job.add(badLayout, s.position, "the working directory of %s should be %s/working_dir", n.name, own)
 	}
 }

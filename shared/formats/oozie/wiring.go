@@ -51,7 +51,8 @@ func (n *node) checkPrepare(ports []port) {
 			n.job.add(unprepared, p.from.position, "<prepare> should delete what the port %s writes, so that %s can be restarted", p.name, n.name)
 		}
 	}
-	if s := n.workingDir(); !s.value.absent() && !cleared(n.locate(s.value)) {
+	s := n.workingDir()
+	if !s.value.absent() && !cleared(n.locate(s.value)) {
 		n.job.add(unprepared, s.position, "<prepare> should delete the working directory, so that %s can be restarted", n.name)
 	}
 }

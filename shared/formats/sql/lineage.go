@@ -19,10 +19,11 @@ type Lineage struct {
 	Columns map[string][]Input `json:"columns,omitempty"`
 }
 
-// Store is a whole dataset.
+// Store is a dataset, or one of its columns.
 type Store struct {
 	Type    lineage.Type `json:"type,omitempty"`
 	Dataset string       `json:"dataset"`
+	Column  string       `json:"column,omitempty"`
 	// Header names the columns of a delimited file.
 	Header []string `json:"header,omitempty"`
 	// MatchedOn has for a column the name of the target's, or an Input.

@@ -27,9 +27,14 @@ func (p *project) inOrder(scripts []*script) []*script {
 			}
 		}
 	}
-	waiting := others
-	for key, first := range creators {
-		waiting[key] = append(first, others[key]...)
+	queues := map[string]*queue{}
+	for _, writers := range []map[string][]*script{creators, others} {
+		for key, list := range writers {
+			if queues[key] == nil {
+				queues[key] = &queue{place: map[*script]int{}}
+			}
+			queues[key].add(list)
+		}
 	}
 
 	var ordered []*script
@@ -41,10 +46,7 @@ func (p *project) inOrder(scripts []*script) []*script {
 		}
 		visited[s] = true
 		for _, key := range slices.Concat(s.asked, slices.Sorted(maps.Keys(s.result.Schemas))) {
-			// A script that changes the table itself waits only for those before it.
-			for len(waiting[key]) > 0 && waiting[key][0] != s {
-				next := waiting[key][0]
-				waiting[key] = waiting[key][1:]
+			for next := queues[key].takeBefore(s); next != nil; next = queues[key].takeBefore(s) {
 				visit(next)
 			}
 		}
@@ -54,4 +56,30 @@ func (p *project) inOrder(scripts []*script) []*script {
 		visit(s)
 	}
 	return ordered
+}
+
+// A queue has the scripts that change one table, those that create it first.
+type queue struct {
+	scripts []*script
+	place   map[*script]int
+	taken   int
+}
+
+func (q *queue) add(scripts []*script) {
+	for _, s := range scripts {
+		q.place[s] = len(q.scripts)
+		q.scripts = append(q.scripts, s)
+	}
+}
+
+// takeBefore returns the next script that another must wait for, or nil. One that only reads the table waits for all.
+func (q *queue) takeBefore(s *script) *script {
+	if q == nil || q.taken == len(q.scripts) {
+		return nil
+	}
+	if place, changes := q.place[s]; changes && place <= q.taken {
+		return nil
+	}
+	q.taken++
+	return q.scripts[q.taken-1]
 }

@@ -2,6 +2,8 @@ package sql
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"path"
 	"slices"
@@ -31,6 +33,8 @@ type Options struct {
 	// Run and Time say that the files ran. Without either, their lineage is declared.
 	Run  string
 	Time time.Time
+	// Proposed says that the files are a change to be checked. The tables and columns that it drops are then told too.
+	Proposed bool
 }
 
 // A script is a file with its lineage.
@@ -83,6 +87,7 @@ func Read(files []File, options Options, sink Sink) error {
 
 // parse analyzes a file on its own, which tells what it needs of the others.
 func (p *project) parse(f File) (*script, error) {
+	f.Text = lineEnds.Replace(f.Text)
 	tree, err := sql.Parse(f.Text, p.Options.Options)
 	if err != nil {
 		return nil, err
@@ -140,7 +145,7 @@ func (p *project) log(s *script, sink Sink) error {
 		return sink.Reject(Position{s.Path, q.Line}, "a bare SELECT makes no table: name one with --target")
 	}
 	at := cmp.Or(p.Time, p.modified).UTC()
-	source := lineage.Script{URI: s.URI, Version: cmp.Or(p.Version, Version(s.Text)), Language: "sql"}
+	source := lineage.Script{URI: s.URI, Version: cmp.Or(p.Version, versionOf(s.Text)), Language: "sql"}
 	writes := slices.DeleteFunc(slices.Clone(s.result.Writes), func(w sql.Write) bool { return !p.tells(&w) })
 	for _, w := range writes {
 		t := Transaction{Timestamp: at, Hop: lineage.Declared, Action: string(w.Action), Script: source, Lineage: LineageOf(&w)}
@@ -148,7 +153,6 @@ func (p *project) log(s *script, sink Sink) error {
 		if len(writes) == 1 && len(s.Text) <= maxCode { // with the temporary tables and comments around it
 			t.Script.Code = strings.TrimSpace(s.Text)
 		}
-		t.Script.Code = strings.ReplaceAll(t.Script.Code, "\r\n", "\n")
 		if p.ran() && !w.InRoutine {
 			t.Run, t.Hop, t.Ordinal = p.Run, lineage.Written, new(p.ordinal)
 			p.ordinal++
@@ -160,12 +164,27 @@ func (p *project) log(s *script, sink Sink) error {
 			return err
 		}
 	}
+	if p.Proposed {
+		return logDroppedColumns(s, Transaction{Timestamp: at, Hop: lineage.Declared, Action: string(sql.Drop), Script: source}, sink)
+	}
 	return p.logSchemas(s, at, sink)
+}
+
+// logDroppedColumns logs a transaction like t for each column that a script drops, and does not add again.
+func logDroppedColumns(s *script, t Transaction, sink Sink) error {
+	for _, dropped := range s.result.DroppedColumns {
+		t.Target = Store{Type: lineage.Relational, Dataset: dropped.Dataset, Column: dropped.Column}
+		if err := t.Log(sink, Position{s.Path, dropped.Line}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // tells reports whether a write is worth a transaction. One from nowhere matters only if it happened, or made a table's columns.
 func (p *project) tells(w *sql.Write) bool {
-	return movesData(*w) || p.ran() && !w.InRoutine || len(w.Columns) > 0 && w.Schema != nil
+	return movesData(*w) || p.Proposed && w.Action == sql.Drop && !w.InRoutine ||
+		p.ran() && !w.InRoutine || len(w.Columns) > 0 && w.Schema != nil
 }
 
 // logSchemas tells the columns of the tables that a script declares with their types.
@@ -179,4 +198,12 @@ func (p *project) logSchemas(s *script, at time.Time, sink Sink) error {
 		}
 	}
 	return nil
+}
+
+// lineEnds makes a file the same in every checkout.
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+func versionOf(code string) string {
+	sum := sha256.Sum256([]byte(strings.TrimSpace(code)))
+	return hex.EncodeToString(sum[:6])
 }

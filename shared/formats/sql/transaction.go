@@ -1,8 +1,6 @@
 package sql
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"strings"
 	"time"
 
@@ -82,10 +80,4 @@ func (t Transaction) Log(sink Sink, at Position) error {
 		}
 	}
 	return nil
-}
-
-// Version names a script's content. Its line ends do not count, since they differ between checkouts.
-func Version(code string) string {
-	sum := sha256.Sum256([]byte(strings.ReplaceAll(code, "\r\n", "\n")))
-	return hex.EncodeToString(sum[:6])
 }

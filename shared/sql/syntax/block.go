@@ -212,5 +212,6 @@ func (p *parser) body(t *token) {
 	inner.descend()
 	inner.blocks = blocks{inBody: true, inRoutine: p.inRoutine}
 	inner.script()
+	p.flush()
 	p.statements = append(p.statements, inner.statements...)
 }

@@ -53,6 +53,9 @@ func (p *parser) arguments(c *Call) {
 	if c.Name == "extract" && p.behindGroup(1).is("from") {
 		p.skipTo("from")
 	}
+	if (c.Name == "xmlelement" || c.Name == "xmlpi") && p.accept("name") || c.Name == "xmlparse" || c.Name == "xmlserialize" {
+		p.next()
+	}
 	for !p.accept(")") {
 		if p.acceptAny(",", ":", "from", "for", "distinct") || p.acceptArgumentKeyword() {
 			continue

@@ -141,11 +141,12 @@ func (p *parser) pathOption() string {
 
 // loadData = LOAD DATA [LOCAL] (INPATH | INFILE) file [OVERWRITE] INTO TABLE table ... | LOAD DATA INTO table FROM FILES (...)
 func (p *parser) loadData() {
-	p.skipAny("low_priority", "concurrent", "local")
+	p.skipAny("low_priority", "concurrent")
+	isLocal := p.accept("local")
 	var file string
 	movesFiles := p.sees("inpath")
 	if p.acceptAny("inpath", "infile") {
-		file = p.file()
+		file = onClient(p.file(), isLocal)
 	}
 	i := &Insert{Overwrite: p.accept("overwrite"), Upsert: p.accept("replace")}
 	p.skipAny("ignore", "into", "table")
@@ -171,4 +172,12 @@ func (p *parser) loadData() {
 	p.at = first
 	p.load(i, file)
 	i.Delimited = i.Delimited && !movesFiles
+}
+
+// onClient marks a path that LOCAL has put outside the cluster's file system.
+func onClient(file string, isLocal bool) string {
+	if isLocal && strings.HasPrefix(file, "/") {
+		return "file://" + file
+	}
+	return file
 }

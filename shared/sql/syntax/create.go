@@ -73,6 +73,9 @@ func (p *parser) tableOption(c *Create) {
 		} else {
 			like := p.tableName()
 			c.Like = &like
+			if !p.atEnd() && !p.sees("engine") {
+				p.unexpected()
+			}
 		}
 	case p.sees("select"), p.sees("(") && p.seesQuery():
 		c.Query = p.query()

@@ -97,13 +97,18 @@ func (p *parser) operation() (operands []Expr, ok bool) {
 		return nil, true
 	case p.acceptAny("isnull", "notnull"), p.at > start && p.accept("null"):
 		return nil, true
+	case p.accept("against", "("):
+		operands = []Expr{p.operand()}
+		p.skipTo()
+		p.expect(")")
+		return operands, true
 	case p.accept("operator", "("):
 		p.skipTo()
 		p.expect(")")
 		return []Expr{p.operand()}, true
 	case p.accept("similar", "to"), p.accept("sounds", "like"), p.accept("member", "of"), p.accept("at", "time", "zone"),
 		p.acceptAny("in", "like", "ilike", "rlike", "regexp", "overlaps", "escape"),
-		p.seesAny("div", "mod", "glob", "match", "against") && p.startsOperand(1) && p.acceptAny("div", "mod", "glob", "match", "against"):
+		p.startsOperand(1) && p.acceptAny("div", "mod", "glob", "match"):
 		return []Expr{p.operand()}, true
 	}
 	p.at = start
@@ -144,7 +149,7 @@ func (p *parser) acceptPrefix() bool {
 	t := p.peek()
 	switch {
 	case t.is("not"), t.isOperator() && !p.seesAny("*", "?", "%"),
-		p.seesAny("prior", "connect_by_root", "binary", "variadic") && p.ahead(1).isName() && p.startsOperand(1):
+		p.seesAny("prior", "approximate", "connect_by_root", "binary", "variadic") && p.ahead(1).isName() && p.startsOperand(1):
 		p.at++
 		return true
 	}
@@ -157,7 +162,7 @@ func (p *parser) suffix(e Expr) Expr {
 	case p.accept("::"):
 		return &Cast{e, p.typeName()}
 	case p.sees("["):
-		return &Operation{[]Expr{e, p.collection("[", "]")}}
+		return &Subscript{e, p.collection("[", "]")}
 	case p.accept(".", "*"):
 		return &Field{Value: e}
 	case p.accept("."), p.dialect.Has(dialect.ColonPaths) && !p.inSubscript && p.accept(":"):

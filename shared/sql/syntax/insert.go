@@ -12,9 +12,11 @@ func (p *parser) insert(from Table) *Insert {
 	p.acceptTop()
 	p.skipAny("low_priority", "high_priority", "delayed", "ignore")
 	i.Overwrite = p.accept("overwrite")
-	p.skipAny("into", "table", "local")
+	p.skipAny("into", "table")
+	isLocal := p.sees("local", "directory") && p.accept("local")
 	if p.accept("directory") {
 		p.directory(i)
+		i.Table.Path = onClient(i.Table.Path, isLocal)
 	} else {
 		i.Table = p.tableName()
 	}

@@ -62,6 +62,8 @@ func (m *mentionScanner) visit() {
 		}
 	case "select", "where", "group", "order", "set", "having", "window", "values", "returning", "qualify", "measures":
 		*clause = keyword
+	case "output":
+		m.Read = append(m.Read, m.Written...)
 	case "create":
 		m.Creates = true
 	case "temp", "temporary", "volatile":

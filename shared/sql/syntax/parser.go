@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"etlog/shared/sql/dialect"
 )
@@ -32,9 +33,8 @@ func Parse(source string, d *dialect.Dialect) (*Script, error) {
 		return nil, &Error{1, fmt.Sprintf("the script has more than %d MB, the limit: split it", MaxBytes>>20)}
 	}
 	p := newParser(source, 1, d)
-	if line := p.templateLine(); line > 0 {
-		return nil, &Error{line, "this is a Jinja template, and no SQL yet: compile it first, as with `dbt compile`, " +
-			"and read a dbt project with --format dbt"}
+	if err := p.checkText(); err != nil {
+		return nil, err
 	}
 	p.script()
 	return &Script{Statements: p.statements, Size: len(source)}, nil
@@ -48,7 +48,8 @@ type parser struct {
 	depth   int
 
 	statements []Statement
-	// pending has the commands of the statement that is being read.
+	// pending has the commands of the statement that is being read, which starts at the token first.
+	first   int
 	pending []Command
 	// into is what the statement's SELECT INTO names.
 	into *selectInto
@@ -69,14 +70,22 @@ func newParser(source string, line int, d *dialect.Dialect) *parser {
 	return &parser{dialect: d, source: source, tokens: tokenize(source, line, d), declared: map[string]bool{}}
 }
 
-// templateLine returns the line of the first {{, {% or {#, or 0.
-func (p *parser) templateLine() int {
+// checkText refuses a template, and names in another encoding. In strings and comments, neither matters.
+func (p *parser) checkText() *Error {
+	if strings.IndexByte(p.source, 0) >= 0 {
+		return &Error{1, "the text has NUL bytes, as UTF-16 without a byte order mark does: save it as UTF-8"}
+	}
+	isUTF8 := utf8.ValidString(p.source)
 	for _, t := range p.tokens {
-		if t.is("{") && int(t.end) < len(p.source) && strings.IndexByte("{%#", p.source[t.end]) >= 0 {
-			return int(t.line)
+		switch {
+		case t.is("{") && int(t.end) < len(p.source) && strings.IndexByte("{%#", p.source[t.end]) >= 0:
+			return &Error{int(t.line), "this is a Jinja template, and no SQL yet: compile it first, as with `dbt compile`, " +
+				"and read a dbt project with --format dbt"}
+		case !isUTF8 && t.isName() && !utf8.ValidString(p.source[t.start:t.end]):
+			return &Error{int(t.line), "a name is not valid UTF-8: save the file as UTF-8"}
 		}
 	}
-	return 0
+	return nil
 }
 
 func (p *parser) peek() *token { return &p.tokens[p.at] }

@@ -61,7 +61,7 @@ func (p *parser) pipeStep(s *Select) *Select {
 		p.queryClauses(q)
 	case p.seesAny("union", "intersect", "except"):
 		branch, _ := p.setOperator()
-		operation := &SetOperation{[]Branch{{Rows: s}}}
+		operation := &SetOperation{Branches: []Branch{{Rows: s}}}
 		for _, branch.Rows = range list(p, p.enclosedQuery) {
 			operation.Branches = append(operation.Branches, branch)
 		}

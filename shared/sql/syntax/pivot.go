@@ -64,3 +64,44 @@ func (p *parser) unpivot(table Table) Table {
 	u.Alias = p.alias()
 	return u
 }
+
+// pivotStatement reads DuckDB's forms:
+//
+//	PIVOT table ON column, ... [USING aggregate, ...] [GROUP BY column, ...]
+//	UNPIVOT table ON column, ... [INTO NAME name VALUE name, ...]
+func (p *parser) pivotStatement() Table {
+	widens := p.next().is("pivot")
+	table := p.table()
+	p.expect("on")
+	on := p.items()
+	if !widens {
+		u := &Unpivot{Table: table, For: []string{"name"}, Values: []string{"value"}}
+		for _, item := range on {
+			u.In = append(u.In, elementsOf(item.Expr))
+		}
+		if p.accept("into", "name") {
+			u.For = []string{p.identifier()}
+			p.expect("value")
+			u.Values = list(p, p.identifier)
+		}
+		return u
+	}
+	pivot := &Pivot{Table: table}
+	for _, item := range on {
+		pivot.For = append(pivot.For, item.Expr)
+	}
+	if p.accept("using") {
+		pivot.Aggregates = p.items()
+	}
+	if p.accept("group", "by") {
+		pivot.GroupBy = list(p, p.identifier)
+	}
+	return pivot
+}
+
+func elementsOf(e Expr) []Expr {
+	if tuple, ok := e.(*Tuple); ok {
+		return tuple.Elements
+	}
+	return []Expr{e}
+}

@@ -157,7 +157,9 @@ func (p *parser) star(table []string) Expr {
 			s.Replace = oneOrEnclosed(p, p.item)
 		case p.accept("rename"):
 			s.Rename = oneOrEnclosed(p, p.renaming)
-		case p.seesAny("ilike", "like", "glob", "apply"):
+		case p.ahead(1).kind == text && p.acceptAny("ilike", "like"):
+			s.Like = p.next().value
+		case p.seesAny("glob", "similar", "apply"):
 			p.fail("a * that picks columns by a pattern is not understood")
 		default:
 			return s

@@ -15,6 +15,8 @@ func (p *parser) seesQuery() bool {
 	}
 	switch p.ahead(opened).keyword() {
 	case "select", "with", "from":
+	case "pivot", "unpivot":
+		return p.ahead(opened+1).isName() && !p.ahead(opened+1).is("include") || p.ahead(opened+1).is("(")
 	case "values":
 		if next := p.ahead(opened + 1); next.is(",") || next.is(")") {
 			return false
@@ -75,6 +77,7 @@ func (p *parser) query() *Query {
 	defer p.ascend()
 	q := &Query{With: p.with()}
 	q.Body = p.rows(q)
+	named := len(p.tablesNamed)
 	var branches []Branch
 	for {
 		branch, ok := p.setOperator()
@@ -85,7 +88,7 @@ func (p *parser) query() *Query {
 		branches = append(branches, branch)
 	}
 	if branches != nil {
-		q.Body = &SetOperation{slices.Insert(branches, 0, Branch{Rows: q.Body})}
+		q.Body = &SetOperation{slices.Insert(branches, 0, Branch{Rows: q.Body}), p.tablesNamed[named:]}
 	}
 	p.queryClauses(q)
 	if p.sees("|>") {
@@ -116,7 +119,6 @@ func (p *parser) commonTable(recursive bool) CommonTable {
 	}
 	p.accept("as")
 	p.skipAny("not", "materialized")
-	named := len(p.tablesNamed)
 	if p.seesQuery() {
 		t.Query = p.enclosedQuery()
 	} else {
@@ -125,8 +127,8 @@ func (p *parser) commonTable(recursive bool) CommonTable {
 		p.expect(")")
 	}
 	// Several dialects need no RECURSIVE. There an entry is recursive if a later branch of its union names it.
-	_, isUnion := t.Query.Body.(*SetOperation)
-	t.Recursive = isUnion && slices.Contains(p.tablesNamed[named:], strings.ToLower(t.Name)) && (recursive || p.dialect.Has(dialect.ImplicitRecursion))
+	union, isUnion := t.Query.Body.(*SetOperation)
+	t.Recursive = isUnion && slices.Contains(union.laterTables, strings.ToLower(t.Name)) && (recursive || p.dialect.Has(dialect.ImplicitRecursion))
 	for p.acceptAny("search", "cycle") {
 		p.skipTo("set")
 		p.skipTo(",", "cycle", "select", "insert")
@@ -180,6 +182,8 @@ func (p *parser) rows(q *Query) Rows {
 		return p.query()
 	case p.acceptAny("values", "value"):
 		return p.values()
+	case p.seesAny("pivot", "unpivot"):
+		return selectAll(p.pivotStatement())
 	case p.accept("table"):
 		return selectAll(&TableName{Name: p.tableName()})
 	case p.accept("from"):

@@ -13,6 +13,7 @@ func (p *parser) routine() {
 	p.accept("body")
 	p.accept("if", "not", "exists")
 	p.nameParts()
+	p.add(&Routine{})
 	if p.sees("(") {
 		enclosed(p, p.parameter)
 	}
@@ -23,6 +24,8 @@ func (p *parser) routine() {
 		case p.accept("language"):
 			language = strings.ToLower(p.next().value)
 		case p.accept("execute", "as"), p.accept("for", "each", "row") && !p.seesChange() && !p.sees("set"):
+		case kind == "trigger" && p.accept("on"):
+			p.triggerRows(p.tableName())
 		case p.sees("as") && p.ahead(1).kind == text:
 			p.next()
 			body = p.next()
@@ -38,6 +41,7 @@ func (p *parser) routine() {
 	}
 	switch {
 	case body == nil:
+		p.pending = nil
 	case language == "sql" || language == "plpgsql":
 		outer := p.inRoutine
 		p.inRoutine = true
@@ -45,7 +49,21 @@ func (p *parser) routine() {
 		p.inRoutine = outer
 	case kind == "procedure":
 		p.fail("a procedure in " + language + " is not understood")
+	default:
+		p.pending = nil
 	}
+}
+
+// triggerRows declares the names under which a trigger sees the rows of its table.
+func (p *parser) triggerRows(table Name) {
+	rows := selectAll(&TableName{Name: table})
+	if p.dialect.Has(dialect.OptionalSemicolons) {
+		p.add(&Create{Table: Name{Parts: []string{"inserted"}}, Temporary: true, Query: rows})
+		p.add(&Create{Table: Name{Parts: []string{"deleted"}}, Temporary: true, Query: rows})
+		return
+	}
+	p.add(&Assign{Names: []string{"new"}, Row: true, Query: rows})
+	p.add(&Assign{Names: []string{"old"}, Row: true, Query: rows})
 }
 
 // parameter = [IN | OUT | INOUT] name type [DEFAULT value]

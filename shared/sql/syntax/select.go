@@ -90,12 +90,34 @@ func (p *parser) item() Item {
 	first := p.at
 	item.Expr = p.expression()
 	item.Text = p.textFrom(first)
+	if call, ok := item.Expr.(*Call); ok && call.Name == "transform" && p.seesAny("using", "row") {
+		item.Aliases = p.transformColumns()
+		return item
+	}
 	// Before a comma or FROM, even a keyword can only be an alias.
 	lastWord := p.peek().kind == word && (p.ahead(1).is(",") || p.ahead(1).is("from") && !p.seesAny("delete", "fetch")) && !p.sees("from")
 	if p.accept("as") || p.seesAlias() || lastWord || p.peek().kind == text {
 		item.Aliases = oneOrEnclosed(p, p.identifier)
 	}
 	return item
+}
+
+// transformColumns = [ROW FORMAT ...] USING script [AS column [type], ...] [ROW FORMAT ...]
+func (p *parser) transformColumns() []string {
+	p.skipTo("using")
+	p.expect("using")
+	p.next()
+	defer p.skipTo("from")
+	switch {
+	case !p.accept("as"):
+		return []string{"key", "value"}
+	case p.sees("("):
+		return p.columnNames()
+	}
+	return list(p, func() string {
+		defer p.skipTo(",", "from")
+		return p.identifier()
+	})
 }
 
 // selectInto = INTO variable, ... | INTO [TEMPORARY] [TABLE] name | INTO OUTFILE string

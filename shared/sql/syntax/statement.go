@@ -15,19 +15,24 @@ func (p *parser) script() {
 			}
 			continue
 		}
-		first := p.at
-		p.pending, p.into, p.inSubscript, p.tablesNamed = nil, nil, false, nil
+		p.first, p.into, p.inSubscript, p.tablesNamed = p.at, nil, false, nil
 		if bad := p.attempt(p.statement); bad != nil {
 			p.pending = []Command{bad}
-			p.skipBadStatement(first)
+			p.skipBadStatement(p.first)
 		}
-		for _, command := range p.pending {
-			p.statements = append(p.statements, Statement{
-				Command: command, Line: int(p.tokens[first].line), Text: p.textFrom(first), InRoutine: p.inRoutine,
-				tokens: p.tokens[first:p.at], parser: p,
-			})
-		}
+		p.flush()
 	}
+}
+
+// flush makes statements of the commands that were read.
+func (p *parser) flush() {
+	for _, command := range p.pending {
+		p.statements = append(p.statements, Statement{
+			Command: command, Line: int(p.tokens[p.first].line), Text: p.textFrom(p.first), InRoutine: p.inRoutine,
+			tokens: p.tokens[p.first:p.at], parser: p,
+		})
+	}
+	p.pending = nil
 }
 
 // skipBadStatement goes on from where the statement failed to its end.
@@ -81,7 +86,7 @@ func movesNoData(word string) bool {
 func (p *parser) add(c Command) { p.pending = append(p.pending, c) }
 
 func (p *parser) statement() {
-	if p.controlFlow() {
+	if p.controlFlow() && p.at > p.first {
 		return
 	}
 	switch keyword := p.peek().keyword(); {
@@ -95,7 +100,7 @@ func (p *parser) statement() {
 	default:
 		p.otherStatement()
 	}
-	if !p.atEnd() && !p.sees("end") && !(p.dialect.Has(dialect.OptionalSemicolons) && p.peek().kind == word && p.startsLine()) {
+	if p.at == p.first || !p.atEnd() && !p.sees("end") && !(p.dialect.Has(dialect.OptionalSemicolons) && p.peek().kind == word && p.startsLine()) {
 		p.unexpected()
 	}
 }

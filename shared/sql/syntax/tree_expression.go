@@ -36,6 +36,8 @@ type (
 		Except  []string
 		Replace []Item
 		Rename  []Renaming
+		// Like is a pattern that the names must match in any case, or empty.
+		Like string
 	}
 
 	// Call calls a function, which is named in lower case and without its schema.
@@ -82,6 +84,9 @@ type (
 		Name  string
 	}
 
+	// Subscript is a[b], or a slice.
+	Subscript struct{ Value, Index Expr }
+
 	// Lambda hides columns behind its parameters.
 	Lambda struct {
 		Parameters []string
@@ -114,3 +119,4 @@ func (*Field) expr()     {}
 func (*Lambda) expr()    {}
 func (*Operation) expr() {}
 func (*Qualifier) expr() {}
+func (*Subscript) expr() {}

@@ -53,7 +53,11 @@ type (
 	}
 
 	// SetOperation is a chain of UNION, INTERSECT and EXCEPT.
-	SetOperation struct{ Branches []Branch }
+	SetOperation struct {
+		Branches []Branch
+		// laterTables has the names of one part that the branches behind the first give, in lower case.
+		laterTables []string
+	}
 
 	// Values is a list of rows.
 	Values struct{ Rows [][]Expr }
@@ -131,6 +135,8 @@ type (
 		Aggregates []Item
 		For        []Expr
 		Values     []string
+		// GroupBy is nil where the rows are grouped by all other columns.
+		GroupBy []string
 		Alias
 	}
 

@@ -26,6 +26,8 @@ type Command interface{ command() }
 type Name struct {
 	Parts []string
 	Path  string
+	// Dataset is for the analysis, which may know a table by that alone.
+	Dataset string
 }
 
 // Last returns the name without its qualifiers.
@@ -146,6 +148,9 @@ type (
 		Row   bool
 	}
 
+	// Routine starts a procedure or the like, which has variables of its own.
+	Routine struct{}
+
 	// Setting gives text to Hive's ${Name}.
 	Setting struct{ Name, Value string }
 
@@ -198,3 +203,4 @@ func (*Use) command()          {}
 func (*Assign) command()       {}
 func (*Setting) command()      {}
 func (*Bad) command()          {}
+func (*Routine) command()      {}

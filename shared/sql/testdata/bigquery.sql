@@ -1,0 +1,100 @@
+-- # Names, options and units
+CREATE OR REPLACE TABLE `my-shop.mart.daily` PARTITION BY DATE(day) CLUSTER BY id OPTIONS (description = """it's "daily" """) AS
+SELECT id, DATE_TRUNC(day, WEEK(MONDAY)) AS week, TIMESTAMP_DIFF(ended, started, SECOND) AS took, SAFE_CAST(n AS INT64) n,
+  SAFE.PARSE_DATE('%F', s) AS parsed, EXTRACT(WEEK(SUNDAY) FROM day) AS w, REGEXP_CONTAINS(s, r'\d') AS digits, # why
+FROM my-shop-2.raw.events_* WHERE _TABLE_SUFFIX > '2024'
+--> replace my-shop.mart.daily
+-->   id <- my-shop-2.raw.events_*.id
+-->   week <- my-shop-2.raw.events_*.day
+-->   took <- my-shop-2.raw.events_*.ended my-shop-2.raw.events_*.started
+-->   n <- my-shop-2.raw.events_*.n
+-->   parsed <- my-shop-2.raw.events_*.s
+-->   w <- my-shop-2.raw.events_*.day
+-->   digits <- my-shop-2.raw.events_*.s
+-->   all <- (my-shop-2.raw.events_*._TABLE_SUFFIX)
+-->   from my-shop-2.raw.events_* id=id
+
+-- # Structs and arrays
+SELECT e.user.id AS user_id, item.sku, n, (SELECT value.text FROM UNNEST(e.params) WHERE key = 'page') AS page,
+  e.tags[SAFE_OFFSET(0)] AS tag, STRUCT(e.a AS a, e.b) AS pair, ARRAY<INT64>[e.c] AS list,
+  ARRAY(SELECT AS STRUCT x.* FROM e.extras x) AS extras
+FROM events e LEFT JOIN UNNEST(e.items) AS item WITH OFFSET AS n
+--> select
+-->   user_id <- events.user
+-->   sku <- events.items
+-->   n <- events.items
+-->   page <- events.params
+-->   tag <- events.tags
+-->   pair <- events.a events.b
+-->   list <- events.c
+-->   extras <- events.extras
+-->   all <- (events.items)
+-->   from events
+
+-- # The latest row by ARRAY_AGG
+SELECT id, ARRAY_AGG(status IGNORE NULLS ORDER BY at DESC LIMIT 1)[OFFSET(0)] AS status, ANY_VALUE(note HAVING MAX at) AS note FROM log GROUP BY id
+--> select
+-->   id <- log.id
+-->   status <- log.at log.status
+-->   note <- log.at log.note
+-->   all <- (log.id)
+-->   from log id=id
+
+-- # A script
+DECLARE since DATE DEFAULT (SELECT MAX(day) FROM mart.totals);
+CREATE TEMP FUNCTION twice(x INT64) RETURNS INT64 AS (x * 2);
+CREATE TEMP TABLE fresh AS SELECT id, twice(n) AS n FROM raw.orders FOR SYSTEM_TIME AS OF CURRENT_TIMESTAMP() WHERE day > since;
+IF EXISTS (SELECT 1 FROM fresh) THEN
+  MERGE mart.totals t USING _SESSION.fresh s ON t.id = s.id WHEN MATCHED THEN UPDATE SET n = s.n WHEN NOT MATCHED THEN INSERT ROW;
+END IF;
+EXPORT DATA OPTIONS (uri = 'gs://out/totals/*.csv', format = 'CSV') AS SELECT id FROM mart.totals;
+LOAD DATA OVERWRITE raw.orders FROM FILES (format = 'PARQUET', uris = ['gs://in/orders.parquet'])
+--> merge mart.totals
+-->   n <- raw.orders.n
+-->   id <- raw.orders.id
+-->   all <- (mart.totals#2.day) (mart.totals.id) (raw.orders.day) (raw.orders.id)
+-->   from mart.totals id=id
+-->   from raw.orders id=id
+-->   from mart.totals#2
+--> overwrite gs://out/totals/*.csv
+-->   id <- mart.totals.id
+-->   from mart.totals id=id
+--> overwrite raw.orders
+-->   * <- gs://in/orders.parquet.*
+-->   from gs://in/orders.parquet
+
+-- # Unions by name
+SELECT a, b FROM t FULL OUTER UNION ALL BY NAME SELECT c AS b, d FROM u
+--> select
+-->   a <- t.a
+-->   b <- t.b u.c
+-->   d <- u.d
+-->   from t a=a b=b
+-->   from u c=b d=d
+
+-- # Pipes
+FROM orders o |> JOIN users u ON u.id = o.user_id |> WHERE o.paid |> EXTEND o.net + o.tax AS gross, u.country AS land
+|> AGGREGATE SUM(gross) AS total GROUP BY land |> RENAME land AS country
+--> select
+-->   country <- users.country
+-->   total <- orders.net orders.tax
+-->   all <- (orders.paid) (orders.user_id) (users.country) (users.id)
+-->   from orders user_id=users.id
+-->   from users country=country id=orders.user_id
+
+-- # PIVOT
+SELECT * FROM (SELECT product, sales, year FROM produce) PIVOT (SUM(sales) AS total FOR year IN (2020, 2021 AS last))
+--> select
+-->   product <- produce.product
+-->   total_2020 <- produce.sales
+-->   total_last <- produce.sales
+-->   all <- (produce.product) (produce.year)
+-->   from produce product=product
+
+-- # A table function
+SELECT label FROM ML.PREDICT(MODEL `m.churn`, TABLE mart.users)
+--> warning, line 1: what the table function predict reads, beside its arguments, is not known
+--> select, inexact
+-->   label <- mart.users.*
+-->   all <- (mart.users.*)
+-->   from mart.users

@@ -1,0 +1,53 @@
+-- # Engines, parameters and settings
+CREATE TABLE daily ENGINE = SummingMergeTree() ORDER BY (day, id) AS
+WITH price * n AS gross, (SELECT max(rate) FROM rates) AS top
+SELECT toDate(at) AS day, id, quantile(0.9)(gross) / top AS high, sumIf(n, n > 0 ? paid : 0) AS n, arrayMap(x -> x + id, any(xs)) AS xs, any(pair).1 AS first
+FROM sales FINAL PREWHERE at > now() - INTERVAL 1 DAY GROUP BY day, id SETTINGS max_threads = 2
+--> create daily
+-->   day <- sales.at
+-->   id <- sales.id
+-->   high <- rates.rate sales.n sales.price
+-->   n <- sales.n sales.paid
+-->   xs <- sales.id sales.xs
+-->   first <- sales.pair
+-->   all <- (sales.at) (sales.id)
+-->   from sales id=id
+-->   from rates
+
+-- # ARRAY JOIN
+SELECT id, tag, scores FROM users ARRAY JOIN tags AS tag, scores FORMAT JSONEachRow
+--> select
+-->   id <- users.id
+-->   tag <- users.tags
+-->   scores <- users.scores
+-->   all <- (users.scores) (users.tags)
+-->   from users id=id
+
+-- # A materialized view fills a table
+CREATE MATERIALIZED VIEW feed ON CLUSTER main TO totals AS SELECT e.id, u.name FROM events e GLOBAL ANY LEFT JOIN users u USING id
+--> create_if_missing totals
+-->   id <- events.id
+-->   name <- users.name
+-->   all <- (events.id) (users.id)
+-->   from events id=id
+-->   from users id=id name=name
+
+-- # Mutations
+ALTER TABLE users UPDATE name = lower(name) WHERE id < 9;
+ALTER TABLE users DELETE WHERE gone;
+ALTER TABLE users DROP PARTITION '2024';
+EXCHANGE TABLES users AND next
+--> update users
+-->   name <- users.name
+-->   all <- (users.id)
+-->   from users id=id
+--> delete users
+-->   all <- (users.gone)
+-->   from users gone=gone
+--> delete users
+--> replace next
+-->   * <- users.*
+-->   from users *=*
+--> replace users
+-->   * <- next.*
+-->   from next *=*

@@ -1,0 +1,102 @@
+-- # Quotes, comments and hints
+SELECT SQL_NO_CACHE `o`.`id`, "a \" text" AS label, GROUP_CONCAT(DISTINCT o.tag ORDER BY o.rank DESC SEPARATOR ', ') tags, # why
+  o.doc->>'$.a' AS a, o.n DIV 2 'half', DATE_ADD(o.day, INTERVAL o.n + 1 DAY_HOUR) later, TIMESTAMPDIFF(MINUTE, o.t, NOW()) age,
+  CONVERT(o.s USING utf8mb4) s, CAST(o.u AS UNSIGNED INTEGER) u, MATCH (o.body) AGAINST ('x' IN BOOLEAN MODE) score
+FROM orders o FORCE INDEX (by_day) GROUP BY o.id WITH ROLLUP LIMIT 5, 10 FOR UPDATE
+--> select
+-->   id <- orders.id
+-->   label <-
+-->   tags <- orders.rank orders.tag
+-->   a <- orders.doc
+-->   half <- orders.n
+-->   later <- orders.day orders.n
+-->   age <- orders.t
+-->   s <- orders.s
+-->   u <- orders.u
+-->   score <- orders.body
+-->   all <- (orders.id)
+-->   from orders
+
+-- # Upserts
+INSERT INTO totals (id, n) SELECT s.id, s.n FROM stage s ON DUPLICATE KEY UPDATE n = totals.n + VALUES(n), seen = s.day;
+REPLACE INTO latest (id) SELECT id FROM stage;
+INSERT IGNORE INTO log SET n = (SELECT count(id) FROM stage), at = NOW()
+--> merge totals
+-->   n <- stage.n totals.n
+-->   seen <- stage#2.day
+-->   id <- stage.id
+-->   from stage
+-->   from stage#2
+-->   from totals
+--> merge latest
+-->   id <- stage.id
+-->   from stage id=id
+--> insert log
+-->   n <- stage.id
+-->   at <-
+-->   from stage
+
+-- # Changes of joined tables
+UPDATE orders o JOIN users u ON u.id = o.user_id SET o.country = u.country, u.last_order = o.day WHERE o.country IS NULL;
+DELETE o FROM orders o LEFT JOIN users u ON u.id = o.user_id WHERE u.id IS NULL
+--> update orders
+-->   country <- users.country
+-->   all <- (orders.country) (orders.user_id) (users.id)
+-->   from orders user_id=user_id
+-->   from users country=country id=user_id
+--> update users
+-->   last_order <- orders.day
+-->   all <- (orders.country) (orders.user_id) (users.id)
+-->   from orders day=last_order user_id=id
+-->   from users country=country id=id
+--> delete orders
+-->   all <- (orders.user_id) (users.id)
+-->   from orders user_id=user_id
+-->   from users id=user_id
+
+-- # A dump's definitions
+/*!40101 SET NAMES utf8 */;
+USE shop;
+CREATE TABLE `users` (`id` int unsigned NOT NULL AUTO_INCREMENT, `email` varchar(99) CHARACTER SET utf8 DEFAULT NULL,
+  PRIMARY KEY (`id`), UNIQUE KEY `by_email` (`email`), KEY `both` (`id`, `email`)) ENGINE=InnoDB DEFAULT CHARSET=utf8;
+CREATE ALGORITHM=UNDEFINED DEFINER=`root`@`%` SQL SECURITY DEFINER VIEW emails AS SELECT DISTINCT * FROM users;
+LOAD DATA LOCAL INFILE '/in/users.csv' INTO TABLE users FIELDS TERMINATED BY ',' IGNORE 1 LINES (email, id);
+RENAME TABLE users TO old_users
+--> create shop.emails, a view
+-->   id <- shop.users.id
+-->   email <- shop.users.email
+-->   from shop.users id=id
+--> insert shop.users
+-->   email <- file:///in/users.csv.1
+-->   id <- file:///in/users.csv.2
+-->   from file:///in/users.csv
+--> replace shop.old_users
+-->   * <- shop.users.*
+-->   from shop.users *=*
+--> drop shop.users
+
+-- # A procedure
+DELIMITER //
+CREATE PROCEDURE total(IN since DATE)
+BEGIN
+  DECLARE n INT DEFAULT 0;
+  DECLARE EXIT HANDLER FOR SQLEXCEPTION ROLLBACK;
+  SELECT sum(amount) INTO n FROM orders WHERE day > since;
+  IF n > 0 THEN INSERT INTO totals (n) VALUES (n); END IF;
+END //
+DELIMITER ;
+CREATE TABLE copy SELECT n FROM totals
+--> insert totals, in a routine
+-->   n <- (orders.day) orders.amount
+-->   from orders
+--> create copy
+-->   n <- totals.n
+-->   from totals n=n
+
+-- # JSON_TABLE
+SELECT j.* FROM docs d, JSON_TABLE(d.body, '$[*]' COLUMNS (n FOR ORDINALITY, NESTED PATH '$.a[*]' COLUMNS (a INT PATH '$'))) AS j
+--> select
+-->   n <- docs.body
+-->   a <- docs.body
+-->   all <- (docs.body)
+-->   from docs

@@ -1,0 +1,89 @@
+-- # Old outer joins and functions
+SELECT e.empno, NVL(d.dname, q'[it's none]') dname, DECODE(e.job, 'A', e.sal, 0) pay, emp_seq.NEXTVAL n, ROWNUM r,
+  MAX(e.sal) KEEP (DENSE_RANK FIRST ORDER BY e.hired) OVER (PARTITION BY e.deptno) top
+FROM scott.emp e, dept@remote d WHERE e.deptno = d.deptno (+) AND e.hired > SYSDATE - 7
+--> select
+-->   EMPNO <- SCOTT.EMP.EMPNO
+-->   DNAME <- DEPT@remote.DNAME
+-->   PAY <- SCOTT.EMP.JOB SCOTT.EMP.SAL
+-->   N <-
+-->   R <-
+-->   TOP <- (DEPT@remote#2.DEPTNO) SCOTT.EMP#2.DEPTNO SCOTT.EMP#2.HIRED SCOTT.EMP#2.SAL
+-->   all <- (DEPT@remote.DEPTNO) (SCOTT.EMP.DEPTNO) (SCOTT.EMP.HIRED)
+-->   from SCOTT.EMP EMPNO=EMPNO
+-->   from DEPT@remote DEPTNO=SCOTT.EMP.DEPTNO
+-->   from SCOTT.EMP#2 DEPTNO=SCOTT.EMP.DEPTNO
+-->   from DEPT@remote#2 DEPTNO=SCOTT.EMP#2.DEPTNO
+
+-- # A hierarchy
+SELECT empno, LEVEL depth, SYS_CONNECT_BY_PATH(ename, '/') path, CONNECT_BY_ROOT ename root FROM emp
+START WITH mgr IS NULL CONNECT BY NOCYCLE PRIOR empno = mgr ORDER SIBLINGS BY ename
+--> select
+-->   EMPNO <- EMP.EMPNO
+-->   DEPTH <-
+-->   PATH <- EMP.ENAME
+-->   ROOT <- EMP.ENAME
+-->   all <- (EMP.EMPNO) (EMP.MGR)
+-->   from EMP
+
+-- # INSERT FIRST
+INSERT FIRST WHEN amount > 100 THEN INTO big (id, amount) VALUES (id, amount) ELSE INTO small (id) VALUES (id)
+SELECT order_id id, net + tax amount FROM orders
+--> insert BIG
+-->   ID <- ORDERS.ORDER_ID
+-->   AMOUNT <- ORDERS.NET ORDERS.TAX
+-->   all <- (ORDERS.NET) (ORDERS.TAX)
+-->   from ORDERS ORDER_ID=ID
+--> insert SMALL
+-->   ID <- ORDERS.ORDER_ID
+-->   all <- (ORDERS.NET) (ORDERS.TAX)
+-->   from ORDERS ORDER_ID=ID
+
+-- # MERGE with conditions behind its branches
+MERGE /*+ APPEND */ INTO bonus b USING (SELECT empno, sal FROM emp MINUS SELECT empno, sal FROM leavers) e ON (b.empno = e.empno)
+WHEN MATCHED THEN UPDATE SET b.amount = e.sal * .01 DELETE WHERE e.sal > 8000
+WHEN NOT MATCHED THEN INSERT (b.empno, b.amount) VALUES (e.empno, e.sal * .01) WHERE e.sal <= 8000 LOG ERRORS REJECT LIMIT 9
+--> merge BONUS
+-->   AMOUNT <- EMP.SAL LEAVERS.SAL
+-->   EMPNO <- EMP.EMPNO LEAVERS.EMPNO
+-->   all <- (BONUS.EMPNO) (EMP.EMPNO) (EMP.SAL) (LEAVERS.EMPNO) (LEAVERS.SAL)
+-->   from BONUS EMPNO=EMPNO
+-->   from EMP EMPNO=EMPNO
+-->   from LEAVERS EMPNO=EMPNO
+
+-- # PL/SQL
+SET SERVEROUTPUT ON
+CREATE OR REPLACE PROCEDURE pay (p_rate IN NUMBER) IS
+  v_total emp.sal%TYPE;
+  CURSOR c IS SELECT empno, sal FROM emp;
+BEGIN
+  FOR r IN c LOOP
+    v_total := r.sal * p_rate;
+    INSERT INTO payments (empno, amount) VALUES (r.empno, v_total);
+  END LOOP;
+  EXECUTE IMMEDIATE 'TRUNCATE TABLE stage';
+  DBMS_OUTPUT.PUT_LINE('done');
+END pay;
+/
+UPDATE emp e SET (sal, comm) = (SELECT r.sal, r.comm FROM raises r WHERE r.empno = e.empno);
+--> insert PAYMENTS, in a routine
+-->   EMPNO <- EMP.EMPNO
+-->   AMOUNT <- EMP#2.SAL
+-->   from EMP
+-->   from EMP#2
+--> truncate STAGE, in a routine
+--> update EMP
+-->   SAL <- (EMP.EMPNO) (RAISES.EMPNO) RAISES.SAL
+-->   COMM <- (EMP.EMPNO) (RAISES.EMPNO) RAISES.COMM
+-->   from EMP EMPNO=EMPNO
+-->   from RAISES EMPNO=EMPNO
+
+-- # PIVOT with aliases
+CREATE TABLE sales (region VARCHAR2(9 BYTE), quarter NUMBER(1), amount NUMBER);
+SELECT * FROM sales PIVOT (SUM(amount) AS total FOR quarter IN (1 AS q1, 2 AS q2)) FETCH FIRST 5 ROWS ONLY
+--> select
+-->   REGION <- SALES.REGION
+-->   Q1_TOTAL <- SALES.AMOUNT
+-->   Q2_TOTAL <- SALES.AMOUNT
+-->   all <- (SALES.QUARTER) (SALES.REGION)
+-->   from SALES REGION=REGION

@@ -1,0 +1,30 @@
+-- # UNNEST, lambdas and table properties
+USE hive.web;
+CREATE TABLE Scores WITH (format = 'ORC', partitioned_by = ARRAY['day']) AS
+SELECT s.id, t.name, t.score, t.n, filter(s.tags, x -> x <> s.skip) AS tags, CAST(ROW(s.a) AS ROW(a BIGINT)).a AS a,
+  date_add('day', 1, s.day) AT TIME ZONE 'UTC' AS day, TRY_CAST(s.z AS DOUBLE) z, DECIMAL '1.5' AS factor
+FROM iceberg.raw.students FOR VERSION AS OF 7 s TABLESAMPLE BERNOULLI (50)
+CROSS JOIN UNNEST(s.names, s.scores) WITH ORDINALITY AS t (name, score, n)
+--> create hive.web.scores
+-->   id <- iceberg.raw.students.id
+-->   name <- iceberg.raw.students.names
+-->   score <- iceberg.raw.students.scores
+-->   n <- iceberg.raw.students.names iceberg.raw.students.scores
+-->   tags <- iceberg.raw.students.skip iceberg.raw.students.tags
+-->   a <- iceberg.raw.students.a
+-->   day <- iceberg.raw.students.day
+-->   z <- iceberg.raw.students.z
+-->   factor <-
+-->   all <- (iceberg.raw.students.names) (iceberg.raw.students.scores)
+-->   from iceberg.raw.students id=id
+
+-- # A view, and Athena's UNLOAD
+CREATE OR REPLACE VIEW v COMMENT 'x' SECURITY INVOKER AS SELECT k, json_query(doc, 'lax $.a' WITH ARRAY WRAPPER) AS a FROM docs OFFSET 1 LIMIT ALL;
+UNLOAD (SELECT k FROM v) TO 's3://out/keys/' WITH (format = 'PARQUET')
+--> replace v, a view
+-->   k <- docs.k
+-->   a <- docs.doc
+-->   from docs k=k
+--> overwrite s3://out/keys
+-->   k <- v.k
+-->   from v k=k

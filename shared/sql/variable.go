@@ -1,0 +1,53 @@
+package sql
+
+import (
+	"strings"
+
+	"etlog/shared/sql/syntax"
+)
+
+// assign adds to what variables may hold. A row's variable holds the last query alone.
+func (a *analyzer) assign(s *scope, c *syntax.Assign) {
+	var r relation
+	if c.Query != nil {
+		r = a.query(s, c.Query).withoutRules()
+	}
+	columns := spread(r.listed(), len(c.Names))
+	for i, name := range c.Names {
+		held := r
+		if len(columns) == len(c.Names) && (len(columns) > 1 || !c.Row && !r.hasStar()) {
+			v := a.variables[name].asValue().with(columns[i].value)
+			held.columns = []column{starOf(v)}
+		}
+		a.variables[name] = a.bounded(held, 0)
+	}
+}
+
+// variable returns the value of a variable, or of its field if that is not empty.
+func (a *analyzer) variable(name, field string) (value, bool) {
+	key := strings.ToLower(name)
+	r, ok := a.variables[key]
+	if !ok { // Snowflake sets a, and reads $a
+		r, ok = a.variables[strings.TrimPrefix(key, "$")]
+	}
+	if !ok {
+		return value{}, false
+	}
+	if field != "" {
+		if c, found := a.columnOf(r, field); found {
+			r.columns = []column{c}
+		}
+	}
+	return a.newCopier(nil).value(r.asValue()), true
+}
+
+func (a *analyzer) enterRoutine() {
+	a.leaveRoutine()
+	a.scriptVariables, a.variables = a.variables, map[string]relation{}
+}
+
+func (a *analyzer) leaveRoutine() {
+	if a.scriptVariables != nil {
+		a.variables, a.scriptVariables = a.scriptVariables, nil
+	}
+}
