@@ -1,7 +1,6 @@
 package cli_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,6 +9,7 @@ import (
 
 	"etlog/shared/testing/must"
 
+	"github.com/go-json-experiment/json"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"etlog/shared/formats/openlineage/openlineagetest"
@@ -21,11 +21,12 @@ func TestRunsAreListedWithTheirFamily(t *testing.T) {
 	s := newShell(t).remote()
 	s.run("ingest", "--format", "openlineage", nightly).prints("Logged 4 events.")
 	s.run("runs", "--status", "complete").prints(
-		"STARTED               TOOK   STATUS    RUN                                   SCRIPT                    VERSION",
-		"2024-03-04T04:00:05Z  2m25s  complete  018e07a1-5c00-7000-8000-000000000002  airflow/nightly.contacts  7c1e5d2",
-		"2024-03-04T04:00:00Z  2m31s  complete  018e07a1-5c00-7000-8000-000000000001  airflow/nightly           7c1e5d2",
+		"STARTED               TOOK   STATUS    RUN                                   SCRIPT                                       VERSION  JOB",
+		"2024-03-04T04:00:05Z  2m25s  complete  018e07a1-5c00-7000-8000-000000000002  airflow/nightly.contacts                     7c1e5d2",
+		"2024-03-04T04:00:00Z  2m31s  complete  018e07a1-5c00-7000-8000-000000000001  https://git.example.com/etl/dags/nightly.py  7c1e5d2  airflow/nightly",
 	)
-	if out := s.run("runs", "018E07A1-5C00-7000-8000-000000000001").exits(0).stdout; !strings.Contains(out, "-000000000001  s3://lake/marketing/contacts") {
+	out := s.run("runs", "018E07A1-5C00-7000-8000-000000000001").exits(0).stdout
+	if !strings.Contains(out, "-000000000001  s3://lake/marketing/contacts") {
 		t.Error(out)
 	}
 	s.run("runs", "nightly").exits(1, "no run is known as nightly")
@@ -79,7 +80,7 @@ func TestExportedRunsKeepTheirLineageHoweverManyOverlap(t *testing.T) {
 	events := 0
 	for line := range strings.Lines(s.run("export", "--format", "openlineage").exits(0).stdout) {
 		var event struct{ Inputs []struct{ Name string } }
-		must.Succeed(t, json.Unmarshal([]byte(line), &event))
+		must.Succeed(t, json.Unmarshal([]byte(line), &event, json.MatchCaseInsensitiveNames(true)))
 		if got, want := fmt.Sprint(event.Inputs), fmt.Sprintf("[{%d.0} {%[1]d.1}]", runs-1-events/2); got != want {
 			t.Fatalf("event %d has the inputs %s, want %s", events, got, want)
 		}
@@ -90,24 +91,38 @@ func TestExportedRunsKeepTheirLineageHoweverManyOverlap(t *testing.T) {
 	}
 }
 
+// demands is what OpenLineage requires of every event and facet.
+const demands = `{"$id": "urn:etlog:demands", "required": ["eventTime", "producer", "schemaURL"],
+	"anyOf": [{"required": ["job"]}, {"required": ["dataset"]}], "dependentRequired": {"run": ["job"]},
+	"properties": {
+		"eventTime": {"format": "date-time"}, "producer": {"format": "uri"}, "schemaURL": {"format": "uri"},
+		"eventType": {"enum": ["START", "RUNNING", "COMPLETE", "ABORT", "FAIL", "OTHER"]},
+		"run": {"required": ["runId"], "properties": {"runId": {"format": "uuid"}, "facets": {"$ref": "#/$defs/facets"}}},
+		"job": {"$ref": "#/$defs/named"}, "dataset": {"$ref": "#/$defs/named"},
+		"inputs": {"type": "array", "items": {"$ref": "#/$defs/named"}}, "outputs": {"type": "array", "items": {"$ref": "#/$defs/named"}}},
+	"$defs": {
+		"named": {"required": ["namespace", "name"], "properties": {"facets": {"$ref": "#/$defs/facets"}}},
+		"facets": {"type": "object", "additionalProperties": {"required": ["_producer", "_schemaURL"]}}}}`
+
+// OpenLineage's own schemas, which none of its packages holds, are checked too where they lie beside the checkout.
 func TestExportedEventsFollowOpenLineagesSchemas(t *testing.T) {
-	files := openlineagetest.Recorded("schema/*.json")
-	if files == nil {
-		t.Skip("the schemas are not beside the checkout")
+	texts := map[string]string{"demands": demands}
+	for _, file := range openlineagetest.Recorded("schema/*.json") {
+		texts[filepath.Base(file)] = string(must.Value(os.ReadFile(file)))
 	}
 	compiler, ids := jsonschema.NewCompiler(), map[string]string{}
 	compiler.AssertFormat()
-	for _, file := range files {
-		text, err := os.ReadFile(file)
-		must.Succeed(t, err)
-		schema, err := jsonschema.UnmarshalJSON(strings.NewReader(string(text)))
-		must.Succeed(t, err)
+	for file, text := range texts {
+		schema := must.Value(jsonschema.UnmarshalJSON(strings.NewReader(text)))
 		id := schema.(map[string]any)["$id"].(string)
-		ids[filepath.Base(file)] = id
+		ids[file] = id
 		must.Succeed(t, compiler.AddResource(id, schema))
 	}
 	checked := map[string]bool{}
 	validate := func(file, definition string, value any) {
+		if ids[file] == "" {
+			return
+		}
 		schema, err := compiler.Compile(ids[file] + definition)
 		must.Succeed(t, err)
 		must.Succeed(t, schema.Validate(value))
@@ -122,9 +137,8 @@ func TestExportedEventsFollowOpenLineagesSchemas(t *testing.T) {
 			}
 		case map[string]any:
 			address, _ := value["_schemaURL"].(string)
-			if file, definition, _ := strings.Cut(address, "#"); ids[filepath.Base(file)] != "" {
-				validate(filepath.Base(file), "#"+definition, value)
-			}
+			file, definition, _ := strings.Cut(address, "#")
+			validate(filepath.Base(file), "#"+definition, value)
 			for _, member := range value {
 				facets(member)
 			}
@@ -133,10 +147,11 @@ func TestExportedEventsFollowOpenLineagesSchemas(t *testing.T) {
 	for line := range strings.Lines(exported(newShell(t))) {
 		event, err := jsonschema.UnmarshalJSON(strings.NewReader(line))
 		must.Succeed(t, err)
+		validate("demands", "", event)
 		validate("OpenLineage.json", "", event)
 		facets(event)
 	}
-	if len(checked) != 7 {
+	if len(checked) < min(len(texts), 8) {
 		t.Errorf("the export used only %v", checked)
 	}
 }

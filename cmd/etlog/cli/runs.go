@@ -15,7 +15,7 @@ import (
 
 func (a *app) runsCommand() *cobra.Command {
 	l := &listing[catalog.Run]{
-		list: etlog.Runs, header: []string{"STARTED", "TOOK", "STATUS", "RUN", "SCRIPT", "VERSION"}, empty: "No run matches.",
+		list: etlog.Runs, header: []string{"STARTED", "TOOK", "STATUS", "RUN", "SCRIPT", "VERSION", "JOB"}, empty: "No run matches.",
 		rows: func(r catalog.Run) [][]string { return [][]string{runRow(r)} },
 	}
 	cmd := &cobra.Command{
@@ -59,14 +59,16 @@ func runRow(r catalog.Run) []string {
 	if !r.Ended.IsZero() {
 		took = r.Ended.Sub(r.Started).Round(time.Second).String()
 	}
-	if r.Job.Name != "" {
-		script = r.Job.String()
-	} else if script == "" {
+	job := r.Job.String()
+	if job == script {
+		job = ""
+	}
+	if script == "" {
 		script = render.Shorten(r.Script.Code, 40)
 	}
 	status := string(r.Status)
 	if r.FailedChildren != nil && !r.Status.Bad() {
 		status += " (child failed)"
 	}
-	return []string{r.Started.Format(time.RFC3339), took, status, r.Name, script, render.ShortVersion(r.Script.Version)}
+	return []string{r.Started.Format(time.RFC3339), took, status, r.Name, script, render.ShortVersion(r.Script.Version), job}
 }

@@ -44,13 +44,23 @@ func sortEdges(edges []edge) []edge {
 }
 
 // sources lists the datasets of sorted edges.
-func (f derivation) sources() (names []string) {
-	for _, w := range f.Edges {
+func (d derivation) sources() (names []string) {
+	for _, w := range d.Edges {
 		if w.Source != "" && (names == nil || names[len(names)-1] != w.Source) {
 			names = append(names, w.Source)
 		}
 	}
 	return names
+}
+
+// columns lists those of the target that the edges name.
+func (d derivation) columns() (names []string) {
+	for _, e := range d.Edges {
+		if e.Column != "" {
+			names = append(names, e.Column)
+		}
+	}
+	return set(names)
 }
 
 // targets lists the datasets that the run wrote.
@@ -64,7 +74,7 @@ func (r *Run) targets() []string {
 
 // primary names a dataset as the run's inputs or outputs do.
 func (r *Run) primary(name string) string {
-	if _, input := slices.BinarySearch(r.Inputs, name); input || r.Outputs[name] != nil {
+	if r.reads(name) || r.Outputs[name] != nil {
 		return name
 	}
 	return cmp.Or(r.Primary[name], name)
@@ -125,10 +135,7 @@ func (r *Run) withPrimaryNames(edges []edge) []edge {
 
 // complete puts the edges of an output into the form that a write has, and adds that of a rename.
 func (o *output) complete(edges []edge) (complete []edge) {
-	columns := slices.Clone(o.Schema.Value)
-	for _, e := range edges {
-		columns = append(columns, e.Column)
-	}
+	columns := slices.Concat(o.Schema.Value, derivation{Edges: edges}.columns())
 	columns = slices.DeleteFunc(set(columns), func(name string) bool { return name == "" })
 	var feedsAll bool
 	for _, e := range edges {

@@ -48,7 +48,7 @@ type Exposure struct {
 // since a view replaces the earlier ones of its script.
 func (e Exposure) Transaction() []byte {
 	return append(canonical(draft{
-		Timestamp: e.day.String(), Hop: lineage.View, Script: lineage.Script{URI: e.id + "#" + lastOf(partsOf(e.Dataset))},
+		header: header{Timestamp: e.day.String(), Hop: lineage.View, Script: lineage.Script{URI: e.id + "#" + lastOf(partsOf(e.Dataset))}},
 		Source: []store{{Dataset: e.Dataset}}, Target: store{Type: "dashboard", Dataset: e.Dashboard},
 	}), '\n')
 }

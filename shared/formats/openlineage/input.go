@@ -65,7 +65,8 @@ func (x *inputIndex) resolve(name string) []string {
 		return []string{name}
 	}
 	containers := naming.Containers(name)
-	if i := slices.IndexFunc(containers, x.reads); i >= 0 {
+	i := slices.IndexFunc(containers, x.reads)
+	if i >= 0 {
 		return containers[i : i+1]
 	}
 	return onlyCompletion(name, x.byTable[lastOf(partsOf(name))])

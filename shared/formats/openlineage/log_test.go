@@ -2,7 +2,6 @@ package openlineage_test
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -14,6 +13,8 @@ import (
 
 	"etlog/shared/testing/must"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
@@ -48,7 +49,8 @@ func (l log) post(path, body string) (status int, reply string) {
 func (l log) send(events ...string) log {
 	l.Helper()
 	for _, event := range events {
-		if status, reply := l.post("/api/v1/lineage?tenant=a", event); status != http.StatusOK {
+		status, reply := l.post("/api/v1/lineage?tenant=a", event)
+		if status != http.StatusOK {
 			l.Fatalf("%.300s: %d %s", event, status, reply)
 		}
 	}
@@ -76,7 +78,7 @@ func ask[T any](l log, question string, parameters ...string) (items []T) {
 			Items []T
 			Next  *string
 		}
-		must.Succeed(l, json.Unmarshal([]byte(l.get(question, append(parameters, "limit", "1000", "cursor", *cursor)...)), &page))
+		must.Succeed(l, json.Unmarshal([]byte(l.get(question, append(parameters, "limit", "1000", "cursor", *cursor)...)), &page, json.MatchCaseInsensitiveNames(true)))
 		items, cursor = append(items, page.Items...), page.Next
 	}
 	return items
@@ -104,7 +106,7 @@ func (l log) stores(question, dataset string, parameters ...string) (names []str
 type transaction struct {
 	Timestamp, Started, Run, Hop, Action string
 	Script                               struct{ URI, Version, Code string }
-	Columns                              json.RawMessage
+	Columns                              jsontext.Value
 }
 
 func (l log) history(dataset string, parameters ...string) []transaction {
@@ -209,7 +211,8 @@ func inAnyOrder(t *testing.T, events []string, check func(log)) {
 	backwards := slices.Clone(events)
 	slices.Reverse(backwards)
 	batch := newLog(t)
-	if _, reply := batch.post("/api/v1/lineage/batch", "["+strings.Join(events, ",")+"]"); !strings.Contains(reply, `"success"`) {
+	_, reply := batch.post("/api/v1/lineage/batch", "["+strings.Join(events, ",")+"]")
+	if !strings.Contains(reply, `"success"`) {
 		t.Fatal(reply)
 	}
 	check(batch)

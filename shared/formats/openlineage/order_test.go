@@ -23,8 +23,8 @@ import (
 	"etlog/shared/storage/table/tabletest"
 )
 
-// fickle is a family of runs whose every event takes back something that an earlier one said.
-func fickle() []string {
+// changingRuns is a family of runs whose every event takes back something that an earlier one said.
+func changingRuns() []string {
 	return list(
 		event("START", "child", 1, childOf("root"), reads("s.a", "s.b"), writes("s.out"), jobFacets(`"sql":{"query":"select 1"}`)),
 		event("RUNNING", "child", 3, writesWith("s.out", columnLineage(column("x", field("s.b", "old"))))),
@@ -35,34 +35,35 @@ func fickle() []string {
 }
 
 func samples(t *testing.T) []string {
-	events := fickle()
+	events := changingRuns()
 	for _, e := range openlineagetest.Events(t) {
 		events = append(events, string(e))
 	}
 	return events
 }
 
-// A mortal lets a request make so many calls, of which the last may be applied in part, and fails all after that.
-type mortal struct{ table.DB }
+// A failingDB lets a request make so many calls, of which the last may be applied in part, and fails all after that.
+type failingDB struct{ table.DB }
 
-type lifeKey struct{}
+type callsKey struct{}
 
 var errKilled = fmt.Errorf("killed: %w", table.ErrBusy)
 
-func withLife(ctx context.Context, calls int) context.Context {
-	life := new(atomic.Int64)
-	life.Store(int64(calls))
-	return context.WithValue(ctx, lifeKey{}, life)
+func withCalls(ctx context.Context, calls int) context.Context {
+	left := new(atomic.Int64)
+	left.Store(int64(calls))
+	return context.WithValue(ctx, callsKey{}, left)
 }
 
 // share returns how many of a call's items get through.
 func share(ctx context.Context, items int) (int, error) {
 	runtime.Gosched()
-	life, ok := ctx.Value(lifeKey{}).(*atomic.Int64)
+	calls, ok := ctx.Value(callsKey{}).(*atomic.Int64)
 	if !ok {
 		return items, nil
 	}
-	switch left := life.Add(-1); {
+	left := calls.Add(-1)
+	switch {
 	case left >= 0:
 		return items, nil
 	case left == -1:
@@ -71,26 +72,26 @@ func share(ctx context.Context, items int) (int, error) {
 	return 0, errKilled
 }
 
-func (m mortal) Get(ctx context.Context, keys []table.Key, consistent bool) ([]table.Item, error) {
+func (m failingDB) Get(ctx context.Context, keys []table.Key, consistent bool) ([]table.Item, error) {
 	if _, err := share(ctx, 0); err != nil {
 		return nil, err
 	}
 	return m.DB.Get(ctx, keys, consistent)
 }
 
-func (m mortal) Query(ctx context.Context, ranges ...table.Range) ([]table.Page, error) {
+func (m failingDB) Query(ctx context.Context, ranges ...table.Range) ([]table.Page, error) {
 	if _, err := share(ctx, 0); err != nil {
 		return nil, err
 	}
 	return m.DB.Query(ctx, ranges...)
 }
 
-func (m mortal) Put(ctx context.Context, items []table.Item) error {
+func (m failingDB) Put(ctx context.Context, items []table.Item) error {
 	n, err := share(ctx, len(items))
 	return errors.Join(m.DB.Put(ctx, items[:n]), err)
 }
 
-func (m mortal) Swap(ctx context.Context, items []table.Item) ([]table.Key, error) {
+func (m failingDB) Swap(ctx context.Context, items []table.Item) ([]table.Key, error) {
 	n, killed := share(ctx, len(items))
 	lost, err := m.DB.Swap(ctx, items[:n])
 	return lost, errors.Join(err, killed)
@@ -102,16 +103,17 @@ func deliver(l log, events []string, random *rand.Rand) {
 		random.Shuffle(len(events), func(i, j int) { events[i], events[j] = events[j], events[i] })
 		failed := make([]bool, len(events))
 		var writers sync.WaitGroup
-		seats := make(chan bool, 6)
+		slots := make(chan bool, 6)
 		for i, e := range events {
-			ctx := withLife(l.Context(), random.IntN(30))
-			seats <- true
+			ctx := withCalls(l.Context(), random.IntN(30))
+			slots <- true
 			writers.Go(func() {
 				status, reply := l.call(ctx, http.MethodPost, "/api/v1/lineage", e)
-				if failed[i] = status == http.StatusServiceUnavailable; !failed[i] && status != http.StatusOK {
+				failed[i] = status == http.StatusServiceUnavailable
+				if !failed[i] && status != http.StatusOK {
 					l.Errorf("%d %s", status, reply)
 				}
-				<-seats
+				<-slots
 			})
 		}
 		writers.Wait()
@@ -122,7 +124,7 @@ func deliver(l log, events []string, random *rand.Rand) {
 
 func survive(t *testing.T, db table.DB, events []string, seed uint64) map[string]string {
 	lagging := tabletest.Lagging(db, seed)
-	deliver(logOn(t, mortal{lagging}), slices.Clone(events), rand.New(rand.NewPCG(seed, 0)))
+	deliver(logOn(t, failingDB{lagging}), slices.Clone(events), rand.New(rand.NewPCG(seed, 0)))
 	_, err := journal.Compact(t.Context(), db, 0)
 	must.Succeed(t, err)
 	return logOn(t, db).answers()
@@ -140,16 +142,16 @@ func TestWritersThatRaceAndDieLeaveTheSameAnswers(t *testing.T) {
 	t.Parallel()
 	all := samples(t)
 	equal(t, survive(t, tabletest.SQLite(t), append(all, all...), 0), newLog(t).send(all...).answers())
-	want := newLog(t).send(fickle()...).answers()
+	want := newLog(t).send(changingRuns()...).answers()
 	for seed := range uint64(12) {
-		equal(t, survive(t, tabletest.SQLite(t), fickle(), seed), want)
+		equal(t, survive(t, tabletest.SQLite(t), changingRuns(), seed), want)
 	}
-	equal(t, survive(t, tabletest.Dynamo(t), fickle(), 1), want)
+	equal(t, survive(t, tabletest.Dynamo(t), changingRuns(), 1), want)
 }
 
 // A stalled writer waits before one of its calls, while others go on.
 type stalled struct {
-	mortal
+	failingDB
 	calls     atomic.Int64
 	meanwhile func()
 }
@@ -162,25 +164,26 @@ func (s *stalled) step() {
 
 func (s *stalled) Get(ctx context.Context, keys []table.Key, consistent bool) ([]table.Item, error) {
 	s.step()
-	return s.mortal.Get(ctx, keys, consistent)
+	return s.failingDB.Get(ctx, keys, consistent)
 }
 
 func (s *stalled) Swap(ctx context.Context, items []table.Item) ([]table.Key, error) {
 	s.step()
-	return s.mortal.Swap(ctx, items)
+	return s.failingDB.Swap(ctx, items)
 }
 
 func TestAWriterThatIsOvertakenAtAnyCallIsMended(t *testing.T) {
 	t.Parallel()
-	events := fickle()
+	events := changingRuns()
 	want := newLog(t).send(events...).answers()
 	for slow := range events {
 		for call, overtaken := 0, true; overtaken; call++ {
 			l := newLog(t).send(events[:slow]...)
 			overtaken = false
-			db := &stalled{mortal: mortal{l.db}, meanwhile: func() { overtaken = true; l.send(events[slow+1:]...) }}
+			db := &stalled{failingDB: failingDB{l.db}, meanwhile: func() { overtaken = true; l.send(events[slow+1:]...) }}
 			db.calls.Store(int64(call))
-			if status, _ := logOn(t, db).call(withLife(t.Context(), call+4), http.MethodPost, "/api/v1/lineage", events[slow]); status != http.StatusOK {
+			status, _ := logOn(t, db).call(withCalls(t.Context(), call+4), http.MethodPost, "/api/v1/lineage", events[slow])
+			if status != http.StatusOK {
 				l.send(events[slow])
 			}
 			if overtaken {
@@ -220,31 +223,30 @@ func TestPilesOfRunsDoNotGrowATrace(t *testing.T) {
 	equal(t, []int{strings.Count(trace, `"from"`), strings.Count(trace, "running"), len(l.history("s.b"))}, []int{1, 0, 2000})
 }
 
-func TestTheSparkAndHiveRecordingsOfOneTableJoin(t *testing.T) {
-	l := newLog(t)
-	for _, file := range slices.Concat(openlineagetest.Recorded("hive/insert.jsonl"), openlineagetest.Recorded("spark/hdfs-clickhouse.jsonl")) {
-		for _, e := range openlineagetest.In(t, file) {
-			l.send(string(e))
-		}
+func TestWhatSparkAndHiveSayOfOneTableJoins(t *testing.T) {
+	const table, location = `"namespace":"hive://hms:9083","name":"crm.users"`, `"namespace":"hdfs://nn:8020","name":"/warehouse/crm.db/users"`
+	read := func(run, name, symlink string) string {
+		return event("COMPLETE", run, 0, `"inputs":[{`+name+`,"facets":{"symlinks":{"identifiers":[{`+symlink+`}]}}}]`,
+			writesWith("s."+run, columnLineage(column("day", `{`+name+`,"field":"dt"}`))))
 	}
-	if l.runs() == nil {
-		t.Skip("the recordings are not beside the checkout")
-	}
-	byTable := l.stores("targets", "hive://test-hadoop:9083/mydatabase.source_table", "column", "dt")
-	equal(t, l.stores("targets", "hdfs://test-hadoop:9820/user/hive/warehouse/mydatabase.db/source_table", "column", "dt"), byTable)
-	if len(byTable) != 2 || !strings.Contains(byTable[0], "mytable:dt") || !strings.Contains(byTable[1], "target_table:dt") {
-		t.Error(byTable)
-	}
+	inAnyOrder(t, list(read("hive", table, location), read("spark", location, table)), func(l log) {
+		equal(t, l.stores("targets", "hive://hms:9083/crm.users", "column", "dt"), list("s.hive:day", "s.spark:day"))
+		equal(t, l.stores("targets", "hdfs://nn:8020/warehouse/crm.db/users", "column", "dt"), list("s.hive:day", "s.spark:day"))
+	})
 }
 
 func TestEveryTemplateIngestsOnceItIsFilledIn(t *testing.T) {
 	t.Parallel()
 	placeholder := regexp.MustCompile(`("eventTime":\s*)"(?:\{\{|\$\{)[^"]*"`)
-	l := newLog(t)
+	templates := list(`{"eventType":"START","eventTime":"{{ now }}","run":{"runId":"{{ id }}"},"job":{"name":"${job}"}}`)
 	for _, file := range openlineagetest.Recorded("*/*.template.json") {
 		for _, e := range openlineagetest.In(t, file) {
-			l.send(placeholder.ReplaceAllString(string(e), `$1"2024-03-04T02:00:00Z"`))
+			templates = append(templates, string(e))
 		}
+	}
+	l := newLog(t)
+	for _, template := range templates {
+		l.send(placeholder.ReplaceAllString(template, `$1"2024-03-04T02:00:00Z"`))
 	}
 	equal(t, l.get("rejects"), `{"items":[],"next":null}`+"\n")
 }

@@ -73,12 +73,14 @@ func (r *reducer) name(w wireName) string {
 func (r *reducer) entries(w wireEntries, own wireName) map[string]derivation {
 	jobs, derivations := map[wireName][]wireInput{}, map[string]derivation{}
 	for _, e := range w.Entries {
-		if job := cmp.Or(e.wireName, own); strings.EqualFold(e.Type, "JOB") {
+		job := cmp.Or(e.wireName, own)
+		if strings.EqualFold(e.Type, "JOB") {
 			jobs[job] = append(jobs[job], e.Inputs...)
 		}
 	}
 	for _, e := range w.Entries {
-		if target := r.name(e.wireName); target != "" && !strings.EqualFold(e.Type, "JOB") {
+		target := r.name(e.wireName)
+		if target != "" && !strings.EqualFold(e.Type, "JOB") {
 			f := r.derivation(e.wireLineage, func(job wireName) []wireInput { return jobs[cmp.Or(job, own)] })
 			derivations[target] = derivation{Known: true, Edges: sortEdges(append(f.Edges, derivations[target].Edges...))}
 		}

@@ -34,7 +34,8 @@ func (r *Report) Add(t *lineage.Transaction, wanted func(target string) bool) {
 	r.last = t.Form
 	for _, link := range t.Links() {
 		for _, to := range link.Ends[lineage.Target] {
-			if name := to.Place.Dataset; wanted(name) {
+			name := to.Place.Dataset
+			if wanted(name) {
 				if r.targets[name] == nil {
 					r.targets[name] = &written{sources: map[string]bool{}, edges: map[edge]bool{}, view: t.Hop == lineage.View}
 				}

@@ -13,20 +13,25 @@ import (
 	"etlog/shared/storage/table"
 )
 
+// A header is the part of a transaction that tells of the work.
+type header struct {
+	Timestamp string         `json:"timestamp"`
+	Started   string         `json:"started,omitempty"`
+	Run       string         `json:"run,omitempty"`
+	Job       catalog.Job    `json:"job,omitzero"`
+	Ordinal   int            `json:"ordinal,omitzero"`
+	Guessed   bool           `json:"guessed,omitzero"`
+	Hop       lineage.Hop    `json:"hop,omitempty"`
+	Action    string         `json:"action,omitempty"`
+	Script    lineage.Script `json:"script"`
+}
+
 // A draft is a transaction as JSON.
 type draft struct {
-	Timestamp string              `json:"timestamp"`
-	Started   string              `json:"started,omitempty"`
-	Run       string              `json:"run,omitempty"`
-	Job       catalog.Job         `json:"job,omitzero"`
-	Ordinal   int                 `json:"ordinal,omitzero"`
-	Guessed   bool                `json:"guessed,omitzero"`
-	Hop       lineage.Hop         `json:"hop,omitempty"`
-	Action    string              `json:"action,omitempty"`
-	Script    lineage.Script      `json:"script"`
-	Source    []store             `json:"source"`
-	Target    store               `json:"target"`
-	Columns   map[string][]origin `json:"columns,omitempty"`
+	header
+	Source  []store             `json:"source"`
+	Target  store               `json:"target"`
+	Columns map[string][]origin `json:"columns,omitempty"`
 }
 
 type store struct {
@@ -47,7 +52,7 @@ const allCode = 4 << 20
 // Transactions returns the run's as JSON Lines: one for each target, or more if one would pass a limit.
 func (r *Run) Transactions(version string) (lines []byte) {
 	s := r.Summary(version)
-	d := draft{Run: r.Name, Job: r.Job, Script: s.Script}
+	d := draft{header: header{Run: r.Name, Job: r.Job, Script: s.Script}}
 	d.Script.Code = table.ClipTo(d.Script.Code, allCode/max(1, len(s.Targets)))
 	at := max(r.First, r.Last)
 	if s.Status != catalog.Running {
@@ -57,6 +62,7 @@ func (r *Run) Transactions(version string) (lines []byte) {
 	if r.First < at {
 		d.Started = r.First.String()
 	}
+	statements := r.sqlWrites()
 	for w := range r.writes {
 		o := r.output(w.target)
 		if r.Job.Name == "" { // a dataset event: the dataset's own definition is the script
@@ -65,8 +71,14 @@ func (r *Run) Transactions(version string) (lines []byte) {
 			}
 			d.Script.URI = w.target
 		}
-		d.Target.Dataset, d.Action, d.Guessed = w.target, o.Change.Value.Action, w.guessed
+		d.Target.Dataset, d.Action, d.Guessed = w.target, o.Change.Value.Action, false
 		d.Hop = r.hop(o.View.Value || len(s.Targets) == 1 && createsView().MatchString(table.ClipTo(r.SQL.Value.Text, 4<<10)))
+		fromSQL := r.sqlTransactions(d.header, statements[w.target])
+		if fromSQL != nil && !o.Lineage.Value.Known && o.Change.Value.Previous == "" {
+			lines = append(lines, fromSQL...)
+			continue
+		}
+		d.Guessed = w.guessed
 		lines = d.appendTo(lines, w.edges, w.matches)
 	}
 	return lines

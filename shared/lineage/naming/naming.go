@@ -49,7 +49,8 @@ func join(namespace, name string) string {
 		namespace += "://"
 	}
 	u := parse(namespace)
-	if _, synapse := cutPrefixFold(namespace, "sqlserver://"); synapse && u.path == "" && strings.Count(name, ".") == 1 {
+	_, synapse := cutPrefixFold(namespace, "sqlserver://")
+	if synapse && u.path == "" && strings.Count(name, ".") == 1 {
 		name = "." + name // OpenLineage names Synapse's tables by their schema, without a database
 	}
 	if u.holdsTables() && u.path != "" {

@@ -197,7 +197,8 @@ func TestJoinKeepsPairsApartAndAskable(t *testing.T) {
 			}
 		case map[string]any:
 			namespace, _ := v["namespace"].(string)
-			if name, _ := v["name"].(string); namespace != "" && name != "" && !slices.Contains(pairs, [2]string{namespace, name}) {
+			name, _ := v["name"].(string)
+			if namespace != "" && name != "" && !slices.Contains(pairs, [2]string{namespace, name}) {
 				pairs = append(pairs, [2]string{namespace, name})
 			}
 			for _, child := range v {

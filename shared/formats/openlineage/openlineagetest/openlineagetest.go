@@ -2,13 +2,14 @@
 package openlineagetest
 
 import (
-	"bytes"
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
+
+	"etlog/shared/lineage/jsonstream"
+	"etlog/shared/testing/must"
 )
 
 func root() string {
@@ -38,21 +39,13 @@ func Events(t testing.TB) (events [][]byte) {
 // In returns the events of a file.
 func In(t testing.TB, file string) (events [][]byte) {
 	t.Helper()
-	text, err := os.ReadFile(filepath.Clean(file))
-	if bytes.HasPrefix(text, []byte("[")) {
-		var list []json.RawMessage
-		err, text = json.Unmarshal(text, &list), nil
-		for _, event := range list {
-			events = append(events, event)
+	text := must.Value(os.ReadFile(filepath.Clean(file)))
+	for values := jsonstream.Split(text); values.Next(); {
+		event, err := values.Value()
+		if err != nil {
+			t.Fatalf("%s: %v", file, err)
 		}
-	}
-	for decoder := json.NewDecoder(bytes.NewReader(text)); err == nil && decoder.More(); {
-		var event json.RawMessage
-		err = decoder.Decode(&event)
 		events = append(events, event)
-	}
-	if err != nil {
-		t.Fatalf("%s: %v", file, err)
 	}
 	return events
 }
