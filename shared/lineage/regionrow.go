@@ -89,6 +89,7 @@ func KeyColumns(addressing string) (columns []string) {
 func (p *Place) AddressedAlike(q *Place) bool { return p.Address == q.Address && p.keyID == q.keyID }
 
 // MatchSharedKeys compares rows that have other key columns by those that they share. Without any, nothing is known.
+// A row is inside if it has all the asked columns.
 func (r *Region) MatchSharedKeys(logged Store) (m Match, known bool) {
 	if !r.SharesRevision(logged.Place) {
 		return Apart, true
@@ -96,7 +97,7 @@ func (r *Region) MatchSharedKeys(logged Store) (m Match, known bool) {
 	if r.Address != Row || logged.Address != Row {
 		return Overlaps, false
 	}
-	n := 0
+	n, shared := 0, 0
 	for atom := range atoms(logged.Record) {
 		column := logged.keyColumns[n]
 		n++
@@ -104,9 +105,31 @@ func (r *Region) MatchSharedKeys(logged Store) (m Match, known bool) {
 		if i >= 0 && r.texts[i] != keyText(atom) {
 			return Apart, true
 		}
-		known = known || i >= 0
+		if i >= 0 {
+			shared++
+		}
 	}
-	return Overlaps, known
+	if shared == len(r.keyColumns) {
+		return Inside, true
+	}
+	return Overlaps, shared > 0
+}
+
+// SharedKey returns the values of the key columns that another place has too, as text that is equal
+// for rows that agree in them. It is empty if there are none.
+func (s Store) SharedKey(other *Place) string {
+	if s.Address != Row || other.Address != Row {
+		return ""
+	}
+	var key strings.Builder
+	n := 0
+	for atom := range atoms(s.Record) {
+		if slices.ContainsFunc(other.keyColumns, func(column string) bool { return s.sameColumn(column, s.keyColumns[n]) }) {
+			key.WriteString(keyText(atom) + "\n")
+		}
+		n++
+	}
+	return key.String()
 }
 
 // sameColumn compares two quoted names as the place's system does.

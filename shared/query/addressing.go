@@ -47,6 +47,12 @@ func (s *scope) loggedKeys() (keys []string) {
 	return keys
 }
 
+// isLoggedKey reports whether any records were logged as the selection names them.
+func (s *scope) isLoggedKey() bool {
+	asked := s.Region.Addressing()
+	return slices.ContainsFunc(s.addressings(), func(logged string) bool { return s.sameAddressing(logged, asked) })
+}
+
 // indexed reports whether the record index finds every store that overlaps a region.
 func (s *scope) indexed(region *lineage.Region) bool {
 	asked := kindOf(region.Addressing())

@@ -40,6 +40,10 @@ func (a *answerer) explain() (emptied *write) {
 		}
 		seen = []*write{emptied}
 	}
+	a.q.rows = a.selectedRows(seen)
+	if a.q.rows != nil {
+		return nil
+	}
 	if len(seen) > 0 {
 		a.q.tie = a.isTie(seen)
 		a.q.groups = a.group(seen)
@@ -64,6 +68,22 @@ func withoutEmptying(seen []*write) (kept []*write, emptied *write) {
 	emptied = seen[i]
 	around := func(w *write) bool { return emptied.is(snapshot) && !w.store.HasRecords() && w.surrounds(emptied) }
 	return slices.DeleteFunc(seen, func(w *write) bool { return w.empties() || around(w) }), emptied
+}
+
+// selectedRows returns the rows that some writes left, if the selection names a part of the key of each.
+func (a *answerer) selectedRows(seen []*write) (rows []lineage.Store) {
+	for _, w := range slices.Backward(seen) {
+		m, grain := a.meetRecords(w.Store(w.index))
+		if m != lineage.Inside || grain != someSharedKeys || a.partial {
+			return nil
+		}
+		row, _ := a.Region.WithRow(w.store.RowValues())
+		if !w.deletes() {
+			rows = append(rows, row)
+		}
+	}
+	slices.SortStableFunc(rows, func(a, b lineage.Store) int { return cmp.Compare(identityOf(a), identityOf(b)) })
+	return slices.CompactFunc(rows, func(a, b lineage.Store) bool { return identityOf(a) == identityOf(b) })
 }
 
 // seenWrites returns the writes that the readings saw, newest first and each once.

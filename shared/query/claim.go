@@ -88,7 +88,8 @@ func (s *scope) acrossFrom(t *lineage.Transaction, index int, visit func(near li
 		matched = true
 		for _, e := range link.Ends[side.Other()] {
 			for _, c := range s.fieldClaims(near.Place, s.main(t.At(e)), side, link.Link) {
-				c.match, c.coarser = min(c.match, records), c.coarser || grain != sameKeys
+				c.match, c.guessed = min(c.match, records), t.Guessed
+				c.coarser = c.coarser || grain != sameKeys && records != lineage.Inside
 				for _, c := range s.recordClaims(t, index, e.Index, c, grain) {
 					visit(near, c)
 				}

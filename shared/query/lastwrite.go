@@ -17,8 +17,10 @@ type finding struct {
 	perhaps []*writeGroup
 	// absentSince is the write that first left the record out.
 	absentSince *write
-	tie         bool
-	notes       []string
+	// rows, if set, are the logged rows that the store's `row` selects. They are asked about in its place.
+	rows  []lineage.Store
+	tie   bool
+	notes []string
 }
 
 // A writeFinder answers the questions about one dataset whose records are named alike.
@@ -78,7 +80,7 @@ func (f *writeFinder) answer(ctx context.Context) error {
 		}
 		if a.partial {
 			partial = append(partial, i)
-		} else if len(q.groups) == 0 && q.absentSince == nil {
+		} else if len(q.groups) == 0 && q.absentSince == nil && q.rows == nil {
 			unwritten = append(unwritten, i)
 		}
 	}

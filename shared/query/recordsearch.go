@@ -25,7 +25,7 @@ type sharedSearch struct {
 	candidates []int
 	extents    []lineage.Extent
 	// segments and visits count the work that no index has narrowed.
-	segments, visits int
+	segments, runs, visits int
 	// partial says that such work was given up.
 	partial bool
 }
@@ -33,13 +33,18 @@ type sharedSearch struct {
 // The limits of reading without the record index. Past them a trail goes on by flows.
 const (
 	maxScannedSegments = 256
-	maxScannedStores   = 100_000
+	// maxScannedRuns is for OpenLineage's runs, each of which has a segment for its one write.
+	maxScannedRuns   = 64
+	maxScannedStores = 100_000
 )
 
 // A selectionGroup holds the selections that name their records alike.
 type selectionGroup struct {
 	place   *lineage.Place
 	members []int
+	stores  []lineage.Store // of the members
+	// bySharedKey finds the members for rows with other key columns, by those rows' addressing.
+	bySharedKey map[string]map[string][]int
 	// logged says that the dataset's records were also logged so.
 	logged bool
 	keys   []selectionKey // by first key
@@ -56,7 +61,7 @@ func (s *scope) shareSearch(base journal.Search, selections []*scope) *sharedSea
 	x.base.Datasets = s.names
 	for i, selection := range selections {
 		g := x.groupOf(selection.Region.Place)
-		g.members = append(g.members, i)
+		g.members, g.stores = append(g.members, i), append(g.stores, selection.Region.Store)
 		if g.logged {
 			for _, e := range s.appendExtents(nil, selection.Region.Store) {
 				g.keys = append(g.keys, selectionKey{e, i, e.End()})
@@ -83,7 +88,8 @@ func (x *sharedSearch) groupOf(place *lineage.Place) *selectionGroup {
 	logged := func(addressing string) bool {
 		return addressing == catalog.Varied || x.sameAddressing(addressing, place.Addressing())
 	}
-	g := &selectionGroup{place: place, logged: place.Address != lineage.Whole && slices.ContainsFunc(x.addressings(), logged)}
+	g := &selectionGroup{place: place, bySharedKey: map[string]map[string][]int{}}
+	g.logged = place.Address != lineage.Whole && slices.ContainsFunc(x.addressings(), logged)
 	x.groups = append(x.groups, g)
 	return g
 }
@@ -132,12 +138,15 @@ func (x *sharedSearch) read(ctx context.Context, search journal.Search, limited 
 		if failure != nil || x.outOfTime() || x.base.Enough != nil && x.base.Enough(next) {
 			return true
 		}
-		x.partial = x.partial || limited && (x.segments >= maxScannedSegments || x.visits >= maxScannedStores)
+		x.partial = x.partial || limited && (x.segments >= maxScannedSegments || x.runs >= maxScannedRuns || x.visits >= maxScannedStores)
 		return limited && x.partial
 	}
 	err := x.journal.Search(ctx, search, func(p journal.Pointer, txs []lineage.Transaction) {
 		if limited {
 			x.segments++
+		}
+		if limited && p.IsRunRevision() {
+			x.runs++
 		}
 		matched := false
 		for n := range txs {
@@ -150,7 +159,7 @@ func (x *sharedSearch) read(ctx context.Context, search journal.Search, limited 
 				matched = x.findCandidates(x.main(t.Store(i))) || matched
 				matched = len(x.candidates) > 0 && x.visit(t, i, x.candidates) || matched
 				if limited {
-					x.visits += len(x.candidates)
+					x.visits += max(1, len(x.candidates))
 				}
 			}
 		}
@@ -165,12 +174,30 @@ func (x *sharedSearch) read(ctx context.Context, search journal.Search, limited 
 	return err
 }
 
+// sharing returns the members that agree with a store in the key columns that both have, if there are any.
+func (g *selectionGroup) sharing(store lineage.Store) []int {
+	key := store.SharedKey(g.place)
+	if key == "" {
+		return g.members
+	}
+	addressing := store.Addressing()
+	if g.bySharedKey[addressing] == nil {
+		members := map[string][]int{}
+		for i, asked := range g.stores {
+			own := asked.SharedKey(store.Place)
+			members[own] = append(members[own], g.members[i])
+		}
+		g.bySharedKey[addressing] = members
+	}
+	return g.bySharedKey[addressing][key]
+}
+
 // findCandidates lists the selections that a logged store may overlap, and reports whether it names records in another way than some.
 func (x *sharedSearch) findCandidates(store lineage.Store) (otherKeys bool) {
 	x.candidates = x.candidates[:0]
 	for _, g := range x.groups {
 		if !g.logged || !g.place.AddressedAlike(store.Place) {
-			x.candidates = append(x.candidates, g.members...)
+			x.candidates = append(x.candidates, g.sharing(store)...)
 			otherKeys = otherKeys || store.Address != lineage.Whole && g.place.Address != lineage.Whole
 			continue
 		}

@@ -26,6 +26,7 @@ type scope struct {
 	renamed map[*lineage.Place]*lineage.Place
 	derived map[derivedKey]derivedRows
 	forms   map[*lineage.Form]*formIndex
+	last    fieldMatch
 }
 
 // A formIndex holds what a form says of each of its places.
@@ -167,19 +168,39 @@ func (s *scope) meetRecords(logged lineage.Store) (lineage.Match, keyGrain) {
 	logged = s.main(logged)
 	if s.trail && s.Region.Address != lineage.Whole && logged.Address != lineage.Whole && !s.Region.AddressedAlike(logged.Place) {
 		m, known := s.Region.MatchSharedKeys(logged)
-		if known {
-			return m, someSharedKeys
+		switch {
+		case !known:
+			return m, noSharedKeys
+		case m == lineage.Inside && s.isLoggedKey(): // a job that names rows so may mean others by it
+			return lineage.Overlaps, someSharedKeys
 		}
-		return m, noSharedKeys
+		return min(best, m), someSharedKeys
 	}
 	m := min(best, s.Region.MatchRecords(logged))
 	s.noteMet(m != lineage.Apart && logged.HasRecords(), false)
 	return m, sameKeys
 }
 
+type fieldMatch struct {
+	region *lineage.Region
+	logged *lineage.Place
+	match  lineage.Match
+}
+
+// matchFields remembers its last answer for a place with many fields, since a job writes row after row alike.
+func (s *scope) matchFields(logged *lineage.Place) lineage.Match {
+	if !logged.HasFields() {
+		return s.Region.MatchFields(logged)
+	}
+	if s.last.region != s.Region || s.last.logged != logged {
+		s.last = fieldMatch{s.Region, logged, s.Region.MatchFields(logged)}
+	}
+	return s.last.match
+}
+
 // meetFields is match for the fields alone, of a place under its main name.
 func (s *scope) meetFields(logged *lineage.Place) lineage.Match {
-	m := s.Region.MatchFields(logged)
+	m := s.matchFields(logged)
 	if m == lineage.Apart && s.trail && s.Region.MayShareFields(logged) {
 		m = lineage.Overlaps
 	}

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"slices"
 	"time"
 
 	"etlog/shared/lineage"
@@ -22,6 +23,10 @@ type timeline struct {
 
 	// lifetimes has those of the record's writes. Going up they differ by source, since fields are replaced one by one.
 	lifetimes map[writeTime][]Lifetime
+
+	// removed holds the times from which forget took writes. Nothing is left to say that those replaced anything.
+	removed  []lineage.Window
+	findings *findings
 }
 
 type writeTime struct {
@@ -46,14 +51,26 @@ func (n *node) carries(h *hop, s span, slack time.Duration) bool {
 	case tl.up:
 		lifetimes, known := tl.lifetimes[writeTime{s.work, s.end(), h.far}]
 		for _, l := range lifetimes {
-			if tl.readings.see(l, slack) {
+			if tl.readings.any(l.from.Add(-slack), l.Until(), func(r reading) bool { return n.joins(l, r, slack) }) {
 				return true
 			}
 		}
 		return !known
 	}
 	r := reading{s.work, s.start, s.end()}
-	return tl.holding().any(r.start, r.end.Add(slack), func(l Lifetime) bool { return l.seenBy(r, slack) })
+	return tl.holding().any(r.start, r.end.Add(slack), func(l Lifetime) bool { return n.joins(l, r, slack) })
+}
+
+// joins reports whether a reading of the node sees a write, and says so if forget removed another between them.
+func (n *node) joins(l Lifetime, r reading, slack time.Duration) bool {
+	if !l.seenBy(r, slack) {
+		return false
+	}
+	between := lineage.Window{Since: l.from.Add(1), Until: r.start.Add(1)}
+	if l.of != nil && slices.ContainsFunc(n.timeline.removed, between.Meets) {
+		n.timeline.findings.notef("forget removed writes of %s, so the trail may go on past a time at which its data there was replaced.", n.Dataset)
+	}
+	return true
 }
 
 // holding returns the times in which the record holds the data. It is asked once the record's writes have been read.

@@ -88,8 +88,11 @@ func Nearest(asked string, names []string) []string {
 // unloggedKey looks for the selection's record on both sides and at all times, and then for others like it.
 func (s *scope) unloggedKey(ctx context.Context) ([]Unlogged, error) {
 	asked := s.Region.Store
-	if !slices.ContainsFunc(s.addressings(), func(logged string) bool { return s.sameAddressing(logged, asked.Addressing()) }) {
+	if !s.isLoggedKey() {
 		return nil, nil // its dataset is only logged as a whole
+	}
+	if !s.expiry(s.Region.Dataset).ExpiredBefore.IsZero() {
+		return nil, nil // it may have been logged once
 	}
 	distances := map[string]uint64{}
 	visit := func(store lineage.Store) {

@@ -264,28 +264,52 @@ func (y *whySearch) answerAll(ctx context.Context, questions []*question) error 
 	if err := y.resolver.Load(ctx, slices.Sorted(maps.Keys(names)), true); err != nil {
 		return err
 	}
+	questions, err := y.restate(ctx, questions)
+	if err != nil {
+		return err
+	}
 	batches := map[[2]string][]*question{}
-	for _, q := range y.restate(questions) {
+	for _, q := range questions {
 		key := [2]string{q.store.Dataset, q.store.Addressing()}
 		batches[key] = append(batches[key], q)
 	}
 	var finders []*writeFinder
-	reads, ctx := errgroup.WithContext(ctx)
+	reads, readsCtx := errgroup.WithContext(ctx)
 	reads.SetLimit(atOnce)
 	for _, batch := range batches {
 		f := y.newWriteFinder(batch)
 		finders = append(finders, f)
-		reads.Go(func() error { return f.answer(ctx) })
+		reads.Go(func() error { return f.answer(readsCtx) })
 	}
-	err := reads.Wait()
+	err = reads.Wait()
 	if slices.ContainsFunc(finders, func(f *writeFinder) bool { return f.late }) {
 		y.truncate(outOfTime)
 	}
-	return err
+	var byKey []*question
+	for _, q := range questions {
+		byKey = append(byKey, y.replace(q, q.rows)...)
+	}
+	if err != nil || byKey == nil {
+		return err
+	}
+	return y.answerAll(ctx, byKey)
+}
+
+// replace asks about some stores in place of a question's own, and returns the questions that are new.
+func (y *whySearch) replace(q *question, stores []lineage.Store) (fresh []*question) {
+	for _, store := range stores {
+		keyed, isNew := y.question(store, q.readings, q.slack, q.parent)
+		q.restated = append(q.restated, keyed)
+		if isNew {
+			keyed.filter = q.filter
+			fresh = append(fresh, keyed)
+		}
+	}
+	return fresh
 }
 
 // restate asks for rows by the key that they were logged by, where that can be known. It returns the questions to answer.
-func (y *whySearch) restate(questions []*question) (open []*question) {
+func (y *whySearch) restate(ctx context.Context, questions []*question) (open []*question, err error) {
 	scopes := map[string]*scope{}
 	for _, q := range questions {
 		y.lookups.noteRead(q.store.Dataset, q.end())
@@ -294,21 +318,24 @@ func (y *whySearch) restate(questions []*question) (open []*question) {
 		}
 		stores, lookedUp := scopes[q.store.Dataset].byLoggedKeys(q.store)
 		if len(stores) == 0 {
-			q.notes = append(q.notes, "No row has these values now.")
+			q.notes = append(q.notes, noSuchRow)
+			// Unless the table has changed since, there was none then either.
+			changed, err := y.writtenAfter(ctx, q.store.Dataset, q.end())
+			if err != nil {
+				return nil, err
+			}
+			if !changed {
+				continue
+			}
 		}
 		if len(stores) == 0 || len(stores) == 1 && stores[0] == q.store {
 			open = append(open, q)
 			continue
 		}
 		q.lookedUp = lookedUp
-		for _, store := range stores {
-			keyed, isNew := y.question(store, q.readings, q.slack, q.parent)
-			q.restated = append(q.restated, keyed)
-			if isNew {
-				keyed.filter = q.filter
-				open = append(open, keyed)
-			}
-		}
+		open = append(open, y.replace(q, stores)...)
 	}
-	return open
+	return open, nil
 }
+
+const noSuchRow = "No row has these values now."

@@ -249,7 +249,7 @@ func (b *whyGraph) addEdge(source *whyNode, g pendingGroup, c claim) bool {
 	target := g.node
 	e := Edge{
 		From: source.ID, To: target.ID, Script: journal.Brief(g.script), First: g.first.UTC(), Last: g.last.UTC(), Hop: g.hop,
-		Exact: c.match == lineage.Inside, Indirect: c.indirect, Derivation: c.Derivation,
+		Exact: c.match == lineage.Inside, Indirect: c.indirect, Guessed: c.guessed, Derivation: c.Derivation,
 		Coarser: c.coarser || target.records && !source.records || target.fields && !source.fields && !source.records,
 	}
 	key := edgeKey{e.From, e.To, keyOfScript(g.script), g.script.Version, g.hop}
@@ -268,6 +268,9 @@ func (b *whyGraph) addEdge(source *whyNode, g pendingGroup, c claim) bool {
 	if e.Last.After(old.Last) {
 		old.Last = e.Last
 	}
-	old.Exact, old.Indirect, old.Coarser = old.Exact || e.Exact, old.Indirect && e.Indirect, old.Coarser && e.Coarser
+	old.Exact = old.Exact || e.Exact
+	old.Indirect = old.Indirect && e.Indirect
+	old.Coarser = old.Coarser && e.Coarser
+	old.Guessed = old.Guessed && e.Guessed
 	return true
 }

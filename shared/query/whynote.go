@@ -100,7 +100,7 @@ func (b *whyGraph) lookUpValue(n *whyNode) {
 	}
 	switch len(rows) {
 	case 0:
-		n.addNotes("No row has these values now.")
+		n.addNotes(noSuchRow)
 	case 1:
 		n.Now = values[0]
 	default:

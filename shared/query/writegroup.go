@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"etlog/shared/lineage"
-	"etlog/shared/storage/journal"
 )
 
 // A writeGroup is what an answer shows as one write: a transaction, or many of one script that are summed up.
@@ -214,7 +213,6 @@ func (a *answerer) visitSources(w *write, visit func(claim)) {
 		if !mapped && !w.deletes() {
 			c.store.Place, c.match, c.coarser = c.store.AllFields(), lineage.Overlaps, true
 		}
-		c.coarser = c.coarser || w.Guessed
 		visit(c)
 	})
 }
@@ -268,33 +266,3 @@ func (g *writeGroup) sortedInputs() (inputs []*input) {
 
 // holdsItsPast reports whether the group has all of its script's writes that any of them can have read back.
 func (g *writeGroup) holdsItsPast() bool { return g.sum == ofRuns }
-
-// addFlow adds the sources that a flow names, for a store that has more writes than were read.
-func (a *answerer) addFlow(parser *lineage.Parser, f *journal.Flow) error {
-	if f.Datasets[lineage.Source] == "" || f.Started > a.end() || f.Hop == lineage.Declared {
-		return nil
-	}
-	claims, err := a.about(lineage.Store{Place: a.Region.Columns()}).trailClaims(parser, f, lineage.Target)
-	if err != nil || claims == nil {
-		return err
-	}
-	const note = "It has more writes than could be read. The older ones count by their columns, replaced or not."
-	if !slices.Contains(a.q.notes, note) {
-		a.q.notes = append(a.q.notes, note)
-	}
-	last := min(f.Window.Until, a.end())
-	i := slices.IndexFunc(a.q.groups, func(g *writeGroup) bool { return keyOfScript(g.script) == keyOfScript(f.Script) && g.hop == f.Hop })
-	if i < 0 {
-		i = len(a.q.groups)
-		a.q.groups = append(a.q.groups, &writeGroup{key: groupKey{writes: i, question: a.q}, script: f.Script, hop: f.Hop, first: last, last: last})
-	}
-	g := a.q.groups[i]
-	g.first = min(g.first, f.Window.Since)
-	for _, c := range claims {
-		c.coarser = c.coarser || a.Region.HasRecords()
-		in := g.input(c)
-		in.readings.read(reading{work{ordinal: lineage.NoOrdinal}, f.Started, last})
-		in.slack = a.sourceSlack
-	}
-	return nil
-}

@@ -130,7 +130,7 @@ func (s *scope) shared(w *write, end lineage.Store) part {
 	if !end.HasFields() {
 		end.Place = w.fields
 	}
-	if end.HasFields() && !end.IsWildcard() && s.Region.MatchFields(end.Place) == lineage.Inside {
+	if end.HasFields() && !end.IsWildcard() && s.matchFields(end.Place) == lineage.Inside {
 		p.fields = end.Place
 	}
 	m, grain := s.meetRecords(w.Store(w.index))

@@ -83,3 +83,20 @@ func TestWhyAndHistoryTellOfFailuresAndDoubts(t *testing.T) {
 		t.Errorf("history prints:\n%s", history)
 	}
 }
+
+func TestAnswersSayWhereForgetMayHaveRemovedALaterWrite(t *testing.T) {
+	s := newShell(t)
+	line := `{"uri":"s3://b/f.csv","line":2}`
+	for id := range 2 {
+		row := fmt.Sprintf(`"row":{"id":%d}`, id)
+		s.log(wrote(1+10*id, "export", tableStore("s", row), line), wrote(2+10*id, "import", line, tableStore("t", row)))
+	}
+	s.run("forget", "s", "--row", "id=1", "--yes").exits(0)
+	for id, noted := range []bool{false, true} {
+		said := s.run("why", "t", "--row", fmt.Sprint("id=", id)).exits(0).stdout
+		if strings.Contains(said, "may have been removed by forget") != noted {
+			t.Errorf("why of row %d prints:\n%s", id, said)
+		}
+	}
+	s.run("impact", "s", "--row", "id=0").exits(0, "forget removed writes of s3://b/f.csv")
+}

@@ -54,6 +54,9 @@ func introduce(subject string, via *etlog.Edge, marked bool) string {
 	case via.Derived:
 		notes = append(notes, "derived")
 	}
+	if via.Guessed {
+		notes = append(notes, "a guess")
+	}
 	if via.Coarser && !marked {
 		notes = append(notes, "precision ends here")
 	}

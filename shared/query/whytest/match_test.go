@@ -153,6 +153,19 @@ func TestDeclaredSQLAndViewsCarryRowsWheneverTheyWereLogged(t *testing.T) {
 		"model id=1 x > out id=1 y", "view id=1 x > model id=1 x (declared) (derived)", "s id=1 x > view id=1 x (derived) (view)", "f.csv:2 > s id=1 x")
 }
 
+func TestADerivedRowSelectsTheRowsOfACompositeKey(t *testing.T) {
+	s := newService(t)
+	for line, key := range [][2]int{{7, 1}, {7, 2}, {8, 1}} {
+		s.log(moved(1, "load", lineOf("items.csv", line+2), whole("items").with(object{"row": object{"order_id": key[0], "n": key[1]}})))
+	}
+	s.log(moved(2, "sum.sql", matched("items", object{"order_id": "id"}), whole("orders")))
+	s.finds(s.ask("trace", rowOf("orders", 7)), "items order_id=7 > orders id=7 (derived)", "items.csv:2 > items order_id=7", "items.csv:3 > items order_id=7")
+	s.finds(s.ask("why", rowOf("orders", 7)),
+		"items n=1 order_id=7 > orders id=7 (derived)", "items.csv:2 > items n=1 order_id=7",
+		"items n=2 order_id=7 > orders id=7 (derived)", "items.csv:3 > items n=2 order_id=7")
+	s.finds(s.ask("impact", lineOf("items.csv", 3)), "items.csv:3 > items n=2 order_id=7", "items n=2 order_id=7 > orders id=7 (derived)")
+}
+
 func TestARowIsAskedForByOtherColumnsOnlyIfSomethingMatchesOnThem(t *testing.T) {
 	s := shop(t)
 	s.finds(s.ask("why", keyed("orders", "user_id", 2)), "orders.csv 2 > orders user_id=2 (coarser)")

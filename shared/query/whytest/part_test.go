@@ -46,11 +46,14 @@ func TestAfterAWholeHopNoOneRowIsNamed(t *testing.T) {
 
 func TestATableWithMoreWritesThanAreReadMissesNoSource(t *testing.T) {
 	s := newService(t)
-	s.log(moved(0, "first", whole("early"), whole("t")))
-	for run := 1; run <= 300; run++ {
-		s.log(moved(float64(run), "hourly", whole("late"), whole("t")))
+	s.log(moved(0, "first", whole("early"), whole("t")), moved(0, "load", lineOf("f.csv", 2), rowOf("late", 1)), moved(5.5, "load", lineOf("f.csv", 3), rowOf("late", 1)))
+	for run := 1; run <= 340; run++ {
+		s.log(moved(float64(run), "hourly", matched("late", object{"id": "id"}), whole("t")).with(object{"columns": object{"x": "x"}}))
 	}
-	s.finds(s.ask("why", whole("t")), "early > t", "late > t")
+	a := s.finds(s.ask("why", whole("t")), "early > t", "late > t", "f.csv > late")
+	s.equal("the notes", a.Nodes[0].Notes, []string{"It has more writes than were read. The older ones all count, replaced or not."})
+	s.finds(s.ask("why", cellOf("t", 1, "x")),
+		"early > t id=1 x (coarser)", "late id=1 x > t id=1 x (derived)", "f.csv:2 > late id=1 x", "f.csv:3 > late id=1 x")
 }
 
 func TestLikeRecordsAndFilesAreFolded(t *testing.T) {

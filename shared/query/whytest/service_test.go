@@ -39,7 +39,7 @@ func text(v any) string {
 type service struct {
 	testing.TB
 	handler http.Handler
-	// lookUp, if set, serves the lookups in PostgreSQL.
+	// lookUp, if set, serves the lookups in all tables.
 	lookUp func(etlog.Lookup) []map[string]*string
 }
 
@@ -148,7 +148,7 @@ func (s *service) ask(question string, about object, parameters ...string) answe
 		values.Add(name, value)
 	}
 	if s.lookUp != nil {
-		values.Add("lookup", "postgres://")
+		values["lookup"] = []string{"postgres://", "sqlite://"}
 	}
 	var results []object
 	for method := http.MethodGet; ; method = http.MethodPost {
