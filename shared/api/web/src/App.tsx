@@ -1,6 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useErrorBoundary, useLayoutEffect, useRef } from "preact/hooks";
 import { link, param, useAddress, view } from "./address";
+import { refresh } from "./api";
 import { account, key, signOut } from "./credentials";
 import icon from "./icon.svg";
 import { Empty, Failure } from "./parts/Answer";
@@ -50,7 +51,7 @@ export function App() {
         </a>
         <nav aria-label="Sections">
           {sections.map((one) => (
-            <a key={one.path} href={link(one.path)} aria-current={one === section && "page"}>
+            <a key={one.path} href={link(one.path)} onClick={refresh} aria-current={one === section && "page"}>
               {one.title}
             </a>
           ))}

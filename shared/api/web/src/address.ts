@@ -1,11 +1,13 @@
 // All that a view shows is in the URL's fragment, which reaches no server and needs no routes there.
 import { useEffect, useState } from "preact/hooks";
 
-export type Params = Record<string, string | number | string[] | undefined>;
+export type Params = Record<string, string | number | boolean | string[] | null | undefined>;
 
 /** A query string without the empty parameters. Names stay readable. */
 export function encode(params: Params): string {
-  const pairs = Object.entries(params).flatMap(([name, value]) => [value ?? ""].flat().map((one) => [name, String(one)]));
+  const pairs = Object.entries(params).flatMap(([name, value]) =>
+    [value === false ? "" : (value ?? "")].flat().map((one) => [name, String(one)]),
+  );
   const query = new URLSearchParams(pairs.filter(([, value]) => value !== "")).toString();
   return query && `?${query.replaceAll("%2F", "/").replaceAll("%3A", ":")}`;
 }
@@ -16,8 +18,9 @@ export const view = (): string => location.hash.replace(/^#?\/?|\?.*/gs, "");
 export const param = (name: string): string | undefined => search().get(name) || undefined;
 export const params = (name: string): string[] => search().getAll(name);
 
-/** The link to a view, as of the same time. */
-export const link = (to: string, query: Params = {}): string => `#/${to}${encode({ ...query, until: param("until") })}`;
+/** The link to a view, as of the same time unless it names another. */
+export const link = (to: string, query: Params = {}): string =>
+  `#/${to}${encode({ ...query, until: query.until ?? param("until") })}`;
 
 /** The link to this view with some parameters changed. */
 export const amend = (changes: Params): string =>

@@ -20,7 +20,7 @@ export interface SignIn {
 }
 
 type ListRoute = "datasets" | "versions" | "records" | "history" | "runs" | "rejects";
-type Route = ListRoute | "schema" | "activity" | "trace" | "why" | "impact";
+type Route = ListRoute | "schema" | "activity" | "trace" | "why" | "impact" | "describe" | "status";
 export type Query<R extends Route> = NonNullable<operations[R]["parameters"]["query"]>;
 type Reply<R extends Route> = operations[R]["responses"][200]["content"]["application/json"];
 
@@ -41,12 +41,26 @@ export class Refusal extends Error {
   }
 }
 
+/** The service gives up on a request sooner. */
+const patience = 35_000;
+
 /** Fetches a path that is relative to the page. */
-export async function get<T>(path: string, query: Params, signal: AbortSignal): Promise<T> {
+export async function get<T>(path: string, query: Params, cancel: AbortSignal): Promise<T> {
   const token = await bearer();
-  const reply = await fetch(path + encode(query), { signal, headers: token ? { Authorization: `Bearer ${token}` } : {} });
+  const headers: HeadersInit = token ? { Authorization: `Bearer ${token}` } : {};
+  const timeout = new AbortController();
+  const timer = setTimeout(() => timeout.abort(), patience);
+  cancel.addEventListener("abort", () => timeout.abort());
+  let reply: Response, text: string;
+  try {
+    reply = await fetch(path + encode(query), { signal: timeout.signal, headers });
+    text = await reply.text();
+  } catch (cause) {
+    throw new Error(timeout.signal.aborted ? "the service did not answer in time" : "the service cannot be reached", { cause });
+  } finally {
+    clearTimeout(timer);
+  }
   if (reply.status === 401) dropKey();
-  const text = await reply.text();
   if (!reply.ok) throw new Refusal(reply.status, tryRead(text));
   return read(text) as T;
 }
@@ -56,12 +70,14 @@ export const client = new QueryClient({
     queries: {
       staleTime: 10_000,
       networkMode: "always", // a service on this machine answers without a network
-      refetchOnWindowFocus: false,
       structuralSharing: false,
       retry: (failures, error) => failures < 2 && error instanceof Refusal && [429, 503].includes(error.status),
     },
   },
 });
+
+/** Asks again for all that is shown, and for the rest when it next is. */
+export const refresh = (): void => void client.invalidateQueries();
 
 export const question = <R extends Route>(route: R, query: Query<R>) =>
   queryOptions({ queryKey: [route, query], queryFn: ({ signal }) => get<Reply<R>>(`v1/${route}`, query, signal) });

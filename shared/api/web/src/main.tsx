@@ -13,10 +13,10 @@ const show = (page: ComponentChildren) =>
   render(<QueryClientProvider client={client}>{page}</QueryClientProvider>, document.body);
 
 if (isReturning) {
-  finishSignIn().catch((error: Error) =>
+  finishSignIn().catch((error: unknown) =>
     show(
       <main>
-        <Entrance reason={`the sign-in failed: ${error.message}`} always />
+        <Entrance reason={`the sign-in failed: ${error instanceof Error ? error.message : String(error)}`} always />
       </main>,
     ),
   );

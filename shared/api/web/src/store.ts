@@ -7,11 +7,16 @@ import { join } from "./text";
 
 const recordKeys = ["sheet", "row", "line", "bytes", "key"] as const;
 const fieldKeys = ["column", "chars", "path"] as const;
-const partKeys = [...recordKeys, ...fieldKeys];
+const partKeys = ["revision", ...recordKeys, ...fieldKeys] as const;
 
 export type Selection = Pick<Query<"why">, "dataset" | (typeof partKeys)[number]>;
 
 export const datasetOf = (store: Store): string => store.dataset ?? "";
+
+/** Whether a name stands for all that the key or account may not see. */
+export const isAnonymous = (dataset: string): boolean => dataset.startsWith("restricted://");
+
+export const outsideAccess = "Outside your access";
 
 /** The selection in the address. */
 export const selected = (): Selection => Object.fromEntries(["dataset", ...partKeys].map((key) => [key, param(key)]));

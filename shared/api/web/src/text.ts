@@ -20,6 +20,15 @@ export function instant(text = ""): string | undefined {
   return real ? time.toISOString().replace(".000", fraction) : undefined;
 }
 
+/** The first moment at which a write at a time from the API has happened. */
+export function justAfter(time: string): string {
+  const [, second = "", fraction = ""] = /^(.*?)(?:\.(\d+))?Z$/.exec(time) ?? [];
+  const nanoseconds = Number(fraction.padEnd(9, "0")) + 1;
+  return nanoseconds < 1e9
+    ? `${second}.${String(nanoseconds).padStart(9, "0")}Z`
+    : new Date(Date.parse(`${second}Z`) + 1000).toISOString();
+}
+
 export function duration(seconds: number): string {
   if (seconds < 1) return "under a second";
   const units = [

@@ -7,7 +7,7 @@ const boxes = (page: Page) => page.getByRole("group", { name: "Lineage graph" })
 const lit = (page: Page) => boxes(page).locator("[aria-current=true]");
 
 test("the graph runs left to right, and grows hop by hop", async ({ page, demo }) => {
-  await page.goto(at(demo, "lineage", { dataset: mailing, depth: "1" }));
+  await page.goto(at(demo, "lineage", { dataset: mailing, depth: "1", history: "1" }));
   await expect(boxes(page)).toHaveCount(2);
   await box(page, customers).getByRole("link", { name: "Show 1 more upstream" }).click();
   await box(page, users).getByRole("link", { name: "Show 2 more upstream" }).click();
@@ -24,7 +24,7 @@ test("the graph runs left to right, and grows hop by hop", async ({ page, demo }
 });
 
 test("a column lights its path, as of any time", async ({ page, demo }) => {
-  await page.goto(at(demo, "lineage", { dataset: "postgresql://DB/app.public.users" }));
+  await page.goto(at(demo, "lineage", { dataset: "postgresql://DB/app.public.users", history: "1" }));
   await box(page, users).getByRole("link", { name: "email" }).click();
   await expect(lit(page)).toHaveText(["email", "email", "country", "contact", "to"]);
   await expect(page.getByRole("region", { name: "Write activity" })).toContainText(
@@ -50,7 +50,7 @@ test("loops, and a table that feeds itself, are drawn and explained", async ({ p
   await expect(boxes(page)).toHaveCount(2);
   await expect(page.locator("g .wire")).toHaveCount(3);
   await page.getByRole("link", { name: "Why" }).click();
-  await expect(page.getByRole("listitem")).toHaveText([/a_a/, /b_a/, /a_b/, /The log begins here/]);
+  await expect(page.getByRole("listitem")).toHaveText([/a_a.*b_a/, /b_a/, /a_b/, /The log begins here/, /explained above/]);
 });
 
 test("500 datasets can be searched and walked by keyboard", async ({ page, empty }) => {

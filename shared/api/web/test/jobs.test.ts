@@ -69,7 +69,10 @@ test("assess a bad version", async ({ home: page }) => {
   await expect(items("Written")).toContainText([users]);
   await expect(items("Affected")).toHaveText([customers]);
   await expect(items("Not yet affected")).toContainText([mailing]);
-  await expect(items("Rerun, in this order")).toHaveText(["load_users.py e91b04d", "customers.sql 0c4d7b1"]);
+  await expect(items("Rerun, in this order")).toHaveText([
+    /^load_users.py openfix it first: version e91b04d holds the fault$/,
+    "customers.sql 0c4d7b1",
+  ]);
 
   await page.getByRole("link", { name: "Records that it wrote" }).click();
   await expect(page.getByRole("rowheader")).toHaveText(["id=36", "id=38"]);

@@ -166,15 +166,17 @@ test("mistakes and faults say what to do", async ({ page, demo }) => {
 });
 
 test("an answer that is not whole says so", async ({ page, empty }) => {
-  const rewrite = (i: number) => ({
-    timestamp: 1e9 + i,
-    script: { uri: "j" },
-    source: { dataset: "a" },
-    target: { dataset: "a" },
+  // Two jobs feed each other, so every write leads to an earlier one.
+  const hop = (i: number) => ({
+    timestamp: 1e9 + 3600 * i,
+    action: "overwrite",
+    script: { uri: `job${i % 2}` },
+    source: { dataset: i % 2 ? "b" : "a" },
+    target: { dataset: i % 2 ? "a" : "b" },
   });
-  await empty.log(Array.from({ length: 40 }, (_, i) => rewrite(i)));
+  await empty.log(Array.from({ length: 200 }, (_, i) => hop(i)));
   await page.goto(at(empty, "why", { dataset: "a" }));
-  await expect(page.getByRole("note")).toContainText("not whole: more than 32 writes");
+  await expect(page.getByRole("note")).toContainText("not whole");
   await expect(page.getByRole("listitem").last()).toContainText("This answer ends here");
 });
 
@@ -183,7 +185,7 @@ test("expired detail is said to be missing", async ({ page, demo }) => {
   for (const view of ["records", "why", "history"]) {
     await page.goto(at(demo, view, view === "why" ? { dataset: users, row: '{"id":38}' } : { dataset: users }));
     await expect(page).toHaveTitle(new RegExp(view, "i"));
-    await expect(page.getByRole("note")).toContainText("before 2024-03-05");
+    await expect(page.getByRole("note").last()).toContainText("before 2024-03-05");
   }
   await expect(page.getByRole("row").nth(1)).toContainText("records that have expired");
   await page.getByRole("link", { name: "Lineage" }).click();

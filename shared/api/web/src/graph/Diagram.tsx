@@ -1,10 +1,11 @@
-import { Maximize, Minus, Plus } from "lucide-preact";
+import { Lock, Maximize, Minus, Plus } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { link } from "../address";
 import { submitted } from "../parts/Form";
 import { TypeIcon } from "../parts/Names";
 import { Squeezed } from "../parts/Squeezed";
+import { isAnonymous, outsideAccess } from "../store";
 import { join, plural, split } from "../text";
 import { Camera } from "./camera";
 import { heightOf, layOut, type Layout, type Rect } from "./layout";
@@ -146,16 +147,23 @@ function BoxView({ box, rect, found, onPoint, onUse }: BoxProps) {
       onPointerEnter={onPoint}
       onFocusIn={onPoint}
     >
-      <a class="head" href={link("lineage", { dataset: box.dataset })} title={box.dataset}>
-        <TypeIcon type={box.type} />
-        <b>
-          <Squeezed text={name} />
-        </b>
-        <small>
-          <Squeezed text={context.replace(/[./]$/, "")} keep={8} />
-        </small>
-      </a>
-      {box.controls}
+      {isAnonymous(box.dataset) ? (
+        <span class="head">
+          <Lock />
+          <b>{outsideAccess}</b>
+        </span>
+      ) : (
+        <>
+          <a class="head" href={link("lineage", { dataset: box.dataset })} title={box.dataset}>
+            <TypeIcon type={box.type} />
+            <b>
+              <Squeezed text={name} />
+            </b>
+            <small>{box.files ? plural(box.files, "file") : <Squeezed text={context.replace(/[./]$/, "")} keep={8} />}</small>
+          </a>
+          {box.controls}
+        </>
+      )}
       {(box.rows.length > 0 || box.footer) && (
         <div class="rows">
           {box.rows.map(({ id, name, note, href, lit }) => (

@@ -7,7 +7,7 @@ import { curve, portOf, type Layout, type Point } from "./layout";
 import { byLast, pairOf, type Box, type Wire } from "./model";
 
 /** With more wires than this, only those of the box that is pointed at have labels. */
-const crowd = 150;
+const mostLabels = 150;
 
 interface Drawn extends Wire {
   path: string;
@@ -27,7 +27,7 @@ export function Wires({ boxes, wires, layout, pointed }: Props) {
   const drawn = useMemo(() => draw(boxes, wires, layout), [boxes, wires, layout]);
   const paths = useMemo(() => drawn.map((wire, i) => <Path key={i} wire={wire} tone={wire.tone} />), [drawn]);
   const own = drawn.filter(({ from, to }) => from === pointed || to === pointed);
-  const crowded = drawn.length > crowd;
+  const crowded = drawn.length > mostLabels;
   return (
     <>
       <svg class={join(" ", "wires", crowded && "crowded")} aria-hidden="true">
@@ -54,7 +54,7 @@ export function Wires({ boxes, wires, layout, pointed }: Props) {
             ),
         )}
       </svg>
-      {labelsOf(crowded ? own.slice(0, crowd) : drawn).map((wire) => (
+      {labelsOf(crowded ? own.slice(0, mostLabels) : drawn).map((wire) => (
         <Label key={pairOf(wire)} {...wire} />
       ))}
     </>
@@ -102,7 +102,8 @@ function labelsOf(drawn: Drawn[]): Drawn[] {
 /** Names the script that last took a hop, and counts the others. */
 function Label({ middle: [x, y], tone, edges }: Drawn) {
   const works = Map.groupBy(edges.toSorted(byLast), workOf);
-  const { script, hop } = edges.toSorted(byLast).at(-1) ?? { script: {} };
+  const { script, hop, versions = 1, superseded } = edges.toSorted(byLast).at(-1) ?? ({ script: {} } as Edge);
+  const others = works.size + versions - 2;
   const title = Array.from(works, ([work, hops]) => `${work}, last by ${moment(hops.at(-1)?.last ?? "")}`).join("\n");
   return (
     <a
@@ -112,7 +113,7 @@ function Label({ middle: [x, y], tone, edges }: Drawn) {
       title={title}
     >
       <Squeezed text={scriptName(script)} keep={11} />
-      <small>{join(" ", hop, shortVersion(script.version ?? ""), works.size > 1 && `+${works.size - 1}`)}</small>
+      <small>{join(" ", superseded && "superseded", hop, shortVersion(script.version ?? ""), others > 0 && `+${others}`)}</small>
     </a>
   );
 }

@@ -15,6 +15,8 @@ export interface Row {
 export interface Box {
   dataset: string;
   type?: string;
+  /** It is a directory, and stands for so many files. */
+  files?: number;
   tone?: "start" | "lit" | "faint" | "origin" | "spared";
   rows: Row[];
   /** It takes the place of one more row. */
@@ -40,7 +42,7 @@ export function wiresOf(graph: Graph, edges: Edge[], tone: Wire["tone"], rowsOf:
   for (const edge of edges) {
     const [source = {}, target = {}] = [edge.from, edge.to].map((id) => stores.get(id) ?? edge.store);
     const [from, to] = [datasetOf(source), datasetOf(target)];
-    const ends = (store: Store) => (rowsOf(store).length > 0 ? rowsOf(store).slice(0, mostRows) : [undefined]);
+    const ends = (store: Store) => (rowsOf(store).length > 0 ? rowsOf(store) : [undefined]);
     for (const fromRow of ends(source)) {
       for (const toRow of ends(target)) {
         const id = JSON.stringify([from, fromRow, to, toRow]);

@@ -3,7 +3,8 @@ import type { InfiniteData, UseInfiniteQueryResult } from "@tanstack/preact-quer
 import { CircleAlert, Info } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { amend, param } from "../address";
-import { client, Refusal, type Graph } from "../api";
+import { client, Refusal, type Graph, type Schemas } from "../api";
+import { literal } from "../store";
 import { moment, sentence } from "../text";
 import { Entrance } from "./Entrance";
 
@@ -56,17 +57,46 @@ export function Answer<T>({ to, children }: { to: { data?: T; error: Error | nul
   return to.error ? <Failure error={to.error} /> : to.data === undefined ? <Loading /> : <>{children(to.data)}</>;
 }
 
-type Bounded = Pick<Graph, "truncated" | "reason" | "expired_before">;
+type Bounded = Pick<Graph, "truncated" | "reason" | "expired_before" | "notes" | "unknown" | "twins">;
 
-/** Says where answers are not whole. */
+/** Says where answers are not whole, or are about something that was never logged. */
 export function Caveats({ of }: { of: (Bounded | undefined)[] }) {
   const cut = of.find((answer) => answer?.truncated);
   const expired = of.find((answer) => answer?.expired_before)?.expired_before;
+  const notes = of.flatMap((answer) => [
+    ...(answer?.notes ?? []),
+    ...(answer?.twins ?? []).map(({ name, dataset }) => `${name} and ${dataset} may be one dataset, which an alias would join`),
+  ]);
   return (
     <>
+      {of
+        .find((answer) => answer?.unknown)
+        ?.unknown?.map((one) => (
+          <Unknown key={one.name} {...one} />
+        ))}
       {cut && <Notice>This answer is not whole: {cut.reason ?? "time ran out, so narrow the selection"}.</Notice>}
       {expired && <Notice>Detail about records from before {moment(expired)} UTC has expired, and is missing here.</Notice>}
+      {Array.from(new Set(notes), (note) => (
+        <Notice key={note}>{sentence(note)}</Notice>
+      ))}
     </>
+  );
+}
+
+/** Whether an answer is about a key or column that was never logged. Then it is empty for that reason alone. */
+export const isAboutUnknown = ({ unknown }: Bounded): boolean => Boolean(unknown?.length);
+
+function Unknown({ kind, name, near, logged }: Schemas["Unlogged"]) {
+  const parameter = param("path") ? "path" : "column";
+  return (
+    <Notice>
+      No {kind} is known as {name}.{near.length > 0 && " Did you mean "}
+      {near.map((one, i) => [
+        i > 0 && " or ",
+        kind === "column" ? <a href={amend({ [parameter]: literal(one) })}>{one}</a> : one,
+      ])}
+      {near.length > 0 ? "?" : logged && ` The log names ${logged.join(", ")}.`}
+    </Notice>
   );
 }
 
@@ -79,13 +109,18 @@ interface PagedProps<T> {
 /** Shows the pages of a list so far, and offers the next. */
 export function Paged<T>({ list, empty, children }: PagedProps<T>) {
   return (
-    <Answer to={list}>
+    <Answer to={list.isFetchNextPageError ? { data: list.data, error: null } : list}>
       {({ pages }) => {
         const items = pages.flatMap((page) => page.items);
         return (
           <>
             <Caveats of={pages} />
-            {items.length > 0 ? children(items) : <Empty>{empty}</Empty>}
+            {items.length > 0 ? children(items) : !pages.some(isAboutUnknown) && <Empty>{empty}</Empty>}
+            {list.isFetchNextPageError && (
+              <p class="failure" role="alert">
+                The rest could not be loaded: {list.error.message}.
+              </p>
+            )}
             {list.hasNextPage && (
               <button class="more" onClick={() => void list.fetchNextPage({ cancelRefetch: false })}>
                 {list.isFetchingNextPage ? "Loading…" : "Show more"}

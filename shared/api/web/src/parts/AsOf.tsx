@@ -3,7 +3,9 @@ import { amend, go, param } from "../address";
 import { instant } from "../text";
 import { submitted } from "./Form";
 
-const advice = "Give a time such as 2024-03-05 or 2024-03-05 02:30, and press Enter.";
+const advice = "Give a time such as 2024-03-05 or 2024-03-05 02:30.";
+
+const meansNow = (text: string) => /^(now)?$/i.test(text.trim());
 
 /** The time before which every view looks. */
 export function AsOf() {
@@ -25,8 +27,16 @@ export function AsOf() {
           autocomplete="off"
           enterkeyhint="go"
           onInput={({ currentTarget: input }) =>
-            input.setCustomValidity(input.value.trim() && !instant(input.value) ? advice : "")
+            input.setCustomValidity(meansNow(input.value) || instant(input.value) ? "" : advice)
           }
+          onBlur={({ currentTarget: input }) => {
+            // The field never shows a time that the page does not obey.
+            if (!input.validity.valid) {
+              input.value = shown;
+              input.setCustomValidity("");
+            }
+            if (input.value !== shown) input.form?.requestSubmit();
+          }}
         />
       </label>
       <span>UTC</span>

@@ -3,6 +3,7 @@ import { ArrowUpRight, Box, Braces, File, FileSpreadsheet, KeyRound, Table2 } fr
 import { link } from "../address";
 import type { Schemas, Script, Store } from "../api";
 import { write } from "../json";
+import { isAnonymous, outsideAccess } from "../store";
 import { codeLink, moment, scriptName, shortVersion, split } from "../text";
 
 const icons = new Map(
@@ -37,11 +38,14 @@ export function Name({ of }: { of: string }) {
   );
 }
 
-export const DatasetLink = ({ name }: { name: string }) => (
-  <a class="quiet" href={link("lineage", { dataset: name })}>
-    <Name of={name} />
-  </a>
-);
+export const DatasetLink = ({ name }: { name: string }) =>
+  isAnonymous(name) ? (
+    <span class="muted">{outsideAccess}</span>
+  ) : (
+    <a class="quiet" href={link("lineage", { dataset: name })}>
+      <Name of={name} />
+    </a>
+  );
 
 export const Value = ({ of }: { of: Store }) => "value" in of && <code class="value">{write(of.value)}</code>;
 
@@ -87,5 +91,5 @@ export const Time = ({ at }: { at: string }) => (
   </time>
 );
 
-export const Status = ({ of }: { of?: Schemas["Run"]["status"] | Schemas["Edge"]["hop"] }) =>
+export const Status = ({ of }: { of?: Schemas["Run"]["status"] | Schemas["Edge"]["hop"] | Schemas["TestResult"]["outcome"] }) =>
   of && <span class={`status ${of}`}>{of}</span>;

@@ -1,8 +1,8 @@
 import { useState } from "preact/hooks";
 import { go, link, param, view } from "../address";
-import type { Dataset } from "../api";
+import { refresh, type Dataset } from "../api";
 import { isObject, textOf, tryRead, write } from "../json";
-import { fieldKeyOf, literal, type Selection } from "../store";
+import { fieldKeyOf, literal, selected, type Selection } from "../store";
 import { submitted } from "./Form";
 
 /** A way to name a record: by a row's key columns, or by parameters such as line. */
@@ -35,23 +35,26 @@ function unlisted(text = ""): string {
   return Array.isArray(list) && list.length === 1 ? textOf(list[0]) : text;
 }
 
-function recordOf(way: Way, typed: (i: number) => string): Selection {
-  const pairs = way.names.map((name, i) => [name, typed(i)] as const);
-  if (way.byRow) return { row: pairs.some(([, value]) => value) ? write(Object.fromEntries(pairs)) : "" };
-  // A typed key is one key, but the address may have brought a list.
-  if (way.names[0] === "key") return { key: typed(0) === given(way, "key") ? param("key") : literal(typed(0)) };
-  return Object.fromEntries(pairs);
+/** Reads a typed key. One that is an object, as MongoDB's may be, is typed as JSON. */
+const keyOf = (text: string): unknown => (isObject(tryRead(text)) ? tryRead(text) : text);
+
+function recordOf(way: Way, typed: string[]): Selection {
+  const pairs = way.names.map((name, i) => [name, typed[i] ?? ""] as const).filter(([, value]) => value);
+  if (way.byRow)
+    return { row: pairs.length > 0 ? write(Object.fromEntries(pairs.map(([name, text]) => [name, keyOf(text)]))) : "" };
+  return way.names[0] === "key" ? { key: literal(typed[0] ?? "") } : Object.fromEntries(pairs);
+}
+
+/** The way whose names are those in the address. */
+function wayInUse(ways: Way[]): number {
+  const counts = ways.map((way) => (way.names.every((name) => given(way, name)) ? way.names.length : 0));
+  return Math.max(0, counts.indexOf(Math.max(...counts)));
 }
 
 /** Asks for a record in the way that the dataset's were logged, and for a column. Either may stay empty. */
 export function RecordForm({ dataset, action }: { dataset: Dataset; action: string }) {
   const ways = waysOf(dataset);
-  const [chosen, choose] = useState(
-    Math.max(
-      0,
-      ways.findIndex((way) => way.names.every((name) => given(way, name))),
-    ),
-  );
+  const [chosen, choose] = useState(wayInUse(ways));
   const way = ways[chosen];
   const fieldKey = fieldKeyOf(dataset);
   const columns = new Map(dataset.columns?.map(({ name }) => [literal(name), name]));
@@ -59,8 +62,19 @@ export function RecordForm({ dataset, action }: { dataset: Dataset; action: stri
   if (column && !columns.has(column)) columns.set(column, column);
 
   const ask = submitted((field) => {
-    const record = way && recordOf(way, (i) => field(`key${i}`).trim());
-    go(link(view(), { dataset: dataset.dataset, ...record, [fieldKey]: field("field") }));
+    const typed = way?.names.map((_, i) => field(`key${i}`)) ?? [];
+    // The address may say more than the fields can, so it stays unless they were changed.
+    const untouched = chosen === wayInUse(ways) && way?.names.every((name, i) => typed[i] === given(way, name));
+    const record =
+      !way || untouched
+        ? selected()
+        : recordOf(
+            way,
+            typed.map((text) => text.trim()),
+          );
+    const fields = field("field") === column ? {} : { chars: "" };
+    refresh();
+    go(link(view(), { ...record, ...fields, dataset: dataset.dataset, [fieldKey]: field("field") }));
   });
 
   return (

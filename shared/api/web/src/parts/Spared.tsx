@@ -1,6 +1,7 @@
 import type { Edge, Graph } from "../api";
 import { byDataset, byLast, wiresOf, type Box } from "../graph/model";
 import { datasetOf } from "../store";
+import { plural } from "../text";
 import { DatasetLink, ScriptLink, Time } from "./Names";
 import { Clipped } from "./Table";
 
@@ -9,20 +10,29 @@ export function sparedBy(graph: Graph) {
   const reached = byDataset(graph);
   const pruned = graph.pruned.filter(({ store = {} }) => !reached.has(datasetOf(store)));
   const hops = new Map(pruned.toSorted(byLast).map((hop) => [datasetOf(hop.store ?? {}), hop]));
-  const boxes = Array.from(hops, ([dataset, { store }]): Box => ({ dataset, type: store?.type, tone: "spared", rows: [] }));
+  const boxes = Array.from(hops, ([dataset, { store, files }]): Box => ({
+    dataset,
+    type: store?.type,
+    files,
+    tone: "spared",
+    rows: [],
+  }));
   return { hops, boxes, wires: wiresOf(graph, pruned, "spared") };
 }
 
-export const SparedList = ({ hops }: { hops: Map<string, Edge> }) => (
-  <Clipped
-    most={10}
-    items={Array.from(hops, ([dataset, { script, last }]) => (
-      <>
-        <DatasetLink name={dataset} />
-        <p class="muted">
-          <ScriptLink script={script} /> last ran by <Time at={last} />
-        </p>
-      </>
-    ))}
-  />
+export const SparedList = ({ hops, more }: { hops: Map<string, Edge>; more?: number }) => (
+  <>
+    <Clipped
+      most={10}
+      items={Array.from(hops, ([dataset, { script, last }]) => (
+        <>
+          <DatasetLink name={dataset} />
+          <p class="muted">
+            <ScriptLink script={script} /> last ran by <Time at={last} />
+          </p>
+        </>
+      ))}
+    />
+    {more && <p class="muted">The answer leaves out {plural(more, "more hop")}.</p>}
+  </>
 );

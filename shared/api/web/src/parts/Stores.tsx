@@ -4,25 +4,32 @@ import { datasetOf, fieldsOf, recordsOf, selectionOf } from "../store";
 import { DatasetLink, Value } from "./Names";
 import { Clipped } from "./Table";
 
-/** Stores, with the fields of one record on one line. Each leads to its explanation. The dataset that they are within goes without saying. */
-export function Stores({ of, within }: { of: Store[]; within?: string }) {
+interface Context {
+  /** The dataset that goes without saying. */
+  within?: string;
+  /** The time as of which they are explained, if not the page's. */
+  until?: string;
+}
+
+/** Stores, with the fields of one record on one line. Each leads to its explanation. */
+export function Stores({ of, ...context }: Context & { of: Store[] }) {
   const lines = Map.groupBy(of, (store) => `${datasetOf(store)}\0${recordsOf(store)}`);
   return (
     <Clipped
       most={3}
       items={Array.from(lines, ([key, stores]) => (
-        <Line key={key} stores={stores} within={within} />
+        <Line key={key} stores={stores} {...context} />
       ))}
     />
   );
 }
 
-function Line({ stores, within }: { stores: Store[]; within?: string }) {
+function Line({ stores, within, until }: Context & { stores: Store[] }) {
   const [first = {}] = stores;
   const record = { ...first, column: undefined, chars: undefined, path: undefined };
   const part = (store: Store, text: string) =>
     text && (
-      <a class="part" href={link("why", selectionOf(store))}>
+      <a class="part" href={link("why", { ...selectionOf(store), until })}>
         {text}
       </a>
     );

@@ -48,3 +48,12 @@ export function Folded({ summary, text }: { summary: string; text: () => string 
     </details>
   );
 }
+
+/** An entry of a description list, unless it is empty. */
+export const Fact = ({ name, children }: { name: string; children: ComponentChildren }) =>
+  Boolean(children) && (
+    <>
+      <dt>{name}</dt>
+      <dd>{children}</dd>
+    </>
+  );

@@ -3,6 +3,7 @@ import { useAnswer } from "../api";
 import { Answer } from "../parts/Answer";
 import { Name, TypeIcon } from "../parts/Names";
 import { selected } from "../store";
+import { About } from "./About";
 import { Columns } from "./Columns";
 import { Follow } from "./Follow";
 import { History } from "./History";
@@ -18,7 +19,11 @@ export const tabs = [
   { path: "history", title: "History", View: History, fine: true },
   { path: "why", title: "Why", View: Why, fine: true },
   { path: "follow", title: "Downstream", View: Follow, fine: true },
+  { path: "about", title: "About", View: About, fine: false },
 ];
+
+/** The column stays on every tab, unless it is that of another box in the graph. */
+const kept = () => (param("of") ? {} : { column: param("column"), path: param("path") });
 
 export function DatasetPage() {
   const name = param("dataset") ?? "";
@@ -38,7 +43,7 @@ export function DatasetPage() {
             {tabs.map((one) => (
               <a
                 key={one.path}
-                href={link(one.path, one.fine && tab?.fine ? selected() : { dataset: name })}
+                href={link(one.path, { ...(one.fine && tab?.fine ? selected() : kept()), dataset: name, depth: param("depth") })}
                 aria-current={one === tab && "page"}
               >
                 {one.title}

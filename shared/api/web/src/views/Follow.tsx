@@ -2,7 +2,7 @@ import { link, param } from "../address";
 import { useAnswer, type Dataset, type Graph, type Store } from "../api";
 import { Diagram } from "../graph/Diagram";
 import { byDataset, byLast, mostRows, wiresOf, type Box } from "../graph/model";
-import { Answer, byThen, Caveats, Empty } from "../parts/Answer";
+import { Answer, byThen, Caveats, Empty, isAboutUnknown } from "../parts/Answer";
 import { DatasetLink, ScriptLink, Time } from "../parts/Names";
 import { Stores } from "../parts/Stores";
 import { RecordForm } from "../parts/RecordForm";
@@ -33,7 +33,14 @@ function Trail({ graph }: { graph: Graph }) {
       }),
     );
     const footer = rows.length > mostRows && `and ${rows.length - mostRows} more`;
-    return { dataset, type: nodes[0]?.store.type, tone: i === 0 ? "start" : "lit", rows: rows.slice(0, mostRows), footer };
+    return {
+      dataset,
+      type: nodes[0]?.store.type,
+      files: nodes[0]?.files,
+      tone: i === 0 ? "start" : "lit",
+      rows: rows.slice(0, mostRows),
+      footer,
+    };
   });
   const entering = Map.groupBy(graph.edges, ({ to }) => to);
   const reached = Map.groupBy(
@@ -44,7 +51,7 @@ function Trail({ graph }: { graph: Graph }) {
     <>
       <Caveats of={[graph]} />
       {reached.size === 0 ? (
-        <Empty>{byThen("Nothing has read this")}</Empty>
+        !isAboutUnknown(graph) && <Empty>{byThen("Nothing has read this")}</Empty>
       ) : (
         <>
           <Diagram boxes={[...boxes, ...spared.boxes]} wires={[...wiresOf(graph, graph.edges, "lit", rowsOf), ...spared.wires]}>
@@ -78,7 +85,7 @@ function Trail({ graph }: { graph: Graph }) {
       {spared.boxes.length > 0 && (
         <section class="card panel">
           <h2>Not read since</h2>
-          <SparedList hops={spared.hops} />
+          <SparedList hops={spared.hops} more={graph.more_pruned} />
         </section>
       )}
     </>

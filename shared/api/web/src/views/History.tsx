@@ -1,12 +1,20 @@
 import { param } from "../address";
-import { useList, type Dataset } from "../api";
+import { useList, type Dataset, type Store } from "../api";
 import { textOf, write } from "../json";
 import { byThen, Paged } from "../parts/Answer";
 import { RunLink, ScriptLink, Time } from "../parts/Names";
 import { Stores } from "../parts/Stores";
 import { RecordForm } from "../parts/RecordForm";
 import { Folded, Table } from "../parts/Table";
-import { selected } from "../store";
+import { selected, selectionOf } from "../store";
+import { justAfter } from "../text";
+
+/** Puts the row that was asked for before the others that its transaction wrote. Quotes around a key do not count. */
+function askedFirst(stores: Store[]): Store[] {
+  const recordOf = ({ row = "", key = "", line = "" }) => (row + key + line).replaceAll('"', "");
+  const isAsked = (store: Store) => Number(recordOf(selectionOf(store)) === recordOf(selected()));
+  return stores.toSorted((a, b) => isAsked(b) - isAsked(a));
+}
 
 export function History({ dataset }: { dataset: Dataset }) {
   const list = useList("history", { ...selected(), until: param("until"), order: "desc" });
@@ -34,11 +42,15 @@ export function History({ dataset }: { dataset: Dataset }) {
                   {transaction.detail === "expired" ? (
                     <span class="muted">records that have expired</span>
                   ) : (
-                    <Stores of={[transaction.target].flat()} within={dataset.dataset} />
+                    <Stores
+                      of={askedFirst([transaction.target].flat())}
+                      within={dataset.dataset}
+                      until={justAfter(textOf(transaction.timestamp))}
+                    />
                   )}
                 </td>
                 <td>
-                  <Stores of={[transaction.source].flat()} />
+                  <Stores of={[transaction.source].flat()} until={justAfter(textOf(transaction.timestamp))} />
                   <Folded summary="As logged" text={() => write(transaction, 2)} />
                 </td>
               </tr>

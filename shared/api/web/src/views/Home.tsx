@@ -1,5 +1,5 @@
 import { link, param } from "../address";
-import { useAnswer, useList, type Dataset } from "../api";
+import { Refusal, useAnswer, useList, type Dataset } from "../api";
 import { Answer, byThen, Empty, Paged } from "../parts/Answer";
 import { Search } from "../parts/Form";
 import { Name, Status, Time, TypeIcon } from "../parts/Names";
@@ -7,11 +7,13 @@ import { Code } from "../parts/Table";
 import { join, scriptName } from "../text";
 
 export function Home() {
+  // Events without datasets leave only runs.
+  const hasRuns = Boolean(useAnswer("runs", { limit: 1 }).data?.items.length);
   return (
     <Answer to={useAnswer("datasets", { limit: 1 })}>
       {({ items }) => (
         <div class="home">
-          <section>{items.length > 0 ? <Datasets /> : <Welcome />}</section>
+          <section>{items.length > 0 || hasRuns ? <Datasets /> : <Welcome />}</section>
           <aside>
             <RecentRuns />
             <RecentRejects />
@@ -33,7 +35,7 @@ function Datasets() {
       <Search label="Search datasets" />
       <Paged
         list={useList("datasets", { q: param("q"), until: param("until") })}
-        empty={byThen(param("q") ? "No dataset of such a name was logged" : "No dataset was logged")}
+        empty={byThen(param("q") ? "No such dataset, column, tag or owner was logged" : "No dataset was logged")}
       >
         {(datasets) => (
           <ul class="card list" aria-label="Datasets">
@@ -42,7 +44,7 @@ function Datasets() {
                 <a href={link("lineage", { dataset: dataset.dataset })}>
                   <TypeIcon type={dataset.type} />
                   <Name of={dataset.dataset} />
-                  <small>{join(" · ", dataset.type, grainOf(dataset) ?? "")}</small>
+                  <small>{join(" · ", dataset.matched?.join(", "), dataset.type, grainOf(dataset) ?? "")}</small>
                 </a>
               </li>
             ))}
@@ -113,35 +115,39 @@ const RecentRuns = () => (
   </section>
 );
 
-const RecentRejects = () => (
-  <section aria-label="Recent rejects">
-    <h2>
-      Recent rejects{" "}
-      <a class="aside" href={link("rejects")}>
-        All rejects
-      </a>
-    </h2>
-    <Answer to={useAnswer("rejects", { limit: 3, until: param("until") })}>
-      {({ items }) =>
-        items.length === 0 ? (
-          <Empty>{byThen("Nothing was rejected")}</Empty>
-        ) : (
-          <ul class="card list">
-            {items.map(({ id, message, received }) => (
-              <li key={id}>
-                <a href={link("rejects", { id })}>
-                  <span>
-                    <b>{message}</b>
-                    <small>
-                      <Time at={received} />
-                    </small>
-                  </span>
-                </a>
-              </li>
-            ))}
-          </ul>
-        )
-      }
-    </Answer>
-  </section>
-);
+function RecentRejects() {
+  const rejects = useAnswer("rejects", { limit: 3, until: param("until") });
+  if (rejects.error instanceof Refusal && rejects.error.limited) return null;
+  return (
+    <section aria-label="Recent rejects">
+      <h2>
+        Recent rejects{" "}
+        <a class="aside" href={link("rejects")}>
+          All rejects
+        </a>
+      </h2>
+      <Answer to={rejects}>
+        {({ items }) =>
+          items.length === 0 ? (
+            <Empty>{byThen("Nothing was rejected")}</Empty>
+          ) : (
+            <ul class="card list">
+              {items.map(({ id, message, received }) => (
+                <li key={id}>
+                  <a href={link("rejects", { id })}>
+                    <span>
+                      <b>{message}</b>
+                      <small>
+                        <Time at={received} />
+                      </small>
+                    </span>
+                  </a>
+                </li>
+              ))}
+            </ul>
+          )
+        }
+      </Answer>
+    </section>
+  );
+}

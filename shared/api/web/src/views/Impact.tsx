@@ -4,12 +4,13 @@ import { useAnswer, useList, type Schemas } from "../api";
 import { Diagram } from "../graph/Diagram";
 import { byDataset, wiresOf, type Box } from "../graph/model";
 import { Answer, byThen, Caveats, Empty, Notice, Paged } from "../parts/Answer";
+import { Copy } from "../parts/Copy";
 import { Search } from "../parts/Form";
 import { DatasetLink, impactLink, Name, RunLink, ScriptLink } from "../parts/Names";
 import { sparedBy, SparedList } from "../parts/Spared";
 import { Clipped, Table } from "../parts/Table";
 import { datasetOf } from "../store";
-import { shortVersion } from "../text";
+import { join, scriptName, shortVersion } from "../text";
 
 export function Impact() {
   const work = { script: param("script"), version: param("version"), run: param("run") };
@@ -101,9 +102,9 @@ function Assessment(work: Work) {
         </Notice>
       )}
       <Answer to={useAnswer("impact", { ...work, until: param("until") })}>
-        {(damage) =>
-          damage.nodes.length > 0 ? (
-            <Damage damage={damage} work={work} />
+        {(impact) =>
+          impact.nodes.length > 0 ? (
+            <Affected impact={impact} work={work} />
           ) : (
             <Empty>{byThen("It wrote nothing")} So nothing is affected.</Empty>
           )
@@ -113,22 +114,53 @@ function Assessment(work: Work) {
   );
 }
 
-function Damage({ damage, work: { run, ...by } }: { damage: Schemas["Affected"]; work: Work }) {
-  const spared = sparedBy(damage);
-  const boxes = Array.from(byDataset(damage), ([dataset, [node]]): Box => ({
+type Step = Schemas["Step"];
+
+const adviceOn = ({ fault, faulty_version: version, loop }: Step) =>
+  join(
+    "; ",
+    fault && `fix it first: ${version ? `version ${shortVersion(version)}` : "it"} holds the fault`,
+    loop && "in a loop with its neighbors",
+  );
+
+function Affected({ impact, work: { run, ...by } }: { impact: Schemas["Affected"]; work: Work }) {
+  const spared = sparedBy(impact);
+  const boxes = Array.from(byDataset(impact), ([dataset, [node]]): Box => ({
     dataset,
     type: node?.store.type,
+    files: node?.files,
     tone: node?.start ? "origin" : "lit",
     rows: [],
   }));
   const [written = [], affected = []] = [true, false].map((start) =>
-    damage.nodes.filter((node) => (node.start ?? false) === start).map(({ store }) => datasetOf(store)),
+    impact.nodes.filter((node) => (node.start ?? false) === start).map(({ store }) => datasetOf(store)),
   );
+  const ambiguous = (step: Step) =>
+    !step.uri || impact.plan.some((other) => other !== step && scriptName(other) === scriptName(step));
+  const section = (title: string, lines: string[]) => [
+    `${title}:`,
+    ...(lines.length > 0 ? lines : ["nothing"]).map((line) => `- ${line}`),
+    "",
+  ];
+  const report = () =>
+    [
+      ...(impact.truncated ? [`This is not whole: ${impact.reason ?? ""}`, ""] : []),
+      ...section("Written", written),
+      ...section("Affected", affected),
+      ...section("Not yet affected", [...spared.hops.keys()]),
+      ...section(
+        "Rerun, in this order",
+        impact.plan.map((step) => join(": ", step.uri ?? step.code, adviceOn(step))),
+      ),
+      location.href,
+    ].join("\n");
   return (
     <>
-      <Caveats of={[damage]} />
-      <Diagram boxes={[...boxes, ...spared.boxes]} wires={[...wiresOf(damage, damage.edges, "lit"), ...spared.wires]}>
+      <Caveats of={[impact]} />
+      {impact.plan_truncated && <Notice>Not all that is affected could be followed, so the plan may lack steps.</Notice>}
+      <Diagram boxes={[...boxes, ...spared.boxes]} wires={[...wiresOf(impact, impact.edges, "lit"), ...spared.wires]}>
         <h2>How it spread</h2>
+        <Copy label="Copy as text" text={report} />
       </Diagram>
       <div class="panels">
         <Panel title="Written" tone="origin" count={written.length}>
@@ -155,14 +187,15 @@ function Damage({ damage, work: { run, ...by } }: { damage: Schemas["Affected"];
           />
         </Panel>
         <Panel title="Not yet affected" tone="spared" count={spared.boxes.length}>
-          <SparedList hops={spared.hops} />
+          <SparedList hops={spared.hops} more={impact.more_pruned} />
         </Panel>
-        <Panel title="Rerun, in this order" count={damage.plan.length}>
+        <Panel title="Rerun, in this order" count={impact.plan.length}>
           <ol class="plan">
-            {damage.plan.map((step, i) => (
+            {impact.plan.map((step, i) => (
               <li key={i}>
                 <ScriptLink script={step} />
-                {step.loop && <p class="muted">in a loop with its neighbors</p>}
+                {adviceOn(step) && <p class="muted">{adviceOn(step)}</p>}
+                {ambiguous(step) && <p class="muted">writes {step.writes?.join(", ")}</p>}
               </li>
             ))}
           </ol>

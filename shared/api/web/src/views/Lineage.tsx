@@ -1,7 +1,7 @@
 import { useQueries } from "@tanstack/preact-query";
 import { ChevronDown, ChevronUp, X } from "lucide-preact";
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { amend, go, link, param, params, toggle } from "../address";
 import { question, type Dataset, type Graph } from "../api";
 import { Diagram } from "../graph/Diagram";
@@ -17,31 +17,41 @@ const depths = ["1", "2", "3", "5", "all"];
 
 export function Lineage({ dataset }: { dataset: Dataset }) {
   const [start, until, depth] = [dataset.dataset, param("until"), param("depth") ?? "2"];
+  const current = !param("history");
   const probes = [
     ...directions.map((direction) => ({ dataset: start, direction, hops: depth === "all" ? Infinity : Number(depth) })),
     ...directions.flatMap((direction) => params(direction).map((dataset) => ({ dataset, direction, hops: 1 }))),
   ];
   const traces = useQueries({
     queries: probes.map(({ dataset, direction, hops }) =>
-      question("trace", { dataset, direction, until, depth: hops === Infinity ? undefined : hops + 1 }),
+      question("trace", { dataset, direction, until, current, depth: hops === Infinity ? undefined : hops + 1 }),
     ),
   });
 
   const picked = { dataset: param("of") ?? start, column: param("column"), path: param("path") };
   const paths = useQueries({
     queries:
-      (picked.column ?? picked.path) ? directions.map((direction) => question("trace", { ...picked, direction, until })) : [],
+      (picked.column ?? picked.path)
+        ? directions.map((direction) => question("trace", { ...picked, direction, until, current }))
+        : [],
   });
 
   const error = [...traces, ...paths].find(({ error }) => error)?.error;
-  const near = neighborhoodOf(probes.flatMap((probe, i) => (traces[i]?.data ? { ...probe, graph: traces[i].data } : [])));
   const lit = paths.flatMap(({ data }) => data ?? []);
+  const near = neighborhoodOf(
+    probes.flatMap((probe, i) => (traces[i]?.data ? { ...probe, graph: traces[i].data } : [])),
+    new Set(lit.flatMap(({ nodes }) => nodes.map(({ store }) => datasetOf(store)))),
+  );
+  // The last picture stays while the next one loads, and with it the focus and the filters.
+  const shown = useRef<Neighborhood | undefined>(undefined);
+  if (traces[0]?.data && traces[1]?.data) shown.current = near;
+  else if (error) shown.current = undefined;
   return (
     <>
       {error && <Failure error={error} />}
-      <Caveats of={[...near.cut, ...lit]} />
-      {traces[0]?.data && traces[1]?.data ? (
-        <Picture start={start} near={near} lit={lit}>
+      <Caveats of={[...near.cut, ...lit, ...traces.map(({ data }) => ({ twins: data?.twins }))]} />
+      {shown.current ? (
+        <Picture start={start} near={shown.current} lit={lit}>
           <label>
             Hops
             <select value={depth} onChange={(event) => go(amend({ depth: event.currentTarget.value }))}>
@@ -50,8 +60,14 @@ export function Lineage({ dataset }: { dataset: Dataset }) {
               ))}
             </select>
           </label>
+          <label class="check" title="Also draw what the scripts’ latest good runs no longer do">
+            <input type="checkbox" checked={!current} onChange={() => go(amend({ history: current ? "1" : "" }))} /> Earlier hops
+          </label>
           {paths.length > 0 ? (
             <span class="picked">
+              {lit.some(({ edges }) => edges.some(({ coarser }) => coarser)) && (
+                <span class="coarse">In part without columns:</span>
+              )}
               Path of <b>{picked.column ?? picked.path}</b>
               <a href={link("why", picked)}>Explain</a>
               <a href={amend(unpicked)} aria-label="Clear the path">
@@ -90,21 +106,26 @@ function Picture({ start, near, lit, children }: PictureProps) {
     lit.flatMap(({ nodes }) => nodes.map(({ store }) => store)),
     datasetOf,
   );
-  const names = [...new Set([...near.stores.keys(), ...litStores.keys()])];
+  const names = [...new Set([...near.nodes.keys(), ...litStores.keys()])];
   const open = names.filter((name) => params("flip").includes(name) !== (name === start));
   const schemas = useQueries({ queries: open.map((dataset) => question("schema", { dataset, until: param("until") })) });
   const [filters, setFilters] = useState(new Map<string, string>());
 
   const boxes = names.map((dataset): Box => {
-    const { type } = near.stores.get(dataset) ?? litStores.get(dataset)?.[0] ?? {};
+    const node = near.nodes.get(dataset);
+    const { type } = node?.store ?? litStores.get(dataset)?.[0] ?? {};
     const schema = schemas[open.indexOf(dataset)];
     const all = rowsOf(schema?.data ?? { dataset, type }, litStores.get(dataset)?.flatMap(fieldNames) ?? [], start);
     const filter = filters.get(dataset) ?? "";
     const matching = all.filter(({ name, lit }) => lit === true || name.toLowerCase().includes(filter.toLowerCase()));
-    const shown = new Set(matching.toSorted((a, b) => Number(b.lit) - Number(a.lit)).slice(0, mostRows));
+    // Every lit row is shown, since wires meet it. A filter always has room for some more.
+    const litRows = all.filter(({ lit }) => lit).length;
+    const room = Math.max(mostRows - litRows, filter ? mostRows / 2 : 0);
+    const shown = new Set(matching.toSorted((a, b) => Number(b.lit) - Number(a.lit)).slice(0, litRows + room));
     return {
       dataset,
       type,
+      files: node?.files,
       tone: dataset === start ? "start" : litStores.has(dataset) ? "lit" : lit.length > 0 ? "faint" : undefined,
       rows: matching.filter((row) => shown.has(row)),
       footer:

@@ -47,7 +47,7 @@ export function Reference() {
         <h1>API</h1>
         <p class="muted">
           All that these pages show comes from these routes. See also <a href="openapi.json">openapi.json</a>, and the{" "}
-          <a href="licenses.txt">licenses</a> of the page’s libraries.
+          <a href="licenses.txt">licenses</a> of the page’s libraries. Send a key as <code>Authorization: Bearer KEY</code>.
         </p>
       </header>
       <Answer to={description}>

@@ -1,6 +1,7 @@
 import { link, param } from "../address";
 import { useList } from "../api";
 import { byThen, Paged } from "../parts/Answer";
+import { Copy } from "../parts/Copy";
 import { Time } from "../parts/Names";
 import { Code } from "../parts/Table";
 
@@ -27,7 +28,11 @@ export function Rejects() {
                 </a>
               </h2>
               <Code>{reject.text}</Code>
-              {reject.truncated && <a href={link("rejects", { id: reject.id })}>Show all of its text</a>}
+              {reject.truncated ? (
+                <a href={link("rejects", { id: reject.id })}>Show all of its text</a>
+              ) : (
+                <Copy label="Copy" text={() => reject.text} />
+              )}
             </section>
           ))
         }

@@ -1,13 +1,16 @@
-import type { Edge, Graph, Schemas, Store } from "../api";
+import type { Edge, Graph, Schemas } from "../api";
 
-/** A store as one write left it. A store that was read at two times has two steps. */
+export type Write = Schemas["Write"];
+
+/** A store as its reader saw it. A store that was read at two times has two steps. */
 export interface Step {
-  store: Store;
-  write?: Schemas["Write"];
+  node: Schemas["Node"];
+  /** The writes that made what was seen: several where they wrote different parts, or nothing orders them. */
+  writes: Write[];
   /** The hop by which the step before read it. */
   via?: Edge;
-  /** The hops from its sources. */
-  inputs: Edge[];
+  /** The views and declarations that say where it comes from, with no write. */
+  definitions: Edge[];
   /** For each fork above it, whether another of its branches is yet to come. */
   forks: boolean[];
   /** It is one of several sources of a step. */
@@ -18,39 +21,46 @@ export interface Step {
 
 const mostForks = 8; // deeper ones are not indented further
 
+const made = (write: Write, { from, hop, script }: Edge): boolean =>
+  Object.hasOwn(write.inputs, from) &&
+  hop === write.hop &&
+  script.uri === write.script.uri &&
+  script.version === write.script.version;
+
 /** Walks the graph of a why from its start, depth first. */
 export function chainOf({ nodes, edges }: Graph): Step[] {
   const byId = new Map(nodes.map((node) => [node.id, node]));
   const entering = Map.groupBy(edges, ({ to }) => to);
   const steps: Step[] = [];
   const told = new Set<string>();
-  const todo: { id: string; writeId?: string; via?: Edge; forks: boolean[]; branch: boolean }[] = [
-    { id: nodes[0]?.id ?? "", forks: [], branch: false },
-  ];
-  for (let next = todo.pop(); next; next = todo.pop()) {
-    const { id, writeId, ...place } = next;
-    const { store = {}, writes } = byId.get(id) ?? {};
-    const write = writes?.find((one) => writeId === undefined || one.id === writeId);
-    // Where nothing wrote a store, a view or a declaration may still say where it comes from.
-    const inputs = (entering.get(id) ?? []).filter(({ from, hop, script }) =>
-      write
-        ? Object.hasOwn(write.inputs, from) &&
-          hop === write.hop &&
-          script.uri === write.script.uri &&
-          script.version === write.script.version
-        : hop === "view" || hop === "declared",
-    );
-    const telling = `${write?.id ?? ""} ${id}`;
+  const todo: Omit<Step, "definitions" | "repeated">[] = nodes
+    .filter(({ start }) => start)
+    .map((node) => ({ node, writes: node.writes?.filter(({ start }) => start) ?? [], forks: [], branch: false }))
+    .toReversed();
+  for (let step = todo.pop(); step; step = todo.pop()) {
+    const { node, writes, forks } = step;
+    const hops = entering.get(node.id) ?? [];
+    const definitions = hops.filter((hop) => !node.writes?.some((write) => made(write, hop)));
+    const inputs = hops
+      .filter((hop) => definitions.includes(hop) || writes.some((write) => made(write, hop)))
+      .toSorted((a, b) => Number(a.indirect ?? false) - Number(b.indirect ?? false));
+    const telling = [node.id, ...writes.map(({ id }) => id)].join(" ");
     const repeated = told.has(telling) && inputs.length > 0;
     told.add(telling);
-    steps.push({ ...place, store, write, inputs, repeated });
+    steps.push({ ...step, definitions, repeated });
+
     const branch = inputs.length > 1;
     for (const [i, via] of (repeated ? [] : inputs.toReversed()).entries()) {
+      const source = byId.get(via.from);
+      if (!source) continue;
+      const seen = writes
+        .filter((write) => made(write, via))
+        .flatMap((write) => [write.inputs[via.from], ...(write.more_inputs?.[via.from] ?? [])]);
       todo.push({
-        id: via.from,
-        writeId: write?.inputs[via.from],
+        node: source,
+        writes: source.writes?.filter(({ id }) => definitions.includes(via) || seen.includes(id)) ?? [],
         via,
-        forks: branch ? [...place.forks, i > 0].slice(-mostForks) : place.forks,
+        forks: branch ? [...forks, i > 0].slice(-mostForks) : forks,
         branch,
       });
     }
