@@ -79,7 +79,7 @@ var idioms = []idiom{
 	newIdiom(`(\b(?:mysql|mariadb)\w*`+arguments+` +(?-i:-p)|\b(?:sshpass|beeline`+arguments+`) +-p *|`+
 		`\b(?:sqlcmd|bcp)`+arguments+` +(?-i:-P) *)`+argument, masked, " -p"),
 	newIdiom(`(\b(?:(?:redis|valkey)-cli`+arguments+` +-a|(?:mongo(?:sh|export|import|dump|restore|stat|files)?|cqlsh|hdbsql|cypher-shell|(?:docker|podman|az|oc) +login)`+
-		arguments+` +(?-i:-p)|(?:ldap(?:search|add|modify)|vsql)`+arguments+` +(?-i:-w)|(?:(?:un)?zip|[io]sql|mosquitto_\w+)`+arguments+` +(?-i:-P)) +)`+argument, masked,
+		arguments+` +(?-i:-p)|(?:ldap(?:search|add|modify)|vsql)`+arguments+` +(?-i:-w)|(?:(?:un)?zip|[io]sql)`+arguments+` +(?-i:-P)) +)`+argument, masked,
 		"-cli ", " -p ", " -w "),
 	newIdiom(`(\b(?:openssl`+arguments+` +(?:-k +|-pass(?:in|out)? +pass:)|7za?`+arguments+` +-p))`+argument, masked, "openssl ", "7z… -p"),
 	newIdiom(`(\b(?:lftp`+arguments+` +-u +['"]?[^\s,'"]+,|smbclient`+arguments+` +-U +['"]?[^\s%'"]+%))[^\s'"$][^\s'"]*`, masked, "lftp ", "smbclient "),
