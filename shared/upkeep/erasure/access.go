@@ -54,6 +54,12 @@ func (p *Plan) accesses(ctx context.Context, records []*subject.Subject, side li
 	return all, err
 }
 
+// firstFrom returns the index of the first access at or after a time.
+func firstFrom(list []access, t lineage.Time) int {
+	i, _ := slices.BinarySearchFunc(list, t, func(a access, t lineage.Time) int { return cmp.Compare(a.Time, t) })
+	return i
+}
+
 // assignRuns works out the run of each access. Those of a script that names none are one run until a
 // pause of a minute, or longer as long as goesOn says so.
 func assignRuns(list []access, goesOn func(pause lineage.Window) bool) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"etlog/shared/lineage"
@@ -79,12 +80,20 @@ func TestAReadThatMayHaveSeenSomebodyElseStaysAndIsNamed(t *testing.T) {
 		"it ended just before the next write": at(oneDay-1, ""),
 	} {
 		db := tabletest.SQLite(t)
-		others := []string{tx(row(users, "39"), line(2), at(oneDay, "")), tx(line(2), row(mart, "unclear"), when)}
+		others := []string{tx(row(users, "39"), line(2), at(oneDay, "")), strings.Replace(tx(line(2), row(mart, "unclear"), when), "job.py", "import.py", 1)}
 		log(t, db, append(others, tx(row(users, "38"), line(2), at(0, "")))...)
 		receipt := forget(t, db, true, row(users, "38"))
 		expect(t, name, stopsOf(t, receipt), []string{mart + ": it may have read what the record held before or after the subject"})
 		expectTransactions(t, db, others...)
 	}
+}
+
+func TestOneScriptsReadsNeedNoSlack(t *testing.T) {
+	db := tabletest.SQLite(t)
+	others := []string{tx(line(2), row(mart, "37"), at(-1, "")), tx(row(users, "39"), line(2), at(10, "")), tx(line(2), row(mart, "39"), at(19, ""))}
+	log(t, db, append(others, tx(row(users, "38"), line(2), at(0, "")), tx(line(2), row(mart, "38"), at(9, "")))...)
+	forget(t, db, true, row(users, "38"))
+	expectTransactions(t, db, others...)
 }
 
 func TestRevisionsTellFilesApartThatTimeDoesNot(t *testing.T) {

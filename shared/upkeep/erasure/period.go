@@ -2,7 +2,6 @@ package erasure
 
 import (
 	"context"
-	"iter"
 	"slices"
 	"time"
 
@@ -16,15 +15,16 @@ import (
 type stretch struct {
 	*claim
 	own []timedWrite
-	// before holds the last of the foreign writes before it, and next is the time of the first after it.
-	before []timedWrite
-	next   lineage.Time
+	// before holds the last of the foreign writes before it, and after the first one after it, if there is one.
+	before, after []timedWrite
+	// reads holds all of the record's, and removed the times of the writes that earlier erasures took.
+	reads   []access
+	removed []lineage.Window
 }
 
 type timedWrite struct {
 	access
-	// replaced is when a later write certainly replaced it.
-	replaced lineage.Time
+	life query.Lifetime
 }
 
 func (a access) revision() string { return a.Places[a.store].Revision }
@@ -35,19 +35,14 @@ func (w *walk) takePeriods(ctx context.Context, claims []claim) error {
 	for i := range claims {
 		stretches = append(stretches, claims[i].stretches()...)
 	}
-	if err := w.findReplacements(ctx, stretches); err != nil {
+	if err := w.findLifetimes(ctx, stretches); err != nil {
 		return err
 	}
-	records := make([]lineage.Store, len(stretches))
-	for i, s := range stretches {
-		records[i] = s.own[0].Store(s.own[0].store)
-	}
-	removed, err := tombstone.RemovedWrites(ctx, w.db, records)
-	if err != nil {
+	if err := w.findReadsAndRemovals(ctx, stretches); err != nil {
 		return err
 	}
-	for i, s := range stretches {
-		for own, period := range s.periods(removed[i]) {
+	for _, s := range stretches {
+		for own, period := range s.periods {
 			if err := w.take(ctx, s.record.AtRevision(s.ownRevision(own)), period, s.feeder); err != nil {
 				return err
 			}
@@ -64,14 +59,14 @@ func (c *claim) stretches() (all []*stretch) {
 		switch x.role {
 		case own:
 			if open == nil {
-				open = &stretch{claim: c, before: before[max(0, len(before)-remembered):], next: lineage.Forever}
+				open = &stretch{claim: c, before: before[max(0, len(before)-remembered):]}
 				all = append(all, open)
 				before = nil
 			}
 			open.own = append(open.own, timedWrite{access: x.access})
 		case foreign:
 			if open != nil {
-				open.next = x.Time
+				open.after = []timedWrite{{access: x.access}}
 				open = nil
 			}
 			before = append(before, timedWrite{access: x.access})
@@ -81,13 +76,13 @@ func (c *claim) stretches() (all []*stretch) {
 	return all
 }
 
-func (w *walk) findReplacements(ctx context.Context, stretches []*stretch) error {
+func (w *walk) findLifetimes(ctx context.Context, stretches []*stretch) error {
 	var (
 		writes  []*timedWrite
 		written []query.Written
 	)
 	for _, s := range stretches {
-		for _, list := range [...][]timedWrite{s.before, s.own} {
+		for _, list := range [...][]timedWrite{s.before, s.own, s.after} {
 			for i := range list {
 				record := s.record.Store
 				record.Place = record.In(list[i].Places[list[i].store].Dataset)
@@ -101,36 +96,62 @@ func (w *walk) findReplacements(ctx context.Context, stretches []*stretch) error
 	}
 	lifetimes, err := query.Lifetimes(ctx, w.db, written)
 	for i, lifetime := range lifetimes {
-		writes[i].replaced = lifetime.Until()
+		writes[i].life = lifetime
 	}
 	return err
 }
 
-// periods yields the subject's periods in the stretch, each with its first write. A write that an earlier
-// erasure removed was somebody else's, so it ends one too.
-func (s *stretch) periods(removed []lineage.Window) iter.Seq2[timedWrite, subject.Period] {
-	return func(yield func(timedWrite, subject.Period) bool) {
-		for rest := s.own; len(rest) > 0; {
-			first := rest[0]
-			last, until := first.Time, first.replaced
-			n := 1
-			for ; n < len(rest) && rest[n].Time <= until && rest[n].revision() == first.revision(); n++ {
-				last, until = rest[n].Time, max(until, rest[n].replaced)
-			}
-			alone := s.replacesOthers(rest[:n])
-			rest = rest[n:]
+func (w *walk) findReadsAndRemovals(ctx context.Context, stretches []*stretch) error {
+	records := make([]*subject.Subject, len(stretches))
+	logged := make([]lineage.Store, len(stretches))
+	for i, s := range stretches {
+		records[i], logged[i] = s.record, s.own[0].Store(s.own[0].store)
+	}
+	reads, err := w.accesses(ctx, slices.Compact(records), lineage.Source)
+	if err != nil {
+		return err
+	}
+	removed, err := tombstone.RemovedWrites(ctx, w.db, logged)
+	if err != nil {
+		return err
+	}
+	for i, s := range stretches {
+		s.reads, s.removed = reads[s.record], removed[i]
+	}
+	return nil
+}
 
-			until = min(until, s.next)
-			after := slices.IndexFunc(removed, func(w lineage.Window) bool { return w.Since > last })
-			if after >= 0 {
-				until = min(until, removed[after].Since)
-			}
-			known := until > first.Time || s.ownRevision(first) != "" // or nothing says which of two writes came last
-			if alone && known && !yield(first, s.period(first.Time, last, until, removed)) {
-				return
-			}
+// periods yields the subject's periods in the stretch, each with its first write.
+func (s *stretch) periods(yield func(timedWrite, subject.Period) bool) {
+	for rest := s.own; len(rest) > 0; {
+		first := rest[0]
+		n, replaced := 1, first.life.Until()
+		for ; n < len(rest) && rest[n].Time <= replaced && rest[n].revision() == first.revision(); n++ {
+			replaced = max(replaced, rest[n].life.Until())
+		}
+		own := rest[:n]
+		rest = rest[n:]
+
+		last := own[n-1].Time
+		until := min(replaced, s.nextForeign(last))
+		known := until > first.Time || s.ownRevision(first) != "" // or nothing says which of two writes came last
+		if known && s.replacesOthers(own) && !yield(first, s.period(first, last, until)) {
+			return
 		}
 	}
+}
+
+// nextForeign returns the time of the next write that was somebody else's. One that an earlier erasure removed counts too.
+func (s *stretch) nextForeign(last lineage.Time) lineage.Time {
+	next := lineage.Forever
+	if s.after != nil {
+		next = s.after[0].Time
+	}
+	i := slices.IndexFunc(s.removed, func(w lineage.Window) bool { return w.Since > last })
+	if i >= 0 {
+		next = min(next, s.removed[i].Since)
+	}
+	return next
 }
 
 // replacesOthers reports whether nothing foreign was left in the record once the first run of some writes had ended.
@@ -149,23 +170,41 @@ func (s *stretch) replacesOthers(own []timedWrite) bool {
 	}
 	return !slices.ContainsFunc(s.before, func(x timedWrite) bool {
 		sameContents := x.Places[x.store].SharesRevision(first.Places[first.store])
-		return sameContents && (x.replaced > ended || x.Time == first.Time)
+		return sameContents && (x.life.Until() > ended || x.Time == first.Time)
 	})
 }
 
 // period leaves out the reads that may also have seen what came before or after. Clocks differ, so that goes for
 // a read just before the next write. A job that runs every few minutes still keeps the reads that follow each write.
-func (s *stretch) period(first, last, until lineage.Time, removed []lineage.Window) subject.Period {
-	period := subject.During(lineage.Window{Since: first, Until: until})
-	if len(s.before) > 0 || len(removed) > 0 && removed[0].Since < first {
-		period.Started = first
-	} else {
-		period.Reads.Since = first.Add(-query.DefaultSlack)
+func (s *stretch) period(first timedWrite, last, until lineage.Time) subject.Period {
+	period := subject.During(lineage.Window{Since: first.Time, Until: until})
+	early := lineage.Window{Since: first.Time.Add(-query.DefaultSlack), Until: first.Time}
+	switch {
+	case len(s.before) > 0 || len(s.removed) > 0 && s.removed[0].Since < first.Time:
+		period.Started = first.Time
+	case !slices.ContainsFunc(s.readsIn(early), first.unseenBy):
+		period.Reads.Since = early.Since
 	}
-	if until != lineage.Forever {
-		period.Reads.Until = until.Add(-min(query.DefaultSlack, time.Duration(max(0, until-last))/4))
+	if until == lineage.Forever {
+		return period
+	}
+	late := lineage.Window{Since: until.Add(-min(query.DefaultSlack, time.Duration(max(0, until-last))/4)), Until: until}
+	doubtful := func(read access) bool {
+		return s.after == nil || s.after[0].Time != until || !s.after[0].unseenBy(read)
+	}
+	reads := s.readsIn(late)
+	if len(reads) == 0 || slices.ContainsFunc(reads, doubtful) {
+		period.Reads.Until = late.Since
 	}
 	return period
+}
+
+func (x timedWrite) unseenBy(read access) bool {
+	return !x.life.SeenBy(read.Transaction, query.DefaultSlack)
+}
+
+func (s *stretch) readsIn(w lineage.Window) []access {
+	return s.reads[firstFrom(s.reads, w.Since):firstFrom(s.reads, w.Until)]
 }
 
 // ownRevision returns the revision that a write made, unless a foreign write claims the same.

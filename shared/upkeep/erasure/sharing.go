@@ -1,7 +1,6 @@
 package erasure
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -79,8 +78,7 @@ func (w *walk) writesOf(ctx context.Context, candidates []*candidate) (map[*subj
 	}
 	for record, list := range writes {
 		assignRuns(list, func(pause lineage.Window) bool {
-			next, _ := slices.BinarySearchFunc(reads[record], pause.Since, func(a access, t lineage.Time) int { return cmp.Compare(a.Time, t) })
-			return !record.HasPositions() && (next == len(reads[record]) || !pause.Has(reads[record][next].Time))
+			return !record.HasPositions() && firstFrom(reads[record], pause.Since) == firstFrom(reads[record], pause.Until)
 		})
 	}
 	return writes, nil
