@@ -52,13 +52,6 @@ type WriteSummary struct {
 	Text    string    `json:"text" example:"4,000 rows, by 2 runs of load.py from 2 files"`
 }
 
-func (e *Explanation) size() (size int) {
-	for i := range e.Writes {
-		size += e.Writes[i].size()
-	}
-	return size
-}
-
 func (w *Write) size() int {
 	return len(w.Action) + len(w.Run) + scriptSize(w.Script) + len(w.Target) + 400
 }

@@ -56,7 +56,7 @@ func (d *graphBuilder) readRecords(ctx context.Context, asked []nodeScope) (err 
 }
 
 func (r *recordReader) add(a nodeScope) {
-	a.node.timeline.up = r.side == lineage.Target
+	a.up = r.side == lineage.Target
 	store := a.scope.Region.Store
 	stores, lookedUp := r.base.byLoggedKeys(store)
 	// Going down, the other known columns may be what the next hop matches on.
@@ -132,7 +132,7 @@ func (r *recordReader) readLifetimes(ctx context.Context) error {
 		scopes []*scope
 	)
 	for i, n := range r.nodes {
-		if n.timeline.bounded && len(n.hops) > 0 {
+		if n.bounded && len(n.hops) > 0 {
 			nodes, scopes = append(nodes, n), append(scopes, r.scopes[i])
 		}
 	}
@@ -145,7 +145,7 @@ func (r *recordReader) readLifetimes(ctx context.Context) error {
 	}
 	for i, s := range scopes {
 		for _, w := range found[i].all {
-			nodes[i].timeline.noteLifetime(writeTime{by: workOf(w.Transaction), time: w.Time}, s.lifetime(&found[i].writeSet, w, w.store))
+			nodes[i].noteLifetime(writeTime{by: workOf(w.Transaction), time: w.Time}, s.lifetime(&found[i].writeSet, w, w.store))
 		}
 	}
 	return nil
@@ -158,7 +158,7 @@ func (r *recordReader) readRemovals(ctx context.Context) error {
 		stores []lineage.Store
 	)
 	for i, n := range r.nodes {
-		if n.timeline.bounded && len(n.hops) > 0 && r.scopes[i].isLoggedKey() {
+		if n.bounded && len(n.hops) > 0 && r.scopes[i].isLoggedKey() {
 			nodes, stores = append(nodes, n), append(stores, r.scopes[i].Region.Store)
 		}
 	}

@@ -67,8 +67,8 @@ func (n *node) joins(l Lifetime, r reading, slack time.Duration) bool {
 		return false
 	}
 	between := lineage.Window{Since: l.from.Add(1), Until: r.start.Add(1)}
-	if l.of != nil && slices.ContainsFunc(n.timeline.removed, between.Meets) {
-		n.timeline.findings.notef("forget removed writes of %s, so the trail may go on past a time at which its data there was replaced.", n.Dataset)
+	if l.of != nil && slices.ContainsFunc(n.removed, between.Meets) {
+		n.findings.notef("forget removed writes of %s, so the trail may go on past a time at which its data there was replaced.", n.Dataset)
 	}
 	return true
 }
@@ -114,8 +114,8 @@ func (n *node) arrive(from *node, h *hop, s span) (grown bool) {
 // arriveBy notes one of the writes that impact starts from.
 func (n *node) arriveBy(s span) {
 	if n.HasRecords() {
-		n.timeline.bounded = true
-		n.timeline.noteArrival(s)
+		n.bounded = true
+		n.noteArrival(s)
 	}
 }
 

@@ -239,11 +239,6 @@ func (y *whySearch) subjectOf(store lineage.Store) *subject {
 	return s
 }
 
-func (q *question) start() lineage.Time {
-	start, _ := q.readings.bounds()
-	return start
-}
-
 func (q *question) end() lineage.Time {
 	_, end := q.readings.bounds()
 	return end
