@@ -130,14 +130,15 @@ func (b *backlog) byKeys(ctx context.Context) (final bool, err error) {
 // byDatasets goes on with the datasets that flows name, from the cursor's.
 func (b *backlog) byDatasets(ctx context.Context) (final bool, err error) {
 	const itemsPerSegment = 4 // flows or references that cost as much to read
-	if len(b.unread) <= max(2*b.found.limit, journal.SegmentsAtOnce) || !b.resolver.Aliases.Empty() {
+	if len(b.unread) <= max(2*b.found.limit, journal.SegmentsAtOnce) {
 		return false, nil
 	}
 	from, _, _ := strings.Cut(b.found.after, "\x00")
 	budget := itemsPerSegment * len(b.unread)
 	for count := b.found.limit + 2; !b.outOfTime(); count *= 4 {
 		datasets, next, err := b.farDatasets(ctx, strings.ToValidUTF8(from, ""), count, &budget)
-		if err != nil || next == "" {
+		// Flows come in the order of logged names, and an alias may put any other among these.
+		if err != nil || next == "" || len(b.resolver.Aliases.MovesInto(from, next)) > 0 {
 			return false, err
 		}
 		listed, whole, err := b.journal.Listed(ctx, b.side.Other(), datasets, budget)
@@ -159,7 +160,8 @@ func (b *backlog) byDatasets(ctx context.Context) (final bool, err error) {
 // That is empty if there is none, or if the budget of flows is spent.
 func (b *backlog) farDatasets(ctx context.Context, from string, count int, budget *int) (datasets []string, next string, err error) {
 	seen := map[string]map[string]bool{} // by the near dataset
-	err = b.journal.Flows(ctx, b.side, b.names, from, func(f *journal.Flow) (bool, error) {
+	pairs := journal.FlowQuery{Side: b.side, Datasets: b.names, From: from, Accepts: journal.AnyMerged}
+	err = b.journal.FindFlows(ctx, pairs, func(f *journal.Flow) (bool, error) {
 		near, far := f.Datasets[b.side], f.Datasets[b.side.Other()]
 		if seen[near] == nil {
 			seen[near] = map[string]bool{}

@@ -19,9 +19,12 @@ type Reindexing struct {
 }
 
 // Reindex stores again all that derives from segments, but for those of a RunRevision, which its run publishes.
-// It only adds, so questions and writers may go on beside it.
+// It only adds, so questions and writers may go on beside it. The caller must hold the lease.
 func Reindex(ctx context.Context, db table.DB) (done Reindexing, err error) {
-	var pointers []table.Item
+	var (
+		pointers []table.Item
+		reviews  reviewRequests
+	)
 	summaries, weight := table.Changes{}, 0
 	flush := func() error {
 		err := db.Put(ctx, pointers)
@@ -38,7 +41,9 @@ func Reindex(ctx context.Context, db table.DB) (done Reindexing, err error) {
 		done.Segments++
 		done.Transactions += len(s.txs)
 		changes, described := summariesOf(s.txs), redescribe(s.ID, s.txs)
-		for _, item := range described.appendReferences(described.appendBlocks(nil)) {
+		blocks := described.appendBlocks(nil)
+		reviews.add(described.Pointer, blocks)
+		for _, item := range described.appendReferences(blocks) {
 			pointers = append(pointers, item)
 			weight += item.Size()
 		}
@@ -55,6 +60,14 @@ func Reindex(ctx context.Context, db table.DB) (done Reindexing, err error) {
 		return done, err
 	}
 	if err := flush(); err != nil {
+		return done, err
+	}
+	// The blocks that were stored again know of no repeats, and a split would leave them so for good.
+	reviews.nodes = append(reviews.nodes, reviews.ifChanged...)
+	if err := db.Put(ctx, reviews.tasks()); err != nil {
+		return done, err
+	}
+	if err := review(ctx, db, db.Grace(), Timer(ctx)); err != nil {
 		return done, err
 	}
 	return done, resummarize(ctx, db)

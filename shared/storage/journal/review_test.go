@@ -88,6 +88,11 @@ func TestErasingTheLaterLoadsOfARowBringsBackTheEarlier(t *testing.T) {
 	if segments > 20 {
 		t.Fatalf("no load is marked as repeated: a row takes %d segments", segments)
 	}
+	must.Value(journal.Reindex(t.Context(), db))
+	segments = expectLatest(t, db, moves, 7)
+	if segments > 20 {
+		t.Errorf("after reindexing, a row takes %d segments", segments)
+	}
 	later := func(m move) bool { return m.id == 7 && m.second > 10*day }
 	must.Succeed(t, erase(t.Context(), db, row(0, 7), later))
 	moves = slices.DeleteFunc(moves, later)
