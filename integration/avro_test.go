@@ -4,7 +4,6 @@ package integration
 
 import (
 	"bytes"
-	"encoding/json"
 	"io/fs"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +11,9 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"etlog/cmd/etlog/cli"
 )
@@ -46,7 +48,7 @@ func (c avroCheck) fastavro(answer any, args ...string) {
 	var stderr bytes.Buffer
 	cmd := exec.Command(c.python, append([]string{"avro/reference.py"}, args...)...)
 	cmd.Stderr = &stderr
-	if out, err := cmd.Output(); err != nil || json.Unmarshal(out, answer) != nil {
+	if out, err := cmd.Output(); err != nil || json.Unmarshal(out, answer, json.MatchCaseInsensitiveNames(true)) != nil {
 		c.Fatalf("reference.py %q: %v\n%s%s", args, err, out, &stderr)
 	}
 }
@@ -55,7 +57,7 @@ func (c avroCheck) etlog(answer any, args ...string) {
 	c.Helper()
 	var stdout, stderr bytes.Buffer
 	code := cli.Run(c.Context(), append(args, "--json", "--db", c.db), nil, &stdout, &stderr)
-	if code != 0 || json.Unmarshal(stdout.Bytes(), answer) != nil {
+	if code != 0 || json.Unmarshal(stdout.Bytes(), answer, json.MatchCaseInsensitiveNames(true)) != nil {
 		c.Fatalf("etlog %q: exit %d\n%s%s", args, code, &stdout, &stderr)
 	}
 }
@@ -63,7 +65,7 @@ func (c avroCheck) etlog(answer any, args ...string) {
 type avroHistory struct {
 	Items []struct {
 		Timestamp, Action, Run string
-		Target                 struct{ Row map[string]json.RawMessage }
+		Target                 struct{ Row map[string]jsontext.Value }
 	}
 }
 
@@ -75,18 +77,21 @@ func (c avroCheck) sameKeys(path string) {
 	}
 	c.fastavro(&want, "keys", path)
 	var receipt struct{ Accepted int }
-	if c.etlog(&receipt, "ingest", "--format", "avro", path); receipt.Accepted != want.Count {
+	c.etlog(&receipt, "ingest", "--format", "avro", path)
+	if receipt.Accepted != want.Count {
 		c.Errorf("%d records are logged, want %d", receipt.Accepted, want.Count)
 	}
 	for column, values := range want.Columns {
-		if c.etlog(&receipt, "ingest", "--format", "avro", path, "--key", column, "--target", "by-"+strings.ReplaceAll(column, "/", "-")); want.Count == 0 {
+		c.etlog(&receipt, "ingest", "--format", "avro", path, "--key", column, "--target", "by-"+strings.ReplaceAll(column, "/", "-"))
+		if want.Count == 0 {
 			continue
 		}
 		var history avroHistory
 		c.etlog(&history, "history", "by-"+strings.ReplaceAll(column, "/", "-"), "--limit", "1000")
 		got := make([]*string, len(history.Items))
 		for i, item := range history.Items {
-			if key := item.Target.Row[column]; key != nil && json.Unmarshal(key, &got[i]) != nil {
+			key := item.Target.Row[column]
+			if key != nil && json.Unmarshal(key, &got[i]) != nil {
 				got[i] = new(string(key))
 			}
 		}

@@ -3,123 +3,75 @@
 package integration
 
 import (
-	"net/http"
-	"net/http/httptest"
+	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
-	"etlog/cmd/etlog/cli"
-	"etlog/shared/api"
-	"etlog/shared/storage/catalog"
-	"etlog/shared/storage/table/tabletest"
+	etlog "etlog/clients/go"
+	"etlog/shared/testing/must"
+	"etlog/shared/testing/postgres"
 )
 
-// A reporter is a folder in which Python tools report to a service that needs keys.
-type reporter struct {
-	*testing.T
-	dir, bin, programs string
-	env                []string
-	url                string // of the same log, without keys
-}
-
-func newReporter(t *testing.T) reporter {
-	t.Parallel()
-	db := tabletest.SQLite(t)
-	_, key, err := catalog.CreateKey(t.Context(), db, catalog.Write, "")
-	if err != nil {
-		t.Fatal(err)
-	}
-	closed := api.New(db, api.Options{})
-	service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Header.Get("Content-Encoding") != "gzip" {
-			t.Error("an event is not gzipped")
-		}
-		closed.ServeHTTP(w, r)
-	}))
-	open := httptest.NewServer(api.New(db, api.Options{Keyless: true}))
-	t.Cleanup(service.Close)
-	t.Cleanup(open.Close)
-
-	r := reporter{T: t, dir: t.TempDir(), bin: virtualEnvironment(t, "openlineage/requirements.txt"), url: open.URL}
-	if r.programs, err = filepath.Abs("openlineage"); err != nil {
-		t.Fatal(err)
-	}
-	r.env = []string{
-		"PATH=" + r.bin + string(os.PathListSeparator) + os.Getenv("PATH"), "HOME=" + r.dir, "WAREHOUSE=" + filepath.Join(r.dir, "shop.duckdb"),
-		"DO_NOT_TRACK=1", "DBT_SEND_ANONYMOUS_USAGE_STATS=false",
-		"OPENLINEAGE__TRANSPORT__TYPE=http", "OPENLINEAGE__TRANSPORT__URL=" + service.URL, "OPENLINEAGE__TRANSPORT__COMPRESSION=gzip",
-		"OPENLINEAGE__TRANSPORT__AUTH__TYPE=api_key", "OPENLINEAGE__TRANSPORT__AUTH__APIKEY=" + key,
-	}
-	return r
-}
-
-func (r reporter) run(program string, args ...string) string {
-	r.Helper()
-	var stderr strings.Builder
-	cmd := exec.Command(filepath.Join(r.bin, program), args...)
-	cmd.Dir, cmd.Env, cmd.Stderr = r.dir, r.env, &stderr
-	out, err := cmd.Output()
-	if err != nil {
-		r.Fatalf("%s: %v\n%s%s", program, err, out, &stderr)
-	}
-	return string(out)
-}
-
-// says runs a command of etlog's and expects some texts in its answer, which it returns.
-func (r reporter) says(stdin string, command []string, texts ...string) string {
-	r.Helper()
-	var out strings.Builder
-	if cli.Run(r.Context(), append(command, "--json", "--url", r.url), strings.NewReader(stdin), &out, &out) != 0 {
-		r.Fatalf("%q: %s", command, &out)
-	}
-	for _, text := range texts {
-		if !strings.Contains(out.String(), text) {
-			r.Errorf("%q lacks %s:\n%s", command, text, &out)
-		}
-	}
-	return out.String()
-}
-
 func TestOpenLineagesPythonClient(t *testing.T) {
-	r := newReporter(t)
-	r.run("python", filepath.Join(r.programs, "report.py"))
-	r.says("", []string{"runs"}, `"status":"failed"`, `"code":"select email from users"`)
-	r.says("", []string{"sources", "s3://lake/contacts", "--column", "address"}, `app.public.users","column":"email"`)
-	r.says("", []string{"history", "s3://lake/backup"}, `"hop":"declared"`)
+	p := newProducer(t, "openlineage")
+	p.run(p.documented("dbt and Python") + "python " + p.programs + "/report.py")
+	p.says(0, "runs", `"status":"failed"`, `"code":"select email from users"`)
+	p.expect("address", p.sources("s3://lake/contacts", "address"), "app.public.users:email")
+	p.says(0, "history s3://lake/backup", `"hop":"declared"`)
 }
 
-func TestALineOfCSVIsTracedToTheLastDbtModel(t *testing.T) {
-	r := newReporter(t)
-	if err := os.CopyFS(r.dir, os.DirFS("openlineage/shop")); err != nil {
-		t.Fatal(err)
+func TestDbt(t *testing.T) {
+	p := newProducer(t, "openlineage")
+	must.Succeed(t, os.CopyFS(p.dir, os.DirFS("openlineage/shop")))
+	server := postgres.Start(t, "fsync=off")
+	server.SQL(t, `
+		create schema raw;
+		create table raw.customers (id int primary key, email text);
+		create table raw.payments (id int primary key, customer_id int, cents int, status text);`)
+	database := fmt.Sprintf("postgres://etlog@127.0.0.1:%d/postgres", server.Port)
+	p.env = append(p.env, fmt.Sprint("PGPORT=", server.Port), "DBT_SEND_ANONYMOUS_USAGE_STATS=false")
+	p.run("git init -q; git remote add origin https://git.example.com/data/shop.git; git config user.name test; git config user.email test@example.com")
+	commit := func() string {
+		return strings.TrimSpace(p.run("git add models; git commit -qm change; git rev-parse HEAD"))
 	}
-	r.says(r.run("python", filepath.Join(r.programs, "load.py")), []string{"ingest", "-"}, `"accepted":3`)
-	r.run("dbt-ol", "run")
+	load := "python " + p.programs + "/load.py " + database + " raw customers.csv payments.csv"
+	dbt, model := p.documented("dbt and Python")+"dbt-ol run", string(must.Value(os.ReadFile(p.dir+"/models/lifetime.sql")))
+	lifetime := database + ".mart.lifetime"
 
-	if runs := r.says("", []string{"runs"}, `"name":"dbt-run-shop"`, "sum(cents)"); strings.Count(runs, `"status":"complete"`) != 3 {
-		t.Errorf("dbt and its two models should be complete: %s", runs)
-	}
-	warehouse := "duckdb://" + filepath.Join(r.dir, "shop.duckdb")
-	r.says("", []string{"history", warehouse + "/shop.main.paid_orders"}, `"hop":"view"`)
-	csv, err := filepath.EvalSymlinks(filepath.Join(r.dir, "orders.csv"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	trace := r.says("", []string{"trace", csv, "--line", "4", "--column", "cents", "--direction", "down"},
-		`"row":{"id":"3"},"column":"cents"`, `shop.main.paid_orders","column":"cents"`, `shop.main.revenue","column":"total"`, "dbt/shop.main.shop.revenue")
-	if strings.Contains(trace, `"column":"customer"`) || strings.Contains(trace, `"id":"1"}`) {
-		t.Errorf("the trace strays: %s", trace)
-	}
-	r.says("", []string{"rejects"}, `"items":[]`)
-}
+	p.run(load)
+	first := commit()
+	p.run(dbt)
+	p.run(load)
+	p.write("models/lifetime.sql", strings.Replace(model, "sum(p.cents)", "sum(p.cents / 0)", 1))
+	commit()
+	p.fail(dbt, "division by zero")
+	p.says(1, "status "+lifetime, `"kind":"failed"`, `"owners":["finance"]`)
+	p.write("models/lifetime.sql", model)
+	commit()
+	p.run(dbt)
+	p.says(0, "status "+lifetime)
 
-func TestOpenLineagePythonIsClean(t *testing.T) {
-	r := newReporter(t)
-	r.dir = r.programs
-	r.run("ruff", "check")
-	r.run("ruff", "format", "--check")
-	r.run("mypy")
+	p.expect("the model's runs", p.statuses("postgres.mart.shop.lifetime"), "complete", "failed", "complete")
+	p.expect("dbt's runs", p.statuses("dbt-run-shop"), "complete", "failed, child failed", "complete")
+	p.expect("the plan", p.plan(etlog.Selection{Version: first}), "dbt/postgres.mart.shop.paid", "dbt/postgres.mart.shop.lifetime")
+	p.expect("the value, through a CTE", p.sources(lifetime, "value"),
+		"postgres.mart.paid:cents", "postgres.mart.paid:customer_id", "postgres.raw.customers:email", "postgres.raw.customers:id")
+	p.says(0, "history "+database+".mart.paid", `"hop":"view"`)
+	p.says(0, "impact "+p.dir+"/payments.csv", "https://bi.example.com/best-customers")
+	p.says(0, "tag "+database+".raw.customers --column email pii")
+	p.says(0, "tags pii", `mart.lifetime","column":"email"`)
+	p.says(0, "rejects", `"items":[]`)
+
+	// Customer 7 made the payments on lines 2 and 4, and customer 8 the one on line 3.
+	lookup := fmt.Sprintf(" --lookup postgres://127.0.0.1:%d=psql -X --csv %s", server.Port, database)
+	why := p.says(0, "why "+lifetime+" --row customer_id=7 --column value --expand"+lookup, `"line":2`, `"line":4`)
+	if regexp.MustCompile(`payments\.csv"[^{}]*"line":3`).MatchString(why) {
+		t.Errorf("another customer's payment is blamed: %s", why)
+	}
+	trace := p.says(0, "trace "+p.dir+"/payments.csv --line 3 --column cents --direction down"+lookup)
+	if !regexp.MustCompile(`lifetime","row":\{"customer_id":"?8"?\},"column":"value"`).MatchString(trace) {
+		t.Errorf("the payment does not reach its customer's value: %s", trace)
+	}
 }

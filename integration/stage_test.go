@@ -130,7 +130,8 @@ func (s *stage) serve() {
 
 func (s *stage) pass(w http.ResponseWriter, r *http.Request) {
 	proxy := httputil.NewSingleHostReverseProxy(s.behind.Load())
-	switch state := s.gate.Load(); {
+	state := s.gate.Load()
+	switch {
 	case state == deaf:
 		proxy.ServeHTTP(httptest.NewRecorder(), r)
 		fallthrough

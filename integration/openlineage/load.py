@@ -1,31 +1,26 @@
-"""Loads orders.csv into the warehouse, and prints one transaction for each line."""
+"""Loads CSV files into the PostgreSQL tables of their names, and logs each line with etlog's own client."""
 
 import csv
-import json
-import os
-from datetime import UTC, datetime
+import sys
 from pathlib import Path
 
-import duckdb
+import psycopg2
+
+import etlog
 
 
-def main() -> None:
-    warehouse, source = os.environ["WAREHOUSE"], Path("orders.csv").resolve()
-    with duckdb.connect(warehouse) as db, source.open(newline="") as file:
-        db.execute("create schema raw; create table raw.orders (id int, customer text, cents int, status text)")
+def load(source: Path, database: str, schema: str) -> None:
+    table = f"{schema}.{source.stem}"
+    with psycopg2.connect(database) as db, db.cursor() as cursor, source.open(newline="") as file:
         rows = csv.reader(file)
         header = next(rows)
-        for row in rows:
-            db.execute("insert into raw.orders values (?, ?, ?, ?)", row)
-            transaction = {
-                "timestamp": datetime.now(UTC).isoformat(),
-                "script": {"uri": "load.py", "version": "1"},
-                "source": {"uri": str(source), "header": header, "line": rows.line_num},
-                "target": {"dataset": f"duckdb://{warehouse}/shop.raw.orders", "row": {"id": row[0]}},
-                "columns": {name: [name] for name in header},
-            }
-            print(json.dumps(transaction))
+        cursor.execute(f"delete from {table}")
+        with etlog.run({"uri": str(source), "header": header}, f"{database}.{table}", header) as run:
+            for row in rows:
+                cursor.execute(f"insert into {table} values %s", [tuple(row)])
+                run.row(line=rows.line_num, key={"id": int(row[0])})
 
 
 if __name__ == "__main__":
-    main()
+    for name in sys.argv[3:]:
+        load(Path(name).resolve(), database=sys.argv[1], schema=sys.argv[2])

@@ -2,7 +2,11 @@ shop:
   target: test
   outputs:
     test:
-      type: duckdb
-      path: "{{ env_var('WAREHOUSE') }}"
-      config_options:
-        autoinstall_known_extensions: false
+      type: postgres
+      host: 127.0.0.1
+      port: "{{ env_var('PGPORT') | as_number }}"
+      user: etlog
+      password: ""
+      dbname: postgres
+      schema: mart
+      threads: 1

@@ -102,7 +102,11 @@ func (r *reducer) derivation(w wireLineage, inputsOf func(job wireName) []wireIn
 			}
 		}
 	}
-	add("", slices.Concat(w.Inputs, w.Dataset))
+	add("", w.Inputs)
+	for _, in := range w.Dataset { // these filter, group or sort, even where Spark labels a sort's expression as direct
+		in.Transformations = []wireTransformation{{Type: "INDIRECT"}}
+		add("", []wireInput{in})
+	}
 	for column, field := range w.Fields {
 		column = table.ClipTo(column, maxLabel)
 		f.Edges = append(f.Edges, edge{Column: column})

@@ -1,5 +1,0 @@
-version: 2
-sources:
-  - name: raw
-    tables:
-      - name: orders
