@@ -73,7 +73,10 @@ func All(ctx context.Context, db table.DB, sel Selection, list Whole, cursor str
 
 // sortedPiece returns a page, and whether it read more than one in stored order does.
 func (list Whole) sortedPiece(ctx context.Context, db table.DB, sel Selection, cursor string) (_ List[jsontext.Value], costly bool, _ error) {
-	const fewSegments = 8
+	fewSegments := int64(8)
+	if list == AllRecords { // a record has several cells, and the latest few loads of each are read
+		fewSegments = 32
+	}
 	var reads readCount
 	if !sel.Region.HasRecords() { // the record index finds those with less than a pass
 		db = countingDB{db, &reads}
