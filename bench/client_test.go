@@ -27,7 +27,7 @@ var (
 
 // A counter stands before a log and counts what it is sent. Without a log it accepts everything.
 type counter struct {
-	log          http.Handler
+	log         http.Handler
 	rows, bytes atomic.Int64
 }
 

@@ -60,7 +60,8 @@ func TestThePythonClientWorksOnceInstalled(t *testing.T) {
 			}
 			s.shell("ls venv/lib/*/site-packages/etlog/py.typed venv/lib/*/site-packages/etlog-*/licenses/LICENSE")
 			expectTexts(t, s.shell(cli+" why postgres://db/app.public.users --row id=38 --column email"), "job.py@", s.dir+"/users.csv line 5, column 4")
-			if rejects := items[etlog.LoggedReject](s, etlog.Rejects, etlog.Selection{}); rejects != nil {
+			rejects := items[etlog.LoggedReject](s, etlog.Rejects, etlog.Selection{})
+			if rejects != nil {
 				t.Errorf("the examples have rejects: %v", rejects)
 			}
 		})
@@ -76,7 +77,8 @@ func TestAGoJobDependsOnAClone(t *testing.T) {
 	depend := manual(t, "sh")[2]
 	commit := s.shell("cd job; go mod init example.com/load; " + depend + "git init >&2; git add .; git commit -m Load >&2; git rev-parse HEAD")
 	expectTexts(t, s.shell("cd job; go build -o ../load; ../load"), "file://"+s.dir+"/job/users.csv 5")
-	if heavy := regexp.MustCompile(`sqlite|huma|aws`).FindString(s.shell("go version -m load")); heavy != "" {
+	heavy := regexp.MustCompile(`sqlite|huma|aws`).FindString(s.shell("go version -m load"))
+	if heavy != "" {
 		t.Errorf("the job links %s", heavy)
 	}
 	s.shell("cd job; echo >>main.go; go run .; go build -buildvcs=false -o ../load; ../load")
@@ -85,7 +87,8 @@ func TestAGoJobDependsOnAClone(t *testing.T) {
 	for _, tx := range items[struct{ Script etlog.Script }](s, etlog.History, etlog.Selection{Dataset: "postgres://db/app.public.users"}) {
 		got = append(got, tx.Script.URI+"@"+regexp.MustCompile(`^\w{12}-`).ReplaceAllString(tx.Script.Version, ""))
 	}
-	if want := []string{"example.com/load@" + commit, "example.com/load@" + commit + "-dirty", "example.com/load@sha256"}; !slices.Equal(got, want) {
+	want := []string{"example.com/load@" + commit, "example.com/load@" + commit + "-dirty", "example.com/load@sha256"}
+	if !slices.Equal(got, want) {
 		t.Errorf("the scripts are %q, not %q", got, want)
 	}
 }

@@ -42,7 +42,8 @@ func (c cast) play(scenario string) (stdout, stderr string) {
 // quietly plays a scenario in which the client has nothing to complain of.
 func (c cast) quietly(scenario string) {
 	c.Helper()
-	if _, said := c.play(scenario); said != "" {
+	_, said := c.play(scenario)
+	if said != "" {
 		c.Error(said)
 	}
 }
@@ -86,7 +87,8 @@ func (s *stage) history(datasets ...string) (lines []string) {
 func (s *stage) expectHistory(file string, datasets ...string) {
 	want, err := os.ReadFile(filepath.Join("clients", file))
 	must.Succeed(s, err)
-	if diff := cmp.Diff(strings.Split(strings.TrimSpace(string(want)), "\n"), s.history(datasets...)); diff != "" {
+	diff := cmp.Diff(strings.Split(strings.TrimSpace(string(want)), "\n"), s.history(datasets...))
+	if diff != "" {
 		s.Error(diff)
 	}
 }
@@ -162,14 +164,16 @@ func reportsRejects(c cast) {
 	} else { // the service validates later
 		expectTexts(c, summary+said, "5 [3, 4]", "etlog rejects")
 	}
-	if rejects, stored := items[etlog.LoggedReject](c.stage, etlog.Rejects, etlog.Selection{}), c.history(outTable); len(rejects) != 3 || len(stored) != 2 {
+	rejects, stored := items[etlog.LoggedReject](c.stage, etlog.Rejects, etlog.Selection{}), c.history(outTable)
+	if len(rejects) != 3 || len(stored) != 2 {
 		c.Errorf("the log has the rejects %.200v, and %q", rejects, stored)
 	}
 }
 
 func recordsHowRunsEnd(c cast) {
 	said, err := c.job("failure").CombinedOutput()
-	if expectTexts(c, string(said), "the job's own fault"); err == nil {
+	expectTexts(c, string(said), "the job's own fault")
+	if err == nil {
 		c.Error("the job's fault was swallowed")
 	}
 	c.quietly("nothing")
@@ -182,7 +186,8 @@ func isSharedByThreadsAndAsks(c cast) {
 	c.expectRows(12_000, 12_000)
 	c.env = append(c.env, "ETLOG_URL="+c.log.URL, "ETLOG_KEY="+c.log.Key)
 	want := fmt.Sprintf("404 %s\n12000 12000\n39\n38\n%[1]s 0\nTrue\n1 %[1]s\n", outTable)
-	if got, _ := c.play("ask"); got != want {
+	got, _ := c.play("ask")
+	if got != want {
 		c.Errorf("the answers are\n%s", got)
 	}
 }
@@ -208,7 +213,10 @@ func (c cast) start() (job *exec.Cmd, step func(text, reply string)) {
 		if text == "" {
 			must.Succeed(c, in.Close())
 			must.Succeed(c, job.Wait())
-		} else if _, _ = fmt.Fprintln(in, text); !replies.Scan() || replies.Text() != reply {
+			return
+		}
+		must.Value(fmt.Fprintln(in, text))
+		if !replies.Scan() || replies.Text() != reply {
 			c.Fatalf("%q was answered with %q", text, replies.Text())
 		}
 	}
@@ -224,7 +232,8 @@ func catchesUpAfterAnOutage(c cast) {
 	step("", "")
 	c.expectRows(300, 300)
 	c.expectEndings("complete")
-	if expectTexts(c, fmt.Sprint(job.Stderr), "cannot log for now"); c.spooled() != 0 {
+	expectTexts(c, fmt.Sprint(job.Stderr), "cannot log for now")
+	if c.spooled() != 0 {
 		c.Error("the spool was not sent")
 	}
 }
@@ -238,7 +247,8 @@ func losesNothingFlushedToAKill(c cast) {
 	step("11000 flush", "done")
 	step("500", "done")
 	must.Succeed(c, job.Process.Kill())
-	if _ = job.Wait(); c.spooled() < 2 {
+	_ = job.Wait()
+	if c.spooled() < 2 {
 		c.Error("the batches are not in the spool")
 	}
 	if c.queue == "" {
@@ -248,7 +258,8 @@ func losesNothingFlushedToAKill(c cast) {
 	c.client = c.twin // they share the spool
 	c.quietly("nothing")
 	c.expectRows(22_500, 23_000)
-	if c.expectEndings("running", "complete"); c.spooled() != 0 {
+	c.expectEndings("running", "complete")
+	if c.spooled() != 0 {
 		c.Error("the spool was not sent")
 	}
 }
@@ -300,7 +311,8 @@ func TestOpenLineageThroughTheQueue(t *testing.T) {
 	report("START", away, "False")
 	report("COMPLETE", open, "True")
 	expectTexts(t, strings.Join(s.history("s3://lake/contacts-für-alle"), "\n"), "app.public.users", `"name":"contacts"`)
-	if runs := items[etlog.LoggedRun](s, etlog.Runs, etlog.Selection{}); len(runs) != 1 || runs[0].Status != "complete" {
+	runs := items[etlog.LoggedRun](s, etlog.Runs, etlog.Selection{})
+	if len(runs) != 1 || runs[0].Status != "complete" {
 		t.Errorf("the runs are %+v", runs)
 	}
 }

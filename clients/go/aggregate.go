@@ -63,7 +63,8 @@ func (f *form) divide(from Many, w *Write) (parts []Record) {
 func (c Columns) bytesPerStore(source int) (bytes int) {
 	for _, inputs := range c {
 		for _, input := range inputs {
-			if field, _ := input.(Field); field.Source == source {
+			field, _ := input.(Field)
+			if field.Source == source {
 				bytes += len(fmt.Sprint(input)) + entryBytes
 			}
 		}

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	etlog "etlog/clients/go"
+	"etlog/shared/testing/must"
 )
 
 // A notebook is a log that keeps lines, and rejects those that say "bad".
@@ -34,7 +35,8 @@ func (n *notebook) destination(name string) etlog.Destination {
 			return receipt, n.fault
 		}
 		for i, line := range strings.Split(strings.TrimSpace(string(body)), "\n") {
-			if n.lines, n.times = append(n.lines, line), append(n.times, at); strings.Contains(line, "bad") {
+			n.lines, n.times = append(n.lines, line), append(n.times, at)
+			if strings.Contains(line, "bad") {
 				receipt.Rejected = append(receipt.Rejected, etlog.Rejection{Index: i, Line: i + 1, Message: "is bad"})
 			} else {
 				receipt.Accepted++
@@ -42,13 +44,6 @@ func (n *notebook) destination(name string) etlog.Destination {
 		}
 		return receipt, nil
 	}}
-}
-
-func succeed(t *testing.T, errs ...error) {
-	t.Helper()
-	if err := errors.Join(errs...); err != nil {
-		t.Fatal(err)
-	}
 }
 
 func TestBatcherReportsRejectsInOrderWithTheirLines(t *testing.T) {
@@ -64,10 +59,11 @@ func TestBatcherReportsRejectsInOrderWithTheirLines(t *testing.T) {
 	}})
 	for i := range 100 {
 		at := func(n int) etlog.Origin { return etlog.Origin{File: fmt.Sprint("file", i/7), Line: 10*i + n} }
-		succeed(t, b.Add([]byte(`{}`), at(1)), b.Add([]byte(`{"bad":1}`), at(3)), b.Reject("is noise", at(4)), b.AddBody([]byte("{}\nbad"), at(5)))
+		must.Succeed(t, errors.Join(b.Add([]byte(`{}`), at(1)), b.Add([]byte(`{"bad":1}`), at(3)), b.Reject("is noise", at(4)), b.AddBody([]byte("{}\nbad"), at(5))))
 		want = append(want, fmt.Sprint(at(0).File, 10*i+3, "is bad"), fmt.Sprint(at(0).File, 10*i+4, "is noise"), fmt.Sprint(at(0).File, 10*i+6, "is bad"))
 	}
-	if succeed(t, b.Close()); !slices.Equal(got, want) || accepted != 200 {
+	must.Succeed(t, b.Close())
+	if !slices.Equal(got, want) || accepted != 200 {
 		t.Errorf("accepted %d and rejected %q", accepted, got)
 	}
 }
@@ -76,10 +72,11 @@ func TestBatcherKeepsEndlessRejectsAsOne(t *testing.T) {
 	var log notebook
 	b := etlog.NewBatcher(t.Context(), log.destination("a"), etlog.BatchOptions{})
 	for i := range 1_500 {
-		succeed(t, b.Reject("noise", etlog.Origin{File: "f", Line: i + 1}))
+		must.Succeed(t, b.Reject("noise", etlog.Origin{File: "f", Line: i + 1}))
 	}
-	succeed(t, b.Close())
-	if slices.Sort(log.lines); len(slices.Compact(log.lines)) != 1_001 {
+	must.Succeed(t, b.Close())
+	slices.Sort(log.lines)
+	if len(slices.Compact(log.lines)) != 1_001 {
 		t.Errorf("the log has %d distinct rejects", len(slices.Compact(log.lines)))
 	}
 }
@@ -114,25 +111,26 @@ func TestSpoolIsPrivateAndLosesNothing(t *testing.T) {
 		})
 	}
 	jobs.Wait()
-	succeed(t, b.Close())
+	must.Succeed(t, b.Close())
 	var folder string
-	succeed(t, filepath.Walk(options.Spool, func(path string, info fs.FileInfo, err error) error {
+	must.Succeed(t, filepath.Walk(options.Spool, func(path string, info fs.FileInfo, err error) error {
 		if err == nil && info.Mode().Perm()&0o077 != 0 {
 			t.Errorf("%s has the mode %v", path, info.Mode())
 		}
 		folder = filepath.Dir(path)
 		return err
 	}))
-	succeed(t, os.WriteFile(filepath.Join(folder, "0_damaged.jsonl.gz"), []byte("?"), 0o600))
+	must.Succeed(t, errors.Join(os.WriteFile(filepath.Join(folder, "0_damaged.jsonl.gz"), []byte("?"), 0o600)))
 
 	log.fault = nil
 	var faults []error
 	options.Report = func(d etlog.Delivery) { faults = append(faults, d.Err) }
-	succeed(t, etlog.NewBatcher(t.Context(), other.destination("b"), options).Close())
+	must.Succeed(t, errors.Join(etlog.NewBatcher(t.Context(), other.destination("b"), options).Close()))
 	for range 2 {
-		succeed(t, etlog.NewBatcher(t.Context(), log.destination("a"), options).Close())
+		must.Succeed(t, errors.Join(etlog.NewBatcher(t.Context(), log.destination("a"), options).Close()))
 	}
-	if slices.Sort(log.lines); len(log.lines) != 100 || len(slices.Compact(log.lines)) != 100 || !log.times[0].Equal(at) || other.lines != nil {
+	slices.Sort(log.lines)
+	if len(log.lines) != 100 || len(slices.Compact(log.lines)) != 100 || !log.times[0].Equal(at) || other.lines != nil {
 		t.Errorf("the log got %d rows at %v, and another log %d", len(log.lines), log.times[0], len(other.lines))
 	}
 	if err := errors.Join(faults...); err == nil || !strings.Contains(err.Error(), "0_damaged.jsonl.gz is damaged") {
@@ -143,7 +141,7 @@ func TestSpoolIsPrivateAndLosesNothing(t *testing.T) {
 func TestBatcherMayBeClosedTwice(t *testing.T) {
 	var log notebook
 	b := etlog.NewBatcher(t.Context(), log.destination("a"), etlog.BatchOptions{Spool: t.TempDir()})
-	succeed(t, b.Add([]byte(`{}`), etlog.Origin{}), b.Close(), b.Close())
+	must.Succeed(t, errors.Join(b.Add([]byte(`{}`), etlog.Origin{}), b.Close(), b.Close()))
 	if len(log.lines) != 1 {
 		t.Errorf("logged %q", log.lines)
 	}

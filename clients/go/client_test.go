@@ -70,11 +70,13 @@ func TestSendAndAsk(t *testing.T) {
 	body := slices.Concat(written(1), written(0), written(2), written(3))
 	for _, body := range [][]byte{body, gzipped.Compress(body)} {
 		receipt, err := client.Send(t.Context(), body, at)
-		if r := receipt.Rejected; err != nil || receipt.Accepted != 3 || len(r) != 1 || r[0].Index != 1 || r[0].Line != 2 || r[0].Field != "target.line" {
+		r := receipt.Rejected
+		if err != nil || receipt.Accepted != 3 || len(r) != 1 || r[0].Index != 1 || r[0].Line != 2 || r[0].Field != "target.line" {
 			t.Fatalf("got %+v, %v", receipt, err)
 		}
 	}
-	if got, want := history(t, client), [][2]int{{1, 2020}, {2, 2020}, {3, 2020}}; !slices.Equal(got, want) {
+	got, want := history(t, client), [][2]int{{1, 2020}, {2, 2020}, {3, 2020}}
+	if !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 	_, err := client.Page(t.Context(), etlog.Sources, url.Values{"dataset": {target + "x"}})
@@ -95,15 +97,18 @@ func TestARetryLogsNothingTwice(t *testing.T) {
 				http.Error(w, "slow down", http.StatusTooManyRequests)
 			case 3:
 				http.Error(w, "no upstream", http.StatusBadGateway)
+			case 4:
+				http.Error(w, `{"message":"Internal server error"}`, http.StatusInternalServerError)
 			default:
 				service.ServeHTTP(w, r)
 			}
 		}
 	})
-	if receipt, err := client.Send(t.Context(), written(1), time.Time{}); err != nil || receipt.Accepted != 1 || calls.Load() != 4 {
+	if receipt, err := client.Send(t.Context(), written(1), time.Time{}); err != nil || receipt.Accepted != 1 || calls.Load() != 5 {
 		t.Fatalf("got %+v, %v after %d calls", receipt, err, calls.Load())
 	}
-	if got := history(t, client); len(got) != 1 || got[0][1] < 2024 {
+	got := history(t, client)
+	if len(got) != 1 || got[0][1] < 2024 {
 		t.Errorf("got %v, want one write of now", got)
 	}
 }
@@ -116,6 +121,7 @@ func TestOtherServicesAreNotMistakenForSuccess(t *testing.T) {
 		{http.StatusOK, "<html>", "does not answer like etlog"},
 		{http.StatusOK, `{"ok":true}`, "does not answer like etlog"},
 		{http.StatusUnprocessableEntity, `{"message":"no"}`, "does not answer like etlog"},
+		{http.StatusInternalServerError, `{"status":500,"detail":"a fault of the service"}`, "a fault of the service"},
 		{http.StatusForbidden, `{"message":"no"}`, "answered 403 Forbidden"},
 	} {
 		var calls atomic.Int32

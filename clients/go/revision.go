@@ -77,7 +77,8 @@ func (f *form) stampSources() {
 // revise gives local sources their revisions. That waits for the first write, since a job may fetch them first.
 func (f *form) revise() {
 	for i, s := range f.stamps {
-		if revision := s.revision(); revision != "" {
+		revision := s.revision()
+		if revision != "" {
 			f.sources[i].head += `,"revision":"` + revision + `"`
 		}
 	}

@@ -2,6 +2,7 @@ package etlog
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -57,9 +58,7 @@ func (b *Batcher) groupFor(head []byte, paths []string, from Origin) *rowGroup {
 
 func (b *Batcher) closeGroups() (err error) {
 	for _, g := range b.groups {
-		if fault := b.addSized(g.transaction(), g.rows, g.Origin); fault != nil {
-			err = fault
-		}
+		err = cmp.Or(err, b.addSized(g.transaction(), g.rows, g.Origin))
 	}
 	b.groups, b.groupBytes = nil, 0
 	return err

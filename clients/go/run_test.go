@@ -28,6 +28,7 @@ import (
 	etlog "etlog/clients/go"
 	"etlog/shared/api"
 	"etlog/shared/storage/table/tabletest"
+	"etlog/shared/testing/must"
 )
 
 const loaded = "postgres://db:5432/app.public.users"
@@ -45,18 +46,19 @@ func newLog(t *testing.T) *etlog.Client {
 func TestOnlyPathsAreMadeAbsolute(t *testing.T) {
 	var names map[string]string // the Python client's tests read them too
 	text, err := os.ReadFile("testdata/names.json")
-	succeed(t, err, json.Unmarshal(text, &names))
+	must.Succeed(t, errors.Join(err, json.Unmarshal(text, &names)))
 	client, dir := newLog(t), t.TempDir()
 	t.Chdir(dir)
 	t.Setenv("HOME", filepath.Join(dir, "home"))
-	succeed(t, os.MkdirAll("parts/today", 0o700), os.WriteFile("dump", nil, 0o600))
+	must.Succeed(t, errors.Join(os.MkdirAll("parts/today", 0o700), os.WriteFile("dump", nil, 0o600)))
 	for name, want := range names {
 		target := etlog.Selection{Dataset: fmt.Sprintf("%s_%x", loaded, name)}
 		run := etlog.Start(t.Context(), etlog.Job{Source: name, Target: target.Dataset})
 		run.Whole()
 		run.End(nil)
 		why, err := client.Why(t.Context(), target)
-		if succeed(t, err); why.Nodes[1].Store["dataset"] != strings.Replace(want, "/job", dir, 1) {
+		must.Succeed(t, err)
+		if why.Nodes[1].Store["dataset"] != strings.Replace(want, "/job", dir, 1) {
 			t.Errorf("%s is logged as %v", name, why.Nodes[1].Store)
 		}
 	}
@@ -75,7 +77,7 @@ func TestEndRecordsTheJobsError(t *testing.T) {
 		cancel()
 		var got []string
 		for run, err := range client.Runs(t.Context(), etlog.Selection{More: map[string][]string{"run": {"Nightly-" + want}}}) {
-			succeed(t, err)
+			must.Succeed(t, err)
 			got = append(got, run.Status)
 		}
 		if !slices.Equal(got, []string{want}) || !errors.Is(err, fault) {
@@ -103,7 +105,8 @@ func TestAWriteThatMakesNoSenseIsReported(t *testing.T) {
 		run.Log(w)
 	}
 	run.End(nil)
-	if s := run.Summary(); s.Rejected != len(writes) || s.Lost != nil || strings.Count(said.String(), "a row was rejected") != len(writes) {
+	s := run.Summary()
+	if s.Rejected != len(writes) || s.Lost != nil || strings.Count(said.String(), "a row was rejected") != len(writes) {
 		t.Errorf("%+v\n%s", s, &said)
 	}
 	for dataset, err := range client.Datasets(t.Context(), "", etlog.Selection{}) {
@@ -114,7 +117,8 @@ func TestAWriteThatMakesNoSenseIsReported(t *testing.T) {
 func count[T any](t *testing.T, items iter.Seq2[T, error]) (n int) {
 	t.Helper()
 	for _, err := range items {
-		if n++; err != nil {
+		n++
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -146,12 +150,13 @@ func TestKeysThatAreNotUTF8DoNotBecomeOne(t *testing.T) {
 		run.Row(nil, etlog.Key{"name": name})
 	}
 	run.End(nil)
-	if s := run.Summary(); s.Rejected != len(spoiled) || !strings.Contains(s.Rejects[0].Message, "UTF-8") {
+	s := run.Summary()
+	if s.Rejected != len(spoiled) || !strings.Contains(s.Rejects[0].Message, "UTF-8") {
 		t.Errorf("%+v", s)
 	}
 	var rows []string
 	for r, err := range client.Records(t.Context(), etlog.Selection{Dataset: loaded}) {
-		succeed(t, err)
+		must.Succeed(t, err)
 		rows = append(rows, fmt.Sprint(r.Record["row"]))
 	}
 	if !slices.Equal(rows, []string{"map[name:Müller]"}) {
@@ -173,7 +178,8 @@ func TestPointersAndNamedTypesChangeNoSpelling(t *testing.T) {
 		`"00000000-0000-0000-0000-000000000026"`: {uuid.UUID{15: 38}, [16]byte{15: 38}, &[16]byte{15: 38}},
 	} {
 		for _, value := range values {
-			if got := (etlog.Store{"key": value}).String(); got != `{"key":`+want+`}` {
+			got := (etlog.Store{"key": value}).String()
+			if got != `{"key":`+want+`}` {
 				t.Errorf("a %T gives %s, not %s", value, got, want)
 			}
 		}
@@ -187,7 +193,8 @@ func TestNamesThatAreNotUTF8DoNotBecomeOne(t *testing.T) {
 		job.Target, job.Source, job.Logger = loaded, cmp.Or(job.Source, "users.csv"), slog.New(slog.DiscardHandler)
 		run := etlog.Start(t.Context(), job)
 		run.Whole()
-		if run.End(nil); run.Summary().Rejected != 1 {
+		run.End(nil)
+		if run.Summary().Rejected != 1 {
 			t.Errorf("%+v is logged", job)
 		}
 	}
@@ -201,7 +208,8 @@ func TestARelativeSpoolStaysWhereTheRunBegan(t *testing.T) {
 	run := etlog.Start(t.Context(), etlog.Job{Target: loaded, To: to, Spool: "spool", Logger: slog.New(slog.NewTextHandler(&said, nil))})
 	t.Chdir(t.TempDir())
 	run.End(nil)
-	if s := run.Summary(); filepath.Dir(s.Spool) != filepath.Join(began, "spool") || !strings.Contains(said.String(), "no key has") {
+	s := run.Summary()
+	if filepath.Dir(s.Spool) != filepath.Join(began, "spool") || !strings.Contains(said.String(), "no key has") {
 		t.Errorf("%+v\n%s", s, &said)
 	}
 }
@@ -216,7 +224,7 @@ func TestASelectionReplacesThePartsOfAStore(t *testing.T) {
 	var got []any
 	for _, s := range []etlog.Selection{{Dataset: cell, Column: "email"}, {Dataset: cell, Record: etlog.Key{"id": 2}}} {
 		for store, err := range client.Sources(t.Context(), s) {
-			succeed(t, err)
+			must.Succeed(t, err)
 			got = append(got, store["line"], store["column"])
 		}
 	}
@@ -231,7 +239,8 @@ func TestAnIndirectFieldIsLoggedAsOne(t *testing.T) {
 	run.Row(etlog.Line(2), etlog.Key{"id": 1})
 	run.End(nil)
 	why, err := client.Why(t.Context(), etlog.Selection{Dataset: loaded, Record: etlog.Key{"id": 1}, Column: "email"})
-	if succeed(t, err); len(why.Edges) != 1 || !why.Edges[0].Indirect {
+	must.Succeed(t, err)
+	if len(why.Edges) != 1 || !why.Edges[0].Indirect {
 		t.Errorf("%+v", why.Edges)
 	}
 }
@@ -243,7 +252,8 @@ func TestWithoutALogLineageWaits(t *testing.T) {
 	run := etlog.Start(t.Context(), etlog.Job{Target: loaded, Logger: slog.New(slog.NewTextHandler(&said, nil))})
 	run.Row(nil, etlog.Key{"id": 1})
 	run.End(nil)
-	if s := run.Summary(); s.Spool == "" || !strings.Contains(said.String(), s.Spool) || !strings.Contains(said.String(), "set ETLOG_URL") {
+	s := run.Summary()
+	if s.Spool == "" || !strings.Contains(said.String(), s.Spool) || !strings.Contains(said.String(), "set ETLOG_URL") {
 		t.Errorf("%+v\n%s", s, &said)
 	}
 }
@@ -264,8 +274,9 @@ func TestAListSaysThatItIsNotWhole(t *testing.T) {
 
 func TestAJobLinksNothingOfTheService(t *testing.T) {
 	packages, err := exec.Command("go", "list", "-deps", ".").Output()
-	succeed(t, err)
-	if heavy := regexp.MustCompile(`.*(sqlite|huma|aws).*`).FindAllString(string(packages), 3); heavy != nil {
+	must.Succeed(t, err)
+	heavy := regexp.MustCompile(`.*(sqlite|huma|aws).*`).FindAllString(string(packages), 3)
+	if heavy != nil {
 		t.Errorf("the client imports %q", heavy)
 	}
 }

@@ -67,7 +67,8 @@ func placeOf(name string, without ...string) place {
 	}
 	if s["revision"] == nil && s["table"] == nil {
 		p.local = address
-		if name := s.text("name"); name != "" && filepath.Base(address) != name {
+		name := s.text("name")
+		if name != "" && filepath.Base(address) != name {
 			p.local += "/" + name
 		}
 	}

@@ -3,6 +3,7 @@ import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from urllib.request import urlopen
 
 import pytest
 from conftest import PACKAGE
@@ -17,15 +18,19 @@ def other():
     """Starts a server that gives some replies in turn, and the last for good. Returns its URL and requests."""
     servers = []
 
-    def start(*replies, gate=None):
+    def start(*replies, gate=None, passes=0):
+        """A body that is smaller than `passes` goes on to the real log."""
         paths = []
 
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
-                self.rfile.read(int(self.headers.get("Content-Length", 0)))
+                sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
                 if gate:
                     gate.wait()
                 status, body = replies[min(len(paths), len(replies) - 1)]
+                if len(sent) < passes:
+                    with urlopen(os.environ["ETLOG_URL"] + self.path, sent) as reply:
+                        status, body = reply.status, reply.read().decode()
                 paths.append(self.path)
                 self.send_response(status)
                 self.send_header("Location", "/elsewhere")
@@ -131,3 +136,12 @@ def test_a_list_warns_of_expired_detail(other):
     url, _ = other((200, '{"items": [{}], "next": null, "expired_before": "2024-03-05T00:00:00Z"}'))
     with pytest.warns(etlog.Expired, match="before 2024-03-05"):
         assert list(etlog.Client(url).records("users")) == [{}]
+
+
+def test_rows_that_are_refused_for_their_size_are_sent_in_parts(log, other):
+    url, paths = other((413, ""), passes=2_000)
+    with etlog.run("users.csv", TABLE, url=url) as run:
+        run.rows(line=range(2, 502), key={"id": [f"user {n}" for n in range(500)]})
+    found = [(tx["ordinal"], tx["source"]["line"], tx["target"]["row"]["id"]) for tx in log.history(TABLE)]
+    assert found == [(n + 1, n + 2, f"user {n}") for n in range(500)]
+    assert len(paths) > 4

@@ -80,6 +80,20 @@ df.rename(columns=str.upper, inplace=True); df.columns = df.columns.str.lower()
 df.insert(0, "twice", df.qty * 2); df.drop_duplicates("rank", inplace=True); df.fillna(0, inplace=True)
 df.set_index("id", inplace=True); df.drop(columns="qty", inplace=True); df.reset_index(inplace=True)""",
     "constants after a number has left": 'print(df.qty.sum(), len(df), df)\ndf["amount"] = df.amount * 1.5',
+    "first and last": """
+df = df.groupby("user").agg(a=("amount", "first"), q=("qty", "last"), n=("note", " ".join), m=("qty", list))
+df = df.rename_axis("id").reset_index()""",
+    "function of each column": 'df = df.groupby("id")[["amount", "qty"]].agg(lambda s: s.sum()).reset_index()',
+    "function of a group": 'df = df.groupby("id").apply(lambda g: g.amount.sum() * g.user.sum()).reset_index(name="x")',
+    "wide table": """
+df = df.pivot_table(["amount", "qty"], "user", ["kind", "tags"], ["sum", "mean"])
+df.columns = ["_".join(label) for label in df.columns]
+df = df.rename_axis("id").reset_index()""",
+    "texts and times": """
+df[["first", "rest"]] = df.note.str.partition(" ")[[0, 2]]
+df.day = pd.to_datetime(df.day) + pd.Timedelta(days=1)
+df = df.pipe(lambda d: d.assign(week=d.day.dt.isocalendar().week, day=d.day.dt.strftime("%F"))).drop(columns="rest")""",
+    "function by name": 'df["amount"] = df[["amount", "qty"]].apply("sum", axis=1)',
     "categories": """
 kinds = df.user.astype(pd.CategoricalDtype([0, 4, 3, 2, 1])).rename("id")
 df = df.groupby(kinds, observed=False).amount.sum().reset_index().astype({"id": int})""",
@@ -92,7 +106,7 @@ WIDER = {
     "running sum": 'df["amount"] = df.sort_values("rank").groupby("kind").amount.cumsum()',
     "semi join": "df = df[df.user.isin(users.user[users.rate > 1])]",
     "view": 'column = df["amount"]\ncolumn[df.kind == "a"] = df.qty\ndf["copy"] = column',
-    "group function": 'df = df.groupby("id").apply(lambda g: (g.amount * g.qty).sum()).reset_index(name="x")',
+    "group function": 'df = df.groupby("id").apply(lambda g: g.query("user > 1").qty.sum()).reset_index(name="x")',
 }
 
 COARSE = {

@@ -41,7 +41,8 @@ func main() {
 }
 
 func with(job etlog.Job, work func(*etlog.Run)) *etlog.Run {
-	if url := os.Getenv("ETLOG_QUEUE"); url != "" {
+	url := os.Getenv("ETLOG_QUEUE")
+	if url != "" {
 		job.To = must.Value(queue.Open(ctx, url))
 	}
 	run := etlog.Start(ctx, job)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from etlog.pandas import _constants
 from etlog.pandas._call import Call, align, running
 from etlog.pandas._registry import FRAMES, Entry
 from etlog.pandas._trail import NOTHING, Inputs, NotUnderstood, Trail, coarse, indirect, union
@@ -123,26 +124,31 @@ def prepare_apply(call: Call) -> None:
     if len(call.args) > 3 or not isinstance(function, FunctionType):
         return
     if axis in (1, "columns"):
-        call.kept = _RowUse()
+        call.kept = LabelUse(pd.Series)
         call.watch = call.kept.note
     elif frame.columns.is_unique and "engine" not in call.kwargs:
         call.kept = {}
         call.args = (frame, _following(call, function), *call.args[2:])
 
 
-class _RowUse:
-    """The labels that a function looks up in the rows that it is given."""
+class LabelUse:
+    """The labels that a job's function looks up in the rows, or the groups, that it is given."""
 
-    def __init__(self) -> None:
-        self.labels: set[Any] = set()
+    def __init__(self, kind: type) -> None:
+        self._kind = kind
+        self.labels: set[str | None] = set()
         self.is_whole = False
 
     def note(self, call: Call) -> None:
-        if call.name in ("__getitem__", "__getattr__", "get") and isinstance(call.args[0], pd.Series):
-            self.labels.add(call.args[1] if type(call.args[1]) is str else None)
+        if call.name in ("__getitem__", "__getattr__", "get") and isinstance(call.args[0], self._kind):
+            self.labels.add(call.args[1] if len(call.args) > 1 and type(call.args[1]) is str else None)
         else:
             used = call.args[1:] if call.name == "__init__" else [call.subject, *call.args]
-            self.is_whole |= any(isinstance(value, pd.Series) for value in used)
+            self.is_whole |= any(isinstance(value, self._kind) for value in (*used, *call.kwargs.values()))
+
+    def known(self, frame: Any) -> list[Any] | None:
+        """Returns the columns that were used, if only some were."""
+        return list(self.labels) if not self.is_whole and self.labels and self.labels <= set(frame.columns) else None
 
 
 def _following(call: Call, function: Any) -> Any:
@@ -164,6 +170,8 @@ def _following(call: Call, function: Any) -> Any:
 
 def apply(call: Call) -> Trail:
     function, result = call.arg("func"), call.result
+    if isinstance(function, str) and function in ("sum", "mean", "min", "max", "any", "all"):
+        return across(call)
     if not callable(function) or call.arg("by_row") is False:
         raise NotUnderstood
     if call.columns is None or isinstance(function, np.ufunc):
@@ -174,10 +182,8 @@ def apply(call: Call) -> Trail:
         if not isinstance(call.kept, dict) or not result.columns.equals(call.columns):
             raise NotUnderstood
         return call.trail.with_columns(call.inputs(call.kept[label], call.index) for label in call.columns)
-    use = call.kept
-    is_known = use and not use.is_whole and use.labels and use.labels <= set(call.columns)
-    inputs = call.named(list(use.labels)) if is_known else union(call.trail.columns)
-    inputs |= union(call.unaligned(value) for value in [*call.args[1:], *call.kwargs.values()])
-    names = {name for name in getattr(getattr(function, "__code__", None), "co_names", ())}
-    inputs |= union(call.trail.index) if "name" in names else NOTHING  # a row's name is its label
+    taken = call.kept and call.kept.known(call.subject)
+    inputs = call.named(taken) if taken else union(call.trail.columns)
+    inputs |= call.unaligned([*call.args[1:], *call.kwargs.values()])
+    inputs |= union(call.trail.index) if _constants.uses_labels(function) else NOTHING
     return call.trail.with_columns([inputs] * (1 if result.ndim == 1 else result.shape[1]))

@@ -86,6 +86,12 @@ def _is_jobs_function(function: FunctionType) -> bool:
     return is_jobs_own(function.__code__.co_filename) or any(f.f_globals is function.__globals__ for f in job_frames())
 
 
+def uses_labels(function: Any) -> bool:
+    """Tells whether a function may take the label of a row or group for a value."""
+    codes = _codes(function.__code__) if isinstance(function, FunctionType) else ()
+    return any(name in code.co_names for code in codes for name in ("name", "index", "idxmin", "idxmax"))
+
+
 def _used_by(function: FunctionType) -> list[Any]:
     names = {name for code in _codes(function.__code__) for name in code.co_names}
     return [

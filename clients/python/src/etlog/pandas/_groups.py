@@ -1,4 +1,4 @@
-"""Rules for calls that group rows."""
+"""Rules for calls that group rows, and pick from groups."""
 
 import itertools
 from collections.abc import Iterator
@@ -11,8 +11,6 @@ from etlog.pandas._call import Call, listed, named, running
 from etlog.pandas._registry import Entry, fits
 from etlog.pandas._rowmap import Ints
 from etlog.pandas._trail import NOTHING, Inputs, NotUnderstood, Trail, indirect, union
-
-_ORDER_FREE = {"sum", "mean", "median", "min", "max", "prod", "std", "var", "count", "size", "nunique", "any", "all"}
 
 
 class Grouping(Entry):
@@ -73,7 +71,7 @@ def _key(call: Call, key: Any) -> Inputs:
     )
 
 
-def _grouping(call: Call) -> Grouping:
+def grouping_of(call: Call) -> Grouping:
     grouping = call.entry
     if not isinstance(grouping, Grouping) or not fits(grouping.entry.trail, grouping.frame):
         raise NotUnderstood
@@ -89,78 +87,8 @@ def codes_of(grouped: Any) -> tuple[Ints, int]:
 
 
 def select(call: Call) -> None:
-    grouping = _grouping(call)
+    grouping = grouping_of(call)
     call.registry.add(call.result, Grouping(grouping.frame, grouping.entry, grouping.keys, listed(call.args[1])))
-
-
-def _functions(call: Call) -> list[Any]:
-    """Returns the names and callables that work out a call's values."""
-    if call.name not in ("agg", "aggregate", "transform", "apply", "filter"):
-        return [call.name]
-    function = call.arg("func")
-    if function is None:
-        return [_pair(spec)[1] for spec in call.kwargs.values()]
-    specs = function.values() if isinstance(function, dict) else [function]
-    return [_pair(one)[1] for spec in specs for one in (spec if isinstance(spec, list) else [spec])]
-
-
-def _pair(spec: Any) -> tuple[Any, Any]:
-    if isinstance(spec, pd.NamedAgg):
-        return spec.column, spec.aggfunc
-    return (spec[0], spec[1]) if isinstance(spec, tuple) else (None, spec)
-
-
-def _besides_values(call: Call, trail: Trail) -> Inputs:
-    """Returns what else goes into each value: the order of the rows, and what the job's functions use."""
-    functions = _functions(call)
-    is_order_free = all(isinstance(function, str) and function in _ORDER_FREE for function in functions)
-    gives_labels = any(not isinstance(function, str) or function.startswith("idx") for function in functions)
-    own = call.unaligned([function for function in functions if not isinstance(function, str)])
-    others = call.unaligned([*call.args[2:], *(v for v in call.kwargs.values() if call.arg("func") is not None)])
-    return (
-        own | others | (NOTHING if is_order_free else trail.order) | (union(trail.index) if gives_labels else NOTHING)
-    )
-
-
-def _value_columns(call: Call, grouping: Grouping, labels: list[Any]) -> list[Inputs]:
-    """Returns the inputs of the result's columns that have these labels."""
-    if call.name in ("size", "cumcount") or call.arg("func") == "size":
-        return [NOTHING] * len(labels)
-    is_frame = isinstance(call.args[0], pd.api.typing.DataFrameGroupBy)
-    if not is_frame or call.result.ndim == 1 or call.name == "apply" or callable(call.arg("func")):
-        return [grouping.values()] * len(labels)
-    if call.name in ("agg", "aggregate") and call.arg("func") is None:
-        return [grouping.values(_pair(call.kwargs[label])[0]) for label in labels]
-    is_nested = call.result.columns.nlevels > grouping.frame.columns.nlevels
-    return [grouping.values(label[0] if is_nested else label) for label in labels]
-
-
-def aggregate(call: Call) -> Trail:
-    grouping, result, grouped = _grouping(call), call.result, call.args[0]
-    codes, count = codes_of(grouped)
-    if call.name == "apply" and not (grouped.as_index and result.index.equals(grouped.size().index)):
-        raise NotUnderstood
-    if count != len(result):
-        codes, count = _with_empty_groups(grouped, codes), len(result)
-    trail, keys = grouping.entry.trail, grouping.keys
-    labels = [None] if result.ndim == 1 else list(result.columns)
-    leading = [] if grouped.as_index else keys
-    more = _besides_values(call, trail)
-    values = [inputs | more for inputs in _value_columns(call, grouping, labels[len(leading) :])]
-    index = tuple(keys) if grouped.as_index else (NOTHING,)
-    return Trail(trail.size, (*leading, *values), index, trail.filters | indirect(union(keys))).group(codes, count)
-
-
-def _with_empty_groups(grouped: Any, codes: Ints) -> Ints:
-    """Renumbers groups for a result that also has rows for categories or periods without any."""
-    sizes = grouped.size()
-    sizes = (sizes if sizes.ndim == 1 else sizes.iloc[:, -1]).to_numpy()
-    counts = np.bincount(codes[codes >= 0])
-    if not np.array_equal(counts[counts > 0], sizes[sizes > 0]):
-        raise NotUnderstood
-    renumbered = np.full(len(counts) + 1, -1)
-    renumbered[np.flatnonzero(counts)] = np.flatnonzero(sizes)
-    return renumbered[codes]
 
 
 def of_own_group(trail: Trail, columns: list[Inputs], keys: Inputs, codes: Ints, count: int) -> list[Inputs]:
@@ -168,17 +96,6 @@ def of_own_group(trail: Trail, columns: list[Inputs], keys: Inputs, codes: Ints,
     steering = trail.filters | indirect(keys)
     groups = Trail(trail.size, tuple(inputs | steering for inputs in columns)).group(codes, count)
     return [inputs | indirect(keys) for inputs in groups.take(codes).columns]
-
-
-def transform(call: Call) -> Trail:
-    grouping, result = _grouping(call), call.result
-    trail = grouping.entry.trail
-    if not result.index.equals(grouping.frame.index):
-        raise NotUnderstood
-    more = _besides_values(call, trail)
-    columns = _value_columns(call, grouping, [None] if result.ndim == 1 else list(result.columns))
-    columns = [inputs | more for inputs in columns]
-    return trail.with_columns(of_own_group(trail, columns, union(grouping.keys), *codes_of(call.args[0])))
 
 
 def _selected(grouping: Grouping, result: Any) -> Trail:
@@ -189,11 +106,12 @@ def _selected(grouping: Grouping, result: Any) -> Trail:
 
 
 def pick_rows(call: Call) -> Trail:
-    grouping = _grouping(call)
+    grouping = grouping_of(call)
     trail, index = grouping.entry.trail, grouping.frame.index
     if not index.is_unique:
         raise NotUnderstood
-    deciding = _besides_values(call, trail) | (grouping.values() if call.name == "filter" else NOTHING)
+    deciding = trail.order | call.unaligned([*call.args[1:], *call.kwargs.values()])
+    deciding |= grouping.values() if call.name == "filter" else NOTHING
     by = union(grouping.keys)
     if deciding:
         (by,) = of_own_group(trail, [deciding], by, *codes_of(call.args[0]))
@@ -201,7 +119,7 @@ def pick_rows(call: Call) -> Trail:
 
 
 def iterate(call: Call) -> None:
-    grouping = _grouping(call)
+    grouping = grouping_of(call)
     codes, count = codes_of(call.args[0])
     order = np.argsort(codes, kind="stable")
     starts = np.searchsorted(codes[order], np.arange(count + 1))

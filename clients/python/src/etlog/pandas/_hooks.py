@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import inspect
 import sys
 from types import FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
@@ -82,10 +83,13 @@ def _hook_member(owner: type, name: str) -> None:
     member = next((vars(base)[name] for base in owner.__mro__ if name in vars(base)), None)
     if name == "index" and owner in (pd.DataFrame, pd.Series):
         _replace(owner, name, _hook_index(member, rule))
-    elif name == "eval":
+    elif name in ("eval", "query"):
         _replace(owner, name, _skip_frames(_hook(member, name, rule)))
     elif isinstance(member, FunctionType):
-        _replace(owner, name, _hook(member, name, rule))
+        hook: Any = _hook(member, name, rule)
+        if owner is pd.DataFrame and "axis" in inspect.unwrap(member).__code__.co_varnames:
+            hook.__signature__ = inspect.signature(member, follow_wrapped=False)  # `apply("sum", axis=1)` looks there
+        _replace(owner, name, hook)
     elif isinstance(member, property) and member.fget:
         _replace(owner, name, member.getter(_hook(member.fget, name, rule)))
 

@@ -9,6 +9,7 @@ from pandas.core.strings.accessor import StringMethods
 from pandas.io.parsers import TextFileReader
 
 from etlog.pandas import (
+    _aggregates,
     _assign,
     _cells,
     _combine,
@@ -44,8 +45,8 @@ _REDUCTIONS = "sum mean median min max prod std var sem skew count nunique any a
 
 _FRAME = {
     # These need no hook: they use other public methods, or give no data.
-    **_each("assign pipe pop query loc iloc at iat name dtype flags attrs ndim", None),
-    **_each("get __getattr__", PASS),
+    **_each("loc iloc at iat name dtype flags attrs ndim", None),
+    **_each("assign pipe pop get __getattr__", PASS),
     **_each(
         "__repr__ _repr_html_ _repr_latex_ info to_string to_markdown memory_usage dtypes shape size nbytes empty",
         lambda call: None,
@@ -58,6 +59,7 @@ _FRAME = {
     **_each("combine_first applymap __array_ufunc__", _cells.cellwise),
     **_each("where mask", Rule(_cells.cellwise, resolve=_select.call_callables)),
     **_each(_REDUCTIONS, _cells.across),
+    "query": PASS,
     "isin": Rule(_cells.isin),
     "map": Rule(_cells.map_values),
     "apply": Rule(_cells.apply, _cells.prepare_apply),
@@ -103,9 +105,10 @@ _FUNCTIONS = {
 _GROUPBY = {
     "pipe": None,
     **_each("ndim ngroups __len__ __repr__", lambda call: None),
-    **_each(f"{_REDUCTIONS} agg aggregate size first last apply", _groups.aggregate),
+    **_each(f"{_REDUCTIONS} agg aggregate size first last apply", Rule(_aggregates.aggregate, _aggregates.watch)),
     **_each(
-        "transform cumsum cumprod cummin cummax cumcount shift diff pct_change rank ffill bfill", _groups.transform
+        "transform cumsum cumprod cummin cummax cumcount shift diff pct_change rank ffill bfill",
+        Rule(_aggregates.transform, _aggregates.watch),
     ),
     **_each("head tail filter", _groups.pick_rows),
     "__getitem__": Rule(_groups.select),
