@@ -54,7 +54,7 @@ func TestThePythonClientWorksOnceInstalled(t *testing.T) {
 				s.shell(`make -C "$ROOT" wheel; mkdir clone/dist; cp "$ROOT"/dist/etlog-*.whl clone/dist`)
 			}
 			s.write("job.py", strings.Join(manual(t, "python"), "\n"))
-			installed := s.shell("python3 -m venv venv; . venv/bin/activate; " + commands[i] + " >&2; rm -rf clone; python job.py; pip freeze")
+			installed := s.shell("python3 -m venv venv; . venv/bin/activate; " + commands[i] + " >&2; rm -rf clone; python job.py >&2; pip freeze")
 			if !strings.HasPrefix(installed, "etlog") || strings.Contains(installed, "\n") {
 				t.Errorf("it installed %s", installed)
 			}

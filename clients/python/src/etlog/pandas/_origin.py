@@ -48,24 +48,28 @@ def as_ranges(firsts: Ints, lasts: Ints, starts: Ints) -> list[str]:
     opens = np.ones(len(firsts), bool)
     opens[1:] = firsts[1:] != lasts[:-1] + 1
     opens[starts] = True
+    lines = firsts
+    if lasts is not firsts:  # a record of several lines gives its last as well, which continues its range
+        counts = 1 + (lasts > firsts)
+        places = np.cumsum(counts) - counts
+        lines, continued = np.repeat(lasts, counts), np.zeros(counts.sum(), bool)
+        lines[places], continued[places] = firsts, opens
+        opens, starts = continued, places[starts]
     closes = np.roll(opens, -1)
-    begin, end = firsts[opens], lasts[closes]
-    # Each range is its first line and a dash, unless it has only one, and then its last line and a separator.
-    numbers = np.column_stack([begin, end]).astype(np.uint32)
-    marks = np.full(numbers.shape, ord(","), np.uint8)
-    marks[:, 0] = ord("-")
-    marks[np.cumsum(opens)[starts] - 2, 1] = ord("\n")
-    shown = np.column_stack([begin < end, np.ones(len(end), bool)])
-    return _spelled(numbers[shown], marks[shown]).split("\n")[:-1]
+    marks = np.where(closes, np.uint8(ord(",")), np.uint8(ord("-")))
+    marks[starts - 1] = ord("\n")
+    shown = opens | closes
+    return _spelled(lines.astype(np.uint32)[shown], marks[shown]).split("\n")[:-1]
 
 
 def _spelled(numbers: Any, marks: Any) -> str:
     """Returns the digits of each number, followed by its mark. This is several times as fast as `str`."""
     width = len(str(numbers.max()))
-    characters = np.empty((len(numbers), width + 1), np.uint8)
-    characters[:, width] = marks
+    characters = np.empty((width + 1, len(numbers)), np.uint8)
+    characters[width] = marks
     for place in reversed(range(width)):
         rest = numbers // 10
-        characters[:, place] = np.where(numbers, numbers - rest * 10 + ord("0"), 0)
+        characters[place] = numbers - rest * 10
+        characters[place] += (numbers > 0) * np.uint8(ord("0"))
         numbers = rest
-    return str(characters.tobytes().replace(b"\0", b"").decode())
+    return str(characters.T.tobytes().replace(b"\0", b"").decode())
