@@ -35,20 +35,23 @@ type analyzer struct {
 	guessed bool
 }
 
-// The work that a script may take is counted in steps of some nanoseconds. So the limit is the same on every machine.
+// Work is counted in steps of some nanoseconds, so that its limit is the same on every machine.
 const (
-	stepsOfScript = 10_000_000
-	stepsPerByte  = 20
-	costOfColumn  = 20
-	scansPerStep  = 4
+	costOfColumn = 20
+	scansPerStep = 4
+	// stepsPerField is granted for each column of a schema from outside, which a short * may pass on many times.
+	stepsPerField = 5000
 )
+
+// stepsFor returns the work that a script may take. It grows with the size, so that many short scripts take no more than one.
+func stepsFor(bytes int) int { return 100_000 + min(300*bytes, 10_000_000+20*bytes) }
 
 // AnalyzeScript is the second half of Analyze. It leaves the script as it is.
 func AnalyzeScript(script *syntax.Script, options Options) *Result {
 	options.Database = secret.Scrub(options.Database)
 	options.Dialect = options.dialect()
 	a := &analyzer{
-		Options: options, steps: stepsOfScript + stepsPerByte*script.Size,
+		Options: options, steps: stepsFor(script.Size),
 		result: Result{Schemas: map[string][]Field{}}, tables: map[string]*table{}, settings: map[string]string{},
 		temporaries: map[string]*temporary{}, variables: map[string]relation{}, datasets: map[string]string{},
 	}

@@ -116,14 +116,15 @@ func (a *analyzer) follow(from, to *binding) {
 }
 
 func (a *analyzer) addMatches(b *binding, matches refs) {
-	a.spend(len(b.matches) + len(matches))
-	more := b.matches.with(matches)
-	if len(more) == len(b.matches) {
+	a.spend(len(matches))
+	missing := matches.filtered(func(m ref) bool { return !b.matches.has(m) })
+	if len(missing) == 0 {
 		return
 	}
-	b.matches = more
+	a.spend(len(b.matches) / scansPerStep)
+	b.matches = b.matches.with(missing)
 	for _, equal := range b.equals {
-		a.addMatches(equal, more)
+		a.addMatches(equal, missing)
 	}
 }
 

@@ -34,7 +34,7 @@ func (a *analyzer) from(s *scope, t syntax.Table) {
 func (a *analyzer) tableName(s *scope, t *syntax.TableName) {
 	if len(t.Parts) == 1 {
 		if common := s.common.find(t.Parts[0], false); common != nil {
-			a.add(s, a.newCopier(s.outer).relation(common.relation), t.Alias, t.Name)
+			a.addCopy(s, common.relation, a.newCopier(s.outer), t)
 			return
 		}
 		if strings.EqualFold(t.Parts[0], "dual") {
@@ -52,7 +52,7 @@ func (a *analyzer) tableName(s *scope, t *syntax.TableName) {
 	}
 	if temporary := a.temporary(t.Name); temporary != nil {
 		a.guessed = a.guessed || temporary.guessed
-		a.add(s, a.newCopier(nil).relation(temporary.relation), t.Alias, t.Name)
+		a.addCopy(s, temporary.relation, a.newCopier(nil), t)
 		return
 	}
 	if a.isTemporaryName(t.Name) {
@@ -70,15 +70,20 @@ func (a *analyzer) tableName(s *scope, t *syntax.TableName) {
 
 // read makes a new use of a dataset. It also returns the star that stands for any of its columns.
 func (a *analyzer) read(dataset string) (relation, column) {
+	schema := a.schema(dataset)
+	if _, isOwn := a.result.Schemas[a.SchemaKey(dataset)]; !isOwn && a.tables[dataset] == nil {
+		a.steps += stepsPerField * len(schema)
+	}
 	t := a.table(dataset)
 	u := a.newUse(t)
+	all := make(refs, 0, len(schema)+1)
 	copied := func(c column, n columnNumber) column {
-		c.direct = refs{refTo(u, n)}
+		all = append(all, refTo(u, n))
+		c.direct = slices.Clip(all[len(all)-1:])
 		c.rule = rule{matches: c.direct, witnesses: c.direct}
 		return c
 	}
 	r, star := relation{indirect: refs{refTo(u, rowsOnly)}}, copied(starOf(value{}), sameName)
-	schema := a.schema(dataset)
 	if schema == nil {
 		r.columns = []column{star}
 	}

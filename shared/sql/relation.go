@@ -168,7 +168,7 @@ func (r relation) schema() []Field {
 	if r.hasStar() {
 		return nil
 	}
-	var fields []Field
+	fields := slices.Grow([]Field(nil), len(r.columns))
 	for _, c := range r.columns {
 		if !c.implied {
 			fields = append(fields, Field{c.name, c.declared})

@@ -95,6 +95,9 @@ func (a *analyzer) outputs(s *scope) []output {
 	for i := range s.items {
 		it := &s.items[i]
 		if star, ok := it.Expr.(*syntax.Star); ok {
+			if len(s.items) == 1 {
+				return a.star(s, star)
+			}
 			outputs = append(outputs, a.star(s, star)...)
 			continue
 		}

@@ -1,6 +1,10 @@
 package sql
 
-import "slices"
+import (
+	"slices"
+
+	"etlog/shared/sql/syntax"
+)
 
 // A copier makes new uses of the same tables, for rows that are read once more.
 type copier struct {
@@ -42,21 +46,19 @@ func (c *copier) refs(s refs) refs {
 
 func (c *copier) value(v value) value { return value{c.refs(v.direct), c.refs(v.indirect)} }
 
-func (c *copier) relation(r relation) relation {
-	c.spend(costOfColumn * len(r.columns))
-	copied := relation{slices.Clone(r.columns), c.refs(r.indirect)}
-	for i := range copied.columns {
-		column := &copied.columns[i]
-		isCopy := slices.Equal(column.direct, column.matches) && slices.Equal(column.direct, column.witnesses)
-		column.value = c.value(column.value)
+// addCopy puts a common or temporary table into FROM, with uses of its own.
+func (a *analyzer) addCopy(s *scope, r relation, c *copier, t *syntax.TableName) {
+	r.indirect = c.refs(r.indirect)
+	for _, b := range a.add(s, r, t.Alias, t.Name).columns {
+		isCopy := slices.Equal(b.direct, b.matches) && slices.Equal(b.direct, b.witnesses)
+		b.value = c.value(b.value)
 		if isCopy { // most are, and so share one set
-			column.matches, column.witnesses = column.direct, column.direct
+			b.matches, b.witnesses = b.direct, b.direct
 		} else {
-			column.matches, column.witnesses = c.refs(column.matches), c.refs(column.witnesses)
+			b.matches, b.witnesses = c.refs(b.matches), c.refs(b.witnesses)
 		}
-		column.ifNotNull = c.pairs(column.ifNotNull)
+		b.ifNotNull = c.pairs(b.ifNotNull)
 	}
-	return copied
 }
 
 func (c *copier) pairs(pairs []refPair) []refPair {

@@ -2,6 +2,7 @@ package sql
 
 import (
 	"slices"
+	"strings"
 
 	"etlog/shared/sql/syntax"
 )
@@ -24,10 +25,10 @@ func (a *analyzer) storedIn(schema []Field, r relation) relation {
 		return r
 	}
 	fields := make(map[string]Field, len(schema))
-	for _, c := range columnsOf(schema) {
-		fields[c.key] = Field{c.name, c.declared}
+	for _, f := range schema {
+		fields[strings.ToLower(f.Name)] = f
 	}
-	a.spend(costOfColumn * len(schema))
+	a.spend(len(schema))
 	r.columns = slices.Clone(r.columns)
 	for i := range r.columns {
 		c := &r.columns[i]
@@ -77,6 +78,7 @@ func (a *analyzer) lineage(r relation) Write {
 		}
 		columns = append(distinctColumns(columns), *star)
 	}
+	w.Columns = slices.Grow(w.Columns, len(columns))
 	for _, c := range columns {
 		if c.implied {
 			continue

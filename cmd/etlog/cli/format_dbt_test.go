@@ -45,12 +45,12 @@ func TestADbtRunIsLoggedAsItWent(t *testing.T) {
 	for range 2 {
 		s.run(strings.Fields("ingest " + asDbt + ".")...).prints("Logged 6 transactions.")
 	}
-	s.run("describe", inShop+"mart.spend").exits(0).shows("What each person has spent.", "finance@example.com", "412", "unique_spend_id")
-	s.run("describe", inShop+"mart.people").exits(0).shows("Where we write to.", "pii", "date")
-	s.run("describe", inShop+"raw.users").exits(0).shows("app-team")
-	s.run("status", inShop+"mart.big_spend").exits(1).shows("division by zero", "@growth")
-	s.run("impact", inShop+"raw.users").exits(0).shows("dashboard://shop/weekly")
-	s.run("describe", "dashboard://shop/weekly").exits(0).shows("board@example.com")
+	s.run("describe", inShop+"mart.spend").shows("What each person has spent.", "finance@example.com", "412", "unique_spend_id")
+	s.run("describe", inShop+"mart.people").shows("pii", "Where we write to.", "date")
+	s.run("describe", inShop+"raw.users").shows("app-team")
+	s.run("status", inShop+"mart.big_spend").exits(1).mentions("division by zero", "@growth")
+	s.run("impact", inShop+"raw.users").shows("dashboard://shop/weekly")
+	s.run("describe", "dashboard://shop/weekly").shows("board@example.com")
 	why := s.run("why", inShop+"mart.spend", "--row", "id=7", "--column", "total").exits(0)
 	why.shows("user_id=7", "orders.csv")
 	if strings.Contains(why.stdout, "failed") {
@@ -72,9 +72,19 @@ func TestADbtProjectThatIsNotCompiledKeepsItsTables(t *testing.T) {
 	s := newDbtShell(t)
 	s.edit("target/manifest.json", "compiled_code", "raw_code")
 	s.run(strings.Fields("ingest "+asDbt+"target")...).exits(0, "dbt compile")
-	s.run("sources", inShop+"mart.spend").exits(0).shows("raw.orders", "mart.people")
+	s.run("sources", inShop+"mart.spend").shows("mart.people", "raw.orders")
 
 	s.run(strings.Fields("ingest "+asDbt+"seeds")...).exits(1, "seeds holds no manifest.json")
 	s.write("target/catalog.json", "[]")
 	s.run(strings.Fields("ingest "+asDbt+"target")...).exits(1, "catalog.json is not as dbt writes it")
+}
+
+// mentions fails unless the output of a command, which may have failed, has some texts.
+func (r result) mentions(texts ...string) {
+	r.t.Helper()
+	for _, text := range texts {
+		if !strings.Contains(r.stdout, text) {
+			r.t.Errorf("%q is missing from %v", text, r)
+		}
+	}
 }

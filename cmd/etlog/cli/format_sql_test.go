@@ -120,7 +120,7 @@ func TestSQLThatIsNotUnderstoodIsNamed(t *testing.T) {
 		exits(0, `odd.sql:2: warning: "WITH SPARKLES" is not understood`, "same.sql:2: warning")
 	s.write("t/model.sql", "SELECT *\nFROM {{ ref('orders') }}")
 	s.write("t/plain.sql", "SELECT a FROM orders")
-	s.run(strings.Fields("ingest "+asSQL+"t")...).exits(1, "model.sql:2: ", "dbt compile").prints("Logged 1 transaction.")
+	s.run(strings.Fields("ingest "+asSQL+"t")...).exits(1, "model.sql:2: ", "dbt compile").mentions("Logged 1 transaction.")
 	s.run("ingest", "--format", "sql", "t").exits(2, "--database")
 	s.run(strings.Fields("ingest --dialect cobol "+asSQL+"t")...).exits(2, "snowflake")
 	s.run("ingest", "t/plain.sql").exits(2, "add --format sql")

@@ -65,6 +65,9 @@ func predicateOf(first Expr, operator string, others []Expr, operators int) Expr
 
 // operation reads an operator with the operands behind it, if one comes next.
 func (p *parser) operation() (operands []Expr, ok bool) {
+	if p.peek().endsOperand() {
+		return nil, false
+	}
 	if p.peek().isOperator() {
 		tilde := p.next().is("~")
 		if tilde && p.touches() {
@@ -159,6 +162,7 @@ func (p *parser) acceptPrefix() bool {
 // suffix returns the expression with what follows it directly, or nil if nothing does.
 func (p *parser) suffix(e Expr) Expr {
 	switch {
+	case p.peek().endsOperand():
 	case p.accept("::"):
 		return &Cast{e, p.typeName()}
 	case p.sees("["):

@@ -22,7 +22,7 @@ type lexer struct {
 
 // tokenize cuts text into tokens, of which the last is endOfText. The text starts on the given line.
 func tokenize(source string, line int, d *dialect.Dialect) []token {
-	l := lexer{Dialect: d, source: source, line: line, tokens: make([]token, 0, len(source)/8+1)}
+	l := lexer{Dialect: d, source: source, line: line, tokens: make([]token, 0, len(source)/6+8)}
 	for l.at < len(source) {
 		l.scan()
 	}

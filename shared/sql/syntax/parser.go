@@ -103,8 +103,11 @@ func (p *parser) next() *token {
 
 // sees reports whether these keywords or symbols come next.
 func (p *parser) sees(values ...string) bool {
-	for i, value := range values {
-		if !p.ahead(i).is(value) {
+	if !p.peek().is(values[0]) {
+		return false
+	}
+	for i, value := range values[1:] {
+		if !p.ahead(i + 1).is(value) {
 			return false
 		}
 	}

@@ -52,6 +52,15 @@ func (t *token) isOperator() bool {
 	return true
 }
 
+// endsOperand tells the tokens that follow most operands, so that no operator need be tried.
+func (t *token) endsOperand() bool {
+	switch t.keyword() {
+	case ",", ")", "as", "from", "and", "then", "else", "end", "when":
+		return true
+	}
+	return false
+}
+
 // startsClause reports whether a word can never start an expression or name a table.
 func startsClause(word string) bool {
 	switch word {
