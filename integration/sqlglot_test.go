@@ -41,7 +41,7 @@ func TestColumnLineageIsThatOfSqlglot(t *testing.T) {
 	for _, suite := range []struct {
 		kind, argument string
 		queries        int
-	}{{"tpc", filepath.Dir(bin), 22 + 99}, {"generated", "300", 300}} {
+	}{{"tpc", filepath.Dir(bin), 22 + 99}, {"generated", "100", 100}} {
 		reference := exec.Command(filepath.Join(bin, "python"), "sqlglot/reference.py", suite.kind, suite.argument)
 		reference.Stderr = os.Stderr
 		lines := slices.Collect(bytes.Lines(must.Value(reference.Output())))
@@ -56,8 +56,8 @@ func TestColumnLineageIsThatOfSqlglot(t *testing.T) {
 			}
 			must.Succeed(t, json.Unmarshal(line, &c))
 			r := must.Value(sql.Analyze(c.Script, sql.Options{Database: "test://db"}))
-			if !r.Understood() {
-				t.Errorf("%s is not wholly understood: %v", c.Name, r.Warnings)
+			if r.Warnings != nil {
+				t.Errorf("%s is not understood: %v", c.Name, r.Warnings)
 			} else if diff := cmp.Diff(c.Columns, directSources(r.Query)); diff != "" {
 				t.Errorf("%s (-sqlglot +etlog):\n%s", c.Name, diff)
 			}

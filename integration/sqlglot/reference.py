@@ -11,7 +11,7 @@ import random
 import subprocess
 import sys
 import tarfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +25,9 @@ Tables = dict[str, dict[str, str]]
 
 def sources(query: str, schema: MappingSchema, dialect: str | None = None) -> dict[str, list[str]]:
     found = {}
-    for column, root in lineage(None, query, schema=schema, dialect=dialect).items():
+    for column, root in lineage(None, query, schema=schema, dialect=dialect, trim_selects=False).items():
         leaves = [node for node in root.walk() if isinstance(node.expression, exp.Table)]
-        names = {f"{node.expression.name}.{exp.to_column(node.name).name}".lower() for node in leaves}
+        names = {f"{node.expression.name}.{node.name.rpartition('.')[2]}".replace('"', "").lower() for node in leaves}
         if names:
             found[column.lower()] = sorted(names)
     return found
@@ -35,7 +35,7 @@ def sources(query: str, schema: MappingSchema, dialect: str | None = None) -> di
 
 def case(name: str, query: str, tables: Tables) -> dict[str, Any]:
     definitions = "".join(f"CREATE TABLE {table} ({', '.join(columns)});\n" for table, columns in tables.items())
-    return {"name": name, "script": definitions + query, "columns": sources(query, MappingSchema(dict(tables)))}
+    return {"name": name, "script": definitions + query, "columns": sources(query, MappingSchema({**tables}))}
 
 
 def tpc(folder: Path) -> Iterator[dict[str, Any]]:
@@ -63,9 +63,11 @@ def tpc(folder: Path) -> Iterator[dict[str, Any]]:
 
 def with_names(query: str) -> str:
     """Gives each column a name of its own, since systems name the others differently."""
-    count = len(sqlglot.parse_one(query).selects)  # type: ignore[attr-defined]
-    if sqlglot.parse_one(query).is_star:
+    tree = sqlglot.parse_one(query)
+    assert isinstance(tree, exp.Query)
+    if tree.is_star:
         return query
+    count = len(tree.selects)
     return f"SELECT * FROM ({query}) AS q ({', '.join(f'c{n}' for n in range(count))})"
 
 
@@ -76,7 +78,7 @@ def generated(count: int) -> Iterator[dict[str, Any]]:
         yield case(f"generated {seed}", f"WITH w AS ({query(choose, 1, 'pqr')}) {query(choose, 2, 'pqrw')}", tables)
 
 
-def query(choose: Any, depth: int, tables: str) -> str:  # noqa: ANN401
+def query(choose: Callable[[Sequence[Any]], Any], depth: int, tables: str) -> str:
     def table() -> str:
         return f"({query(choose, depth - 1, tables)})" if depth and choose([True, False]) else str(choose(tables))
 

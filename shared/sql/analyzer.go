@@ -13,6 +13,7 @@ type analyzer struct {
 	Options
 	result Result
 
+	memory *memory
 	tables map[string]*table
 	uses   []use
 	// steps is the work that may still be done.
@@ -55,6 +56,8 @@ func AnalyzeScript(script *syntax.Script, options Options) *Result {
 		result: Result{Schemas: map[string][]Field{}}, tables: map[string]*table{}, settings: map[string]string{},
 		temporaries: map[string]*temporary{}, variables: map[string]relation{}, datasets: map[string]string{},
 	}
+	a.memory = memories.Get().(*memory)
+	defer a.memory.release()
 	a.temporaryNames = temporaryNames(script)
 	for i := range script.Statements {
 		a.statement, a.guessed = &script.Statements[i], false
@@ -66,7 +69,7 @@ func AnalyzeScript(script *syntax.Script, options Options) *Result {
 		}
 	}
 	a.result.Reads = slices.Sorted(maps.Keys(a.tables))
-	return &a.result
+	return new(a.result)
 }
 
 // attempt analyzes the current statement, or says why it cannot.

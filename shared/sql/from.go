@@ -75,6 +75,7 @@ func (a *analyzer) read(dataset string) (relation, column) {
 		a.steps += stepsPerField * len(schema)
 	}
 	t := a.table(dataset)
+	t.expect(len(schema))
 	u := a.newUse(t)
 	all := make(refs, 0, len(schema)+1)
 	copied := func(c column, n columnNumber) column {
@@ -84,10 +85,10 @@ func (a *analyzer) read(dataset string) (relation, column) {
 		return c
 	}
 	r, star := relation{indirect: refs{refTo(u, rowsOnly)}}, copied(starOf(value{}), sameName)
+	r.columns = a.memory.columns.take(len(schema))[:0]
 	if schema == nil {
 		r.columns = []column{star}
 	}
-	r.columns = slices.Grow(r.columns, len(schema))
 	for _, field := range schema {
 		c := named(field.Name, value{})
 		c.declared = field.Type

@@ -7,7 +7,7 @@ import (
 
 // matchRows states for each source which of its rows can have fed a row of the target.
 func (a *analyzer) matchRows(w *Write, uses []useNumber, columns []column) {
-	matched := map[ref]bool{}
+	matched := make(map[ref]bool, len(columns))
 	state := func(m ref, source int, equals string) {
 		if i, found := slices.BinarySearch(uses, m.use()); found && !matched[m] {
 			matched[m] = true
@@ -16,7 +16,8 @@ func (a *analyzer) matchRows(w *Write, uses []useNumber, columns []column) {
 	}
 	// A column has one match. Best is the target's column that it made, then one that is known to equal it.
 	for _, madeIt := range []bool{true, false} {
-		for _, c := range columns {
+		for i := range columns {
+			c := &columns[i]
 			for _, m := range c.matches {
 				if c.direct.has(m) == madeIt && (m.column() == sameName) == c.star {
 					state(m, TargetRow, c.name)

@@ -134,10 +134,10 @@ func (a *analyzer) add(s *scope, r relation, alias syntax.Alias, table syntax.Na
 	if alias.As != "" {
 		src.name, src.aliased = []string{alias.As}, true
 	}
-	bindings := make([]binding, len(r.columns))
+	bindings := a.memory.bindings.take(len(r.columns))
 	src.columns = make([]*binding, len(r.columns))
-	for i, c := range r.columns {
-		bindings[i] = binding{column: c, scope: s}
+	for i := range r.columns {
+		bindings[i].column, bindings[i].scope = r.columns[i], s
 		src.columns[i] = &bindings[i]
 	}
 	s.sources = append(s.sources, src)

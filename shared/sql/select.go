@@ -34,7 +34,7 @@ func (a *analyzer) selection(s *scope, sel *syntax.Select, q *syntax.Query) rela
 		a.from(s, sel.From)
 	}
 	s.namedWindows = sel.Windows
-	s.items = make([]item, len(sel.Items))
+	s.items = a.memory.items.take(len(sel.Items))
 	for i, it := range sel.Items {
 		s.items[i].Item = it
 	}
@@ -91,7 +91,7 @@ func (a *analyzer) evaluateItem(s *scope, i int) {
 
 // outputs evaluates the select list.
 func (a *analyzer) outputs(s *scope) []output {
-	outputs := make([]output, 0, len(s.items))
+	outputs := a.memory.outputs.take(len(s.items))[:0]
 	for i := range s.items {
 		it := &s.items[i]
 		if star, ok := it.Expr.(*syntax.Star); ok {
@@ -132,7 +132,7 @@ func (a *analyzer) finish(s *scope, outputs []output, distinct bool) []column {
 		}
 	}
 	a.spend(costOfColumn * len(outputs))
-	columns := make([]column, len(outputs))
+	columns := a.memory.columns.take(len(outputs))
 	for i, o := range outputs {
 		o.rule = rule{}
 		if s.copies(result{copyOf: o.copyOf}) && (!distinct || a.comparesAsText(o.declared, o.declared)) {

@@ -19,7 +19,7 @@ func (a *analyzer) star(s *scope, star *syntax.Star) []output {
 		among = src.columns
 	}
 	a.spend(costOfColumn * len(among))
-	outputs := make([]output, len(among))
+	outputs := a.memory.outputs.take(len(among))
 	for i, b := range among {
 		outputs[i] = output{b.column, b.original()}
 	}

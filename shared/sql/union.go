@@ -80,10 +80,11 @@ func (a *analyzer) uniteByName(left, right relation) relation {
 // onlyStar returns the relation's stars as one, or nil. Of several, none is known to have a name, so they keep no rule.
 func (r relation) onlyStar() *column {
 	var only *column
-	for _, c := range r.columns {
-		if !c.star {
+	for i := range r.columns {
+		if !r.columns[i].star {
 			continue
 		}
+		c := r.columns[i]
 		if only != nil {
 			c.value, c.rule = c.with(only.value), rule{}
 			c.except = slices.DeleteFunc(slices.Clone(c.except), only.covers)

@@ -38,6 +38,13 @@ const (
 	firstNamed
 )
 
+// expect makes room for the columns of a schema.
+func (t *table) expect(columns int) {
+	if len(t.names) == 0 {
+		t.names, t.numbers = make([]string, 0, columns), make(map[string]columnNumber, columns)
+	}
+}
+
 func (t *table) number(name string) columnNumber {
 	key := strings.ToLower(name)
 	n, ok := t.numbers[key]

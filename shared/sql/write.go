@@ -67,7 +67,7 @@ func (a *analyzer) lineage(r relation) Write {
 		return slices.Compact(list)
 	}
 
-	columns, indirect := distinctColumns(r.columns), r.indirect
+	columns, indirect := a.distinctColumns(r.columns), r.indirect
 	if star := r.onlyStar(); star != nil {
 		// Under a star, only a name can be said to be direct: a whole table would read as its columns of the same names.
 		isWhole := func(ref ref) bool { return ref.column() == allColumns }
@@ -76,7 +76,7 @@ func (a *analyzer) lineage(r relation) Write {
 		for _, name := range star.except {
 			columns = append(columns, named(name, value{}))
 		}
-		columns = append(distinctColumns(columns), *star)
+		columns = append(a.distinctColumns(columns), *star)
 	}
 	w.Columns = slices.Grow(w.Columns, len(columns))
 	for _, c := range columns {
@@ -92,8 +92,8 @@ func (a *analyzer) lineage(r relation) Write {
 }
 
 // distinctColumns leaves out the stars, and makes one column of those that share a name.
-func distinctColumns(columns []column) []column {
-	distinct := make([]column, 0, len(columns))
+func (a *analyzer) distinctColumns(columns []column) []column {
+	distinct := a.memory.columns.take(len(columns))[:0]
 	index := make(map[string]int, len(columns))
 	for _, c := range columns {
 		i, repeated := index[c.key]

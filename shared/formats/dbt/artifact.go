@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -135,7 +133,7 @@ type catalogTable struct {
 	Metadata struct {
 		Comment string `json:"comment"`
 	} `json:"metadata"`
-	Columns map[string]catalogColumn `json:"columns"`
+	Columns catalogColumns `json:"columns"`
 	Stats   map[string]struct {
 		Value any `json:"value"`
 	} `json:"stats"`
@@ -148,14 +146,24 @@ type catalogColumn struct {
 	Comment string `json:"comment"`
 }
 
-// columns returns them in their order. The table may be nil.
-func (t *catalogTable) columns() []catalogColumn {
-	if t == nil {
-		return nil
+// catalogColumns is an object of columns by name, as a list in their order.
+type catalogColumns []catalogColumn
+
+// UnmarshalJSONFrom implements json.UnmarshalerFrom.
+func (c *catalogColumns) UnmarshalJSONFrom(d *jsontext.Decoder) error {
+	if d.PeekKind() != '{' {
+		return d.SkipValue()
 	}
-	return slices.SortedFunc(maps.Values(t.Columns), func(a, b catalogColumn) int {
-		return cmp.Or(a.Index-b.Index, strings.Compare(a.Name, b.Name))
-	})
+	_, err := d.ReadToken()
+	for err == nil && d.PeekKind() != '}' {
+		*c = append(*c, catalogColumn{})
+		err = cmp.Or(d.SkipValue(), json.UnmarshalDecode(d, &(*c)[len(*c)-1]))
+	}
+	if err == nil {
+		_, err = d.ReadToken()
+	}
+	slices.SortStableFunc(*c, func(a, b catalogColumn) int { return a.Index - b.Index })
+	return err
 }
 
 type runResults struct {

@@ -104,14 +104,16 @@ func (p *project) datasetOf(n *node) string {
 	return p.Dataset(strings.TrimLeft(n.Database+"."+n.Schema+"."+cmp.Or(n.Identifier, n.Alias, n.Name), "."))
 }
 
+// catalogTable returns an empty one for a node that the catalog lacks.
 func (p *project) catalogTable(n *node) *catalogTable {
-	return cmp.Or(p.catalog.Nodes[n.id], p.catalog.Sources[n.id])
+	return cmp.Or(p.catalog.Nodes[n.id], p.catalog.Sources[n.id], new(catalogTable))
 }
 
 // knownColumns returns those of the catalog, or of a seed's file. Documented columns are seldom all.
 func (p *project) knownColumns(n *node) []sql.Field {
-	var fields []sql.Field
-	for _, c := range p.catalogTable(n).columns() {
+	columns := p.catalogTable(n).Columns
+	fields := slices.Grow([]sql.Field(nil), len(columns))
+	for _, c := range columns {
 		fields = append(fields, sql.Field{Name: c.Name, Type: c.Type})
 	}
 	if fields == nil && n.Kind == "seed" {

@@ -14,7 +14,7 @@ import (
 
 // description is the event that tells what the project says of a node's dataset.
 func (p *project) description(n *node) object {
-	table := cmp.Or(p.catalogTable(n), new(catalogTable))
+	table := p.catalogTable(n)
 	fields, tags := p.describeColumns(n, table)
 	for _, tag := range distinct(n.Tags, n.Config.Tags) {
 		tags = append(tags, tagOf(tag, ""))
@@ -55,6 +55,10 @@ func (p *project) describeColumns(n *node, table *catalogTable) (fields, tags []
 	for name, c := range listed {
 		documented[strings.ToLower(strings.Trim(name, "\"`"))] = c
 	}
+	comments := map[string]string{}
+	for _, c := range table.Columns {
+		comments[strings.ToLower(c.Name)] = c.Comment
+	}
 	schema := p.Schema(n.dataset)
 	if schema == nil {
 		for _, name := range slices.Sorted(maps.Keys(listed)) {
@@ -64,7 +68,7 @@ func (p *project) describeColumns(n *node, table *catalogTable) (fields, tags []
 	for _, f := range schema {
 		c := documented[strings.ToLower(f.Name)]
 		fields = append(fields, object{
-			"name": f.Name, "type": cmp.Or(f.Type, c.Type), "description": cmp.Or(c.Description, table.Columns[f.Name].Comment),
+			"name": f.Name, "type": cmp.Or(f.Type, c.Type), "description": cmp.Or(c.Description, comments[strings.ToLower(f.Name)]),
 		})
 		for _, tag := range distinct(c.Tags, c.Config.Tags) {
 			tags = append(tags, tagOf(tag, f.Name))
