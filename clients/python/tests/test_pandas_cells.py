@@ -81,7 +81,7 @@ df.insert(0, "twice", df.qty * 2); df.drop_duplicates("rank", inplace=True); df.
 df.set_index("id", inplace=True); df.drop(columns="qty", inplace=True); df.reset_index(inplace=True)""",
     "constants after a number has left": 'print(df.qty.sum(), len(df), df)\ndf["amount"] = df.amount * 1.5',
     "first and last": """
-df = df.groupby("user").agg(a=("amount", "first"), q=("qty", "last"), n=("note", " ".join), m=("qty", list))
+df = df.groupby("user").agg(a=("amount", "first"), q=("qty", "last"), n=("note", " ".join), m=("qty", sum))
 df = df.rename_axis("id").reset_index()""",
     "function of each column": 'df = df.groupby("id")[["amount", "qty"]].agg(lambda s: s.sum()).reset_index()',
     "function of a group": 'df = df.groupby("id").apply(lambda g: g.amount.sum() * g.user.sum()).reset_index(name="x")',
