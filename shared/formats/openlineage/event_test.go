@@ -19,7 +19,7 @@ import (
 )
 
 func TestColumnLineageKeepsDirectAndIndirectApart(t *testing.T) {
-	facets := `"schema":{"fields":[{"name":"total"},{"name":"loaded"}]},"columnLineage":{"dataset":[` + field("s.a", "day", "INDIRECT") + `],"fields":{` +
+	facets := `"schema":{"fields":[{"name":"total"},{"name":"loaded"}]},"columnLineage":{"dataset":[` + field("s.a", "day", "DIRECT") + `],"fields":{` +
 		column("total", field("s.a", "amount"), field("s.rates", "rate", "INDIRECT", "DIRECT"), field("s.a", "kind", "INDIRECT")) + `}}`
 	inAnyOrder(t, []string{event("COMPLETE", "1", 0, reads("s.a", "s.rates"), writesWith("s.b", facets))}, func(l log) {
 		equal(t, l.stores("sources", "s.b"), list("s.a", "s.rates"))

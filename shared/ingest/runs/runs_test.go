@@ -50,7 +50,7 @@ func (d dying) Put(ctx context.Context, items []table.Item) error {
 	return d.DB.Put(ctx, items)
 }
 
-func (d dying) Delete(ctx context.Context, keys []table.Key) error {
+func (dying) Delete(_ context.Context, keys []table.Key) error {
 	if len(keys) > 0 {
 		return errDied
 	}
