@@ -57,6 +57,7 @@ func TestEndToEnd(t *testing.T) {
 			if gateway == "http" { // no gateway takes part in these
 				t.Run("a long file continues", func(t *testing.T) { d.testContinuation(t, front) })
 				t.Run("redrive", d.testRedrive)
+				t.Run("erasure", d.testErasure)
 				t.Run("expiry", d.testExpiry)
 			}
 			t.Run("roles allow every call", func(t *testing.T) { d.testRoles(t, front) })

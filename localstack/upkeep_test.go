@@ -3,6 +3,8 @@
 package localstack
 
 import (
+	"fmt"
+	"net/http"
 	"net/url"
 	"testing"
 	"time"
@@ -20,6 +22,18 @@ func (d *deployment) testRedrive(t *testing.T) {
 	must.Succeed(t, err)
 	j.expectStored(t, d, 1, 2)
 	d.testDrained(t)
+}
+
+func (d *deployment) testErasure(t *testing.T) {
+	j := newJob()
+	d.post(t, j.lines(1, 2), 2)
+	j.expectStored(t, d, 1, 2)
+	r := d.call(t, d.key, "/v1/forget", fmt.Appendf(nil, `{"store":{"dataset":%q,"row":{"id":1}}}`, j.table()))
+	if r.status != http.StatusAccepted {
+		t.Fatalf("got %v; want 202", r)
+	}
+	d.maintain(t)
+	j.expectStored(t, d, 2)
 }
 
 // testExpiry takes the records out of the whole log. It sets the period itself, since the command would leave maintain no work.

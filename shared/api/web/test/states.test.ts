@@ -165,19 +165,11 @@ test("mistakes and faults say what to do", async ({ page, demo }) => {
   await expect(page.getByRole("row")).toHaveCount(8);
 });
 
-test("an answer that is not whole says so", async ({ page, empty }) => {
-  // Two jobs feed each other, so every write leads to an earlier one.
-  const hop = (i: number) => ({
-    timestamp: 1e9 + 3600 * i,
-    action: "overwrite",
-    script: { uri: `job${i % 2}` },
-    source: { dataset: i % 2 ? "b" : "a" },
-    target: { dataset: i % 2 ? "a" : "b" },
-  });
-  await empty.log(Array.from({ length: 200 }, (_, i) => hop(i)));
-  await page.goto(at(empty, "why", { dataset: "a" }));
+test("an answer that is not whole says so", async ({ page, demo }) => {
+  await page.route(/v1\/why/, (route) => route.continue({ url: `${route.request().url()}&depth=1` }));
+  await page.goto(at(demo, "why", { dataset: users, row: '{"id":38}', column: "email" }));
   await expect(page.getByRole("note")).toContainText("not whole");
-  await expect(page.getByRole("listitem").last()).toContainText("This answer ends here");
+  await expect(page.getByText("The log begins here")).toHaveCount(0);
 });
 
 test("expired detail is said to be missing", async ({ page, demo }) => {

@@ -102,7 +102,7 @@ function labelsOf(drawn: Drawn[]): Drawn[] {
 /** Names the script that last took a hop, and counts the others. */
 function Label({ middle: [x, y], tone, edges }: Drawn) {
   const works = Map.groupBy(edges.toSorted(byLast), workOf);
-  const { script, hop, versions = 1, superseded } = edges.toSorted(byLast).at(-1) ?? ({ script: {} } as Edge);
+  const { script, hop, versions = 1, superseded, guessed } = edges.toSorted(byLast).at(-1) ?? ({ script: {} } as Edge);
   const others = works.size + versions - 2;
   const title = Array.from(works, ([work, hops]) => `${work}, last by ${moment(hops.at(-1)?.last ?? "")}`).join("\n");
   return (
@@ -113,7 +113,16 @@ function Label({ middle: [x, y], tone, edges }: Drawn) {
       title={title}
     >
       <Squeezed text={scriptName(script)} keep={11} />
-      <small>{join(" ", superseded && "superseded", hop, shortVersion(script.version ?? ""), others > 0 && `+${others}`)}</small>
+      <small>
+        {join(
+          " ",
+          superseded && "superseded",
+          guessed && "guessed",
+          hop,
+          shortVersion(script.version ?? ""),
+          others > 0 && `+${others}`,
+        )}
+      </small>
     </a>
   );
 }

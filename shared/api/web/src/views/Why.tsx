@@ -29,8 +29,14 @@ export function Why({ dataset }: { dataset: Dataset }) {
   );
 }
 
-const relationOf = ({ indirect, derived, coarser }: Edge) =>
-  join(", ", indirect ? "steered by" : "from", derived && "by matching columns", coarser && "at a coarser grain");
+const relationOf = ({ indirect, derived, coarser, guessed }: Edge) =>
+  join(
+    ", ",
+    indirect ? "steered by" : "from",
+    derived && "by matching columns",
+    coarser && "at a coarser grain",
+    guessed && "by a guess",
+  );
 
 /** A write may be finer than the question, and its value is then not that of all the store. */
 const isFiner = (write: Write, store: Store) =>
