@@ -154,7 +154,7 @@ func TestNothingOutsideAGrantShows(t *testing.T) {
 	}
 	for _, id := range []string{
 		"sources", "history", "records", "trace", "why", "why-with-lookups", "impact", "datasets", "runs", "versions", "activity",
-		"describe", "status", "tags", "check", "checkProposal",
+		"describe", "status", "tags", "check", "checkProposal", "all",
 	} {
 		if answers[id] < 5 {
 			t.Errorf("%s gave only %d answers to compare", id, answers[id])
