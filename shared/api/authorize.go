@@ -43,7 +43,8 @@ func (s *server) authorize(ctx huma.Context, next func(huma.Context)) {
 		next(ctx)
 		return
 	}
-	who, err := s.authenticate(ctx.Context(), ctx.Header("Authorization"))
+	// A request that another has made, as MCP does, comes with that one's view.
+	who, err := s.authenticate(access.Whole(ctx.Context()), ctx.Header("Authorization"))
 	logCaller(ctx.Context(), who.logged)
 	var view access.View
 	if err == nil {

@@ -186,6 +186,16 @@ func TestAGraphEndsInAnAnonymousBox(t *testing.T) {
 	s.get("export").problem(http.StatusForbidden, "limited")
 }
 
+func TestARequestMadeWithinAnotherHasItsKeysView(t *testing.T) {
+	grant := access.Grant{Scope: access.Read, Datasets: []string{customers}}
+	s := pipeline(t).limitedTo(grant)
+	inner := s.handler
+	s.handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		inner.ServeHTTP(w, r.WithContext(access.With(r.Context(), access.View{grant})))
+	})
+	equal(t, s.get("datasets").items("dataset"), []string{customers})
+}
+
 func TestWhatLiesWhollyInsideAGrantIsAsItWasLogged(t *testing.T) {
 	whole := pipeline(t)
 	whole.post(`{"script":{"code":"insert into mart.b select id from mart.a"},"database":"postgres://dw/dw","note":"kept",` +
