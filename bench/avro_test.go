@@ -13,10 +13,10 @@ import (
 	"testing"
 	"time"
 
-	"etlog/shared/testing/must"
-
 	"github.com/twmb/avro"
 	"github.com/twmb/avro/ocf"
+
+	"etlog/shared/testing/must"
 )
 
 var avroReport = newReport("`etlog ingest` of Avro into SQLite, beside `fastavro` merely reading the file",

@@ -5,13 +5,12 @@ import (
 	"testing"
 	"time"
 
-	"etlog/shared/testing/must"
-
 	"etlog/bench/workload"
 	"etlog/shared/api"
 	"etlog/shared/ingest"
 	"etlog/shared/storage/table/meter"
 	"etlog/shared/storage/table/tabletest"
+	"etlog/shared/testing/must"
 )
 
 func TestUnitsAndRoundTripsKeepTheirBudgets(t *testing.T) {

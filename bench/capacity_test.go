@@ -6,17 +6,16 @@ import (
 	"testing"
 	"time"
 
-	"etlog/shared/lineage"
-	"etlog/shared/testing/must"
-	"etlog/shared/upkeep"
-	"etlog/shared/upkeep/erasure"
-
 	"etlog/bench/workload"
 	"etlog/shared/api"
 	"etlog/shared/ingest"
+	"etlog/shared/lineage"
 	"etlog/shared/storage/table"
 	"etlog/shared/storage/table/meter"
 	"etlog/shared/storage/table/tabletest"
+	"etlog/shared/testing/must"
+	"etlog/shared/upkeep"
+	"etlog/shared/upkeep/erasure"
 )
 
 // A meteredLog prices what DynamoDB would charge for a log.

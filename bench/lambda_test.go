@@ -8,11 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
-	"etlog/shared/testing/must"
-
 	"github.com/aws/aws-lambda-go/events"
+	"github.com/go-json-experiment/json"
 
 	"etlog/bench/workload"
 	"etlog/shared/storage/catalog"
@@ -20,6 +17,7 @@ import (
 	"etlog/shared/storage/table/dynamo"
 	"etlog/shared/storage/table/tabletest"
 	"etlog/shared/testing/emulator"
+	"etlog/shared/testing/must"
 )
 
 var startReport = newReport("Milliseconds from a function's process start to its first reply, on emulators",

@@ -9,9 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"etlog/shared/testing/must"
-
 	"etlog/bench/workload"
+	"etlog/shared/testing/must"
 )
 
 var (

@@ -10,13 +10,12 @@ import (
 	"testing"
 	"time"
 
-	"etlog/shared/testing/must"
-
 	"etlog/shared/api"
 	"etlog/shared/formats/openlineage/openlineagetest"
 	"etlog/shared/storage/journal"
 	"etlog/shared/storage/table/meter"
 	"etlog/shared/storage/table/tabletest"
+	"etlog/shared/testing/must"
 )
 
 var eventReport = newReport("OpenLineage: the sample events", "Measure", "Value")

@@ -7,9 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"etlog/shared/testing/must"
-
 	"etlog/bench/workload"
+	"etlog/shared/testing/must"
 )
 
 var ownershipReport = newReport("Seconds for a command on SQLite (peak MB)",

@@ -14,9 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"etlog/shared/testing/must"
-
 	"etlog/bench/workload"
+	"etlog/shared/testing/must"
 )
 
 // postgres is a server of the benchmark's own, which listens on a socket in its folder alone.

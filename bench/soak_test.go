@@ -18,12 +18,11 @@ import (
 	"testing"
 	"time"
 
-	"etlog/shared/testing/must"
-
 	"golang.org/x/sync/errgroup"
 
 	"etlog/bench/workload"
 	etlog "etlog/clients/go"
+	"etlog/shared/testing/must"
 )
 
 var (

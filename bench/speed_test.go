@@ -9,11 +9,10 @@ import (
 	"testing"
 	"time"
 
-	"etlog/shared/testing/must"
-
 	"etlog/bench/workload"
 	"etlog/shared/api"
 	"etlog/shared/storage/table/sqlite"
+	"etlog/shared/testing/must"
 )
 
 var (

@@ -13,7 +13,7 @@ func TestImportsRunOneWay(t *testing.T) {
 	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Deps " "}}`, "etlog/functions/...", "etlog/shared/...").Output()
 	must.Succeed(t, err)
 	for _, rule := range []struct{ packages, never string }{
-		{`^etlog/functions/`, `sqlite|aws-cdk|^etlog/cmd/etlog/cli`},
+		{`^etlog/functions/`, `sqlite|aws-cdk|^etlog/cmd/`},
 		{`^etlog/functions/(ingest|maintain)$`, `^etlog/clients/`},
 		{`^etlog/functions/api$`, `/service/(s3|sqs)$`},
 		{`^etlog/functions/(ingest|maintain)$`, `^etlog/shared/api`},

@@ -9,7 +9,6 @@ import (
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslogs"
-
 	"github.com/go-json-experiment/json"
 
 	"etlog/infra/etlogcdk"

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	etlog "etlog/clients/go"
-	"etlog/cmd/etlog/render"
+	"etlog/clients/render"
 	"etlog/shared/lineage"
 )
 

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"etlog/shared/access"
-
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"etlog/shared/access"
 )
 
 // ServeHTTP does what every route needs, and then passes the request to its own.

@@ -6,13 +6,13 @@ import (
 	"net/http"
 	"sync"
 
-	"etlog/shared/access"
-
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	jsonv1 "github.com/go-json-experiment/json/v1"
+
+	"etlog/shared/access"
 )
 
 // bearer names the one security scheme.

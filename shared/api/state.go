@@ -8,13 +8,12 @@ import (
 	"strconv"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"etlog/shared/formats/singer/state"
 	"etlog/shared/query"
 	"etlog/shared/storage/catalog"
 	"etlog/shared/storage/checkpoint"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // StateParams name a stored state.

@@ -7,11 +7,10 @@ import (
 	"testing"
 	"time"
 
-	"etlog/shared/testing/must"
-
 	"etlog/shared/ingest"
 	"etlog/shared/ingest/ingesttest"
 	"etlog/shared/storage/table/tabletest"
+	"etlog/shared/testing/must"
 )
 
 func TestHeavyBodyIsStoredAsItIsRead(t *testing.T) {

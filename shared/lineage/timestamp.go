@@ -35,7 +35,8 @@ func parseTime(text []byte, quoted bool) (Time, error) {
 		if err == nil || !quoted {
 			return count, err
 		}
-		if t, ok = parseUnusual(text); !ok && yearFirst().Match(text) {
+		t, ok = parseUnusual(text)
+		if !ok && yearFirst().Match(text) {
 			return 0, errors.New("has a day, hour or zone that is unknown: write it like 2024-01-31T09:30:00+01:00")
 		} else if !ok {
 			return 0, err

@@ -34,7 +34,7 @@ type VersionSpan struct {
 // The limits of an Activity.
 const (
 	maxSteps        = 100
-	maxTenures      = 200
+	maxVersionSpans = 200
 	maxReferences   = 50_000
 	countedWrites   = 20_000 // more are estimated from references
 	countedSegments = 200
@@ -69,7 +69,8 @@ func (a *Activity) addVersions(ctx context.Context, s *scope) (lineage.Window, e
 	})
 	size := 0
 	for _, script := range slices.Backward(scripts) {
-		if size += scriptSize(script); len(a.Versions) == maxTenures || size > maxPageBytes {
+		size += scriptSize(script)
+		if len(a.Versions) == maxVersionSpans || size > maxPageBytes {
 			a.Truncated = true
 			break
 		}
@@ -93,7 +94,8 @@ func (a *Activity) addWrites(ctx context.Context, s *scope, window lineage.Windo
 	}
 
 	h := newHistogram(window)
-	if a.Estimated = total > countedWrites || len(pointers) > countedSegments; a.Estimated {
+	a.Estimated = total > countedWrites || len(pointers) > countedSegments
+	if a.Estimated {
 		for _, p := range pointers {
 			h.spread(p.First.Time, p.Last.Time, p.Count)
 		}
@@ -127,7 +129,8 @@ func newHistogram(w lineage.Window) *histogram {
 	const day = 24 * time.Hour
 	h, last := &histogram{window: w}, w.Until.Add(-1)
 	for _, h.step = range []time.Duration{time.Minute, 10 * time.Minute, 30 * time.Minute, time.Hour, 6 * time.Hour, day, 7 * day, 30 * day, 365 * day, 3650 * day} {
-		if h.start = w.Since.Floor(h.step); h.index(last) < maxSteps {
+		h.start = w.Since.Floor(h.step)
+		if h.index(last) < maxSteps {
 			break
 		}
 	}

@@ -33,7 +33,8 @@ func (p *pager[T]) add(item T, wanted bool, cursor string, bytes int) bool {
 		p.Next = encodeCursor(p.name, p.after)
 		return false
 	}
-	if p.after = cursor; wanted {
+	p.after = cursor
+	if wanted {
 		p.Items, p.bytes = append(p.Items, item), p.bytes+bytes
 	} else {
 		p.passed++

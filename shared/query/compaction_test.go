@@ -11,14 +11,13 @@ import (
 	"testing"
 	"time"
 
-	"etlog/shared/testing/must"
-
 	"golang.org/x/sync/errgroup"
 
 	"etlog/shared/storage/journal"
 	"etlog/shared/storage/table"
 	"etlog/shared/storage/table/sqlite"
 	"etlog/shared/storage/table/tabletest"
+	"etlog/shared/testing/must"
 )
 
 func row(key string) store {

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+
 	"etlog/shared/lineage/naming"
 	"etlog/shared/storage/catalog"
 	"etlog/shared/storage/table"
-
-	"github.com/go-json-experiment/json"
 )
 
 // Dataset is a dataset under its main name.

@@ -7,10 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"etlog/shared/testing/must"
-
 	"etlog/shared/query"
 	"etlog/shared/storage/table/tabletest"
+	"etlog/shared/testing/must"
 )
 
 func TestAnswersAtTheLimitsAgreeWithTheModel(t *testing.T) {

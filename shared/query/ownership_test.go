@@ -7,12 +7,11 @@ import (
 	"testing"
 	"time"
 
-	"etlog/shared/testing/must"
-
 	"etlog/shared/lineage"
 	"etlog/shared/storage/pack"
 	"etlog/shared/storage/table"
 	"etlog/shared/storage/table/tabletest"
+	"etlog/shared/testing/must"
 	"etlog/shared/upkeep"
 	"etlog/shared/upkeep/archive"
 	"etlog/shared/upkeep/archive/archivetest"

@@ -7,10 +7,9 @@ import (
 	"sync"
 	"testing"
 
-	"etlog/shared/testing/must"
-
 	"etlog/shared/storage/table"
 	"etlog/shared/storage/table/tabletest"
+	"etlog/shared/testing/must"
 )
 
 func TestAnswersAgreeWithTheModel(t *testing.T) {

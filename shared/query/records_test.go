@@ -5,12 +5,11 @@ import (
 	"testing"
 	"time"
 
-	"etlog/shared/testing/must"
-
 	"etlog/shared/ingest"
 	"etlog/shared/lineage"
 	"etlog/shared/query"
 	"etlog/shared/storage/table/tabletest"
+	"etlog/shared/testing/must"
 )
 
 // An empty id hashes like an integer one, so these rows lie side by side, each in a block of its own.

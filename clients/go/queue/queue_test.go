@@ -6,11 +6,10 @@ import (
 	"testing"
 	"time"
 
-	"etlog/shared/testing/must"
-
 	etlog "etlog/clients/go"
 	"etlog/clients/go/queue"
 	it "etlog/shared/ingest/ingesttest"
+	"etlog/shared/testing/must"
 )
 
 func TestOnlyABodyPastTheQueuesLimitIsTooLarge(t *testing.T) {

@@ -25,7 +25,8 @@ func (c *oneOf) String() string { return c.value }
 func (c *oneOf) Type() string   { return strings.Join(c.words, "|") }
 
 func (c *oneOf) Set(text string) error {
-	if c.value = strings.ToLower(text); !slices.Contains(c.words, c.value) {
+	c.value = strings.ToLower(text)
+	if !slices.Contains(c.words, c.value) {
 		return fmt.Errorf("choose one of %s", strings.Join(c.words, ", "))
 	}
 	return nil

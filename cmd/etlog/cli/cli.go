@@ -9,11 +9,10 @@ import (
 	"net/http"
 	"strings"
 
-	"etlog/cmd/etlog/render"
-
 	"github.com/spf13/cobra"
 
 	etlog "etlog/clients/go"
+	"etlog/clients/render"
 	"etlog/shared/lineage/secret"
 	"etlog/shared/storage/table"
 )

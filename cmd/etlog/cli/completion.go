@@ -5,13 +5,11 @@ import (
 	"net/url"
 	"time"
 
-	"etlog/cmd/etlog/render"
-
+	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
 	etlog "etlog/clients/go"
-
-	"github.com/go-json-experiment/json"
+	"etlog/clients/render"
 )
 
 func (a *app) completeDataset(cmd *cobra.Command, args []string, prefix string) (names []cobra.Completion, _ cobra.ShellCompDirective) {

@@ -9,11 +9,10 @@ import (
 	"os"
 	"strings"
 
-	"etlog/clients/go/inprocess"
-
 	"github.com/spf13/cobra"
 
 	etlog "etlog/clients/go"
+	"etlog/clients/go/inprocess"
 	"etlog/cmd/etlog/login"
 	"etlog/shared/api"
 	"etlog/shared/storage/catalog"

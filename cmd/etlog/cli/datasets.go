@@ -4,11 +4,10 @@ import (
 	"context"
 	"strings"
 
-	"etlog/cmd/etlog/render"
-
 	"github.com/spf13/cobra"
 
 	etlog "etlog/clients/go"
+	"etlog/clients/render"
 	"etlog/shared/lineage"
 	"etlog/shared/query"
 	"etlog/shared/storage/catalog"

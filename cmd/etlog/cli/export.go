@@ -13,12 +13,11 @@ import (
 	"regexp"
 	"slices"
 
-	"etlog/cmd/etlog/render"
-
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	etlog "etlog/clients/go"
+	"etlog/clients/render"
 	"etlog/shared/formats/gzipped"
 	"etlog/shared/upkeep/archive"
 )

@@ -10,7 +10,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	etlog "etlog/clients/go"
-	"etlog/cmd/etlog/render"
+	"etlog/clients/render"
 	"etlog/shared/upkeep/extract"
 )
 

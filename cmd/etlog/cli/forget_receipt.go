@@ -13,7 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
-	"etlog/cmd/etlog/render"
+	"etlog/clients/render"
 	"etlog/shared/storage/table/dynamo"
 	"etlog/shared/upkeep/erasure"
 )

@@ -7,10 +7,10 @@ import (
 	"testing"
 	"time"
 
-	"etlog/shared/testing/must"
-
 	"github.com/twmb/avro"
 	"github.com/twmb/avro/ocf"
+
+	"etlog/shared/testing/must"
 )
 
 const priceSchema = `{"type": "record", "name": "PRICE", "fields": [

@@ -5,8 +5,7 @@ import (
 	"fmt"
 	"io"
 
-	"etlog/cmd/etlog/render"
-
+	"etlog/clients/render"
 	"etlog/shared/formats/oozie"
 )
 

@@ -9,11 +9,10 @@ import (
 	"fmt"
 	"io"
 
-	"etlog/cmd/etlog/render"
-
 	"github.com/spf13/cobra"
 
 	etlog "etlog/clients/go"
+	"etlog/clients/render"
 	"etlog/shared/ingest"
 	"etlog/shared/upkeep"
 )

@@ -11,11 +11,10 @@ import (
 	"strings"
 	"time"
 
-	"etlog/cmd/etlog/render"
-
 	"github.com/schollz/progressbar/v3"
 
 	etlog "etlog/clients/go"
+	"etlog/clients/render"
 )
 
 // An input is a file or folder to ingest, or standard input.

@@ -8,10 +8,9 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"etlog/shared/testing/must"
-
 	etlog "etlog/clients/go"
 	"etlog/shared/formats/gzipped"
+	"etlog/shared/testing/must"
 )
 
 func TestRejectsNameTheirFileLineAndField(t *testing.T) {

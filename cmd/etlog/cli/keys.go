@@ -10,11 +10,9 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-
-	"etlog/cmd/etlog/render"
-
 	"github.com/spf13/cobra"
 
+	"etlog/clients/render"
 	"etlog/shared/access"
 	"etlog/shared/storage/catalog"
 )

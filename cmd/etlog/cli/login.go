@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	etlog "etlog/clients/go"
+	"etlog/clients/render"
 	"etlog/cmd/etlog/login"
-	"etlog/cmd/etlog/render"
 	"etlog/shared/api/signin"
 )
 

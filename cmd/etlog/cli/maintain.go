@@ -6,10 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"etlog/cmd/etlog/render"
-
 	"github.com/spf13/cobra"
 
+	"etlog/clients/render"
 	"etlog/shared/upkeep"
 	"etlog/shared/upkeep/archive"
 )

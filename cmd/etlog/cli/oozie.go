@@ -4,11 +4,10 @@ import (
 	"context"
 	"fmt"
 
-	"etlog/cmd/etlog/render"
-
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"etlog/clients/render"
 	"etlog/shared/formats/oozie"
 )
 

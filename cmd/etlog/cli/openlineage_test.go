@@ -7,12 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	"etlog/shared/testing/must"
-
 	"github.com/go-json-experiment/json"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"etlog/shared/formats/openlineage/openlineagetest"
+	"etlog/shared/testing/must"
 )
 
 var nightly, _ = filepath.Abs("../../../events/openlineage/nightly.jsonl")

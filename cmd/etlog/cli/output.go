@@ -4,13 +4,12 @@ import (
 	"fmt"
 	"os"
 
-	"etlog/cmd/etlog/render"
-
-	"golang.org/x/term"
-
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	jsonv1 "github.com/go-json-experiment/json/v1"
+	"golang.org/x/term"
+
+	"etlog/clients/render"
 )
 
 // notef tells the user something beside the result.

@@ -71,7 +71,8 @@ func (a *app) pipe(ctx context.Context, read reader, to etlog.Destination, repor
 	go func() { ended <- relay(ctx, a.stdin, a.stdout, copies) }()
 
 	err := read(logging, s, input{path: standardInput, size: -1}, copied)
-	if _ = copied.Close(); err != nil && !errors.Is(err, errCutShort) && ctx.Err() == nil {
+	_ = copied.Close()
+	if err != nil && !errors.Is(err, errCutShort) && ctx.Err() == nil {
 		report.say("the rest of the data passes without lineage: %v", err)
 	}
 	dataErr := <-ended

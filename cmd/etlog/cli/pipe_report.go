@@ -4,9 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"etlog/cmd/etlog/render"
-
 	etlog "etlog/clients/go"
+	"etlog/clients/render"
 	"etlog/shared/lineage/secret"
 )
 
@@ -37,7 +36,8 @@ func (r *pipeReport) add(d etlog.Delivery) {
 	if r.report.add(d); d.Err == nil || r.fault != nil {
 		return
 	}
-	if r.fault = d.Err; d.Spooled {
+	r.fault = d.Err
+	if d.Spooled {
 		r.say("cannot log for now: %v%s", d.Err, strings.ReplaceAll(hint(d.Err), "\n", ". "))
 		r.say("the data flows on, and its lineage waits in the spool %s until the next run", r.spool)
 	} else {

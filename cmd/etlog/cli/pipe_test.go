@@ -15,14 +15,13 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"etlog/shared/testing/must"
-
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"etlog/cmd/etlog/cli"
 	"etlog/shared/api"
 	"etlog/shared/storage/table/tabletest"
 	"etlog/shared/testing/emulator"
+	"etlog/shared/testing/must"
 )
 
 var pipeRecords = []string{"records", "--source", "src", "--target", "dst", "--key", "id"}

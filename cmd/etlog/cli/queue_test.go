@@ -9,8 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"etlog/shared/testing/must"
-
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
@@ -21,6 +19,7 @@ import (
 	"etlog/shared/storage/database"
 	"etlog/shared/storage/table"
 	"etlog/shared/testing/emulator"
+	"etlog/shared/testing/must"
 )
 
 func expectQueueCommand(t *testing.T, stdin string, code int, says string, args ...string) {

@@ -6,10 +6,9 @@ import (
 	"errors"
 	"fmt"
 
-	"etlog/cmd/etlog/render"
-
 	"github.com/spf13/cobra"
 
+	"etlog/clients/render"
 	"etlog/shared/ingest/queue"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	etlog "etlog/clients/go"
-	"etlog/cmd/etlog/render"
+	"etlog/clients/render"
 	"etlog/shared/storage/catalog"
 )
 

@@ -5,9 +5,8 @@ import (
 	"strconv"
 	"sync"
 
-	"etlog/cmd/etlog/render"
-
 	etlog "etlog/clients/go"
+	"etlog/clients/render"
 	"etlog/shared/lineage/secret"
 )
 

@@ -7,12 +7,10 @@ import (
 	"strings"
 	"time"
 
-	etlog "etlog/clients/go"
-
-	"etlog/cmd/etlog/render"
-
 	"github.com/spf13/cobra"
 
+	etlog "etlog/clients/go"
+	"etlog/clients/render"
 	"etlog/shared/storage/journal"
 	"etlog/shared/storage/table"
 	"etlog/shared/upkeep"

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	etlog "etlog/clients/go"
-	"etlog/cmd/etlog/render"
+	"etlog/clients/render"
 )
 
 // review sends a request and prints its reply. The command fails if the reply is not good.

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"etlog/shared/testing/must"
-
 	"github.com/google/go-cmp/cmp"
+
+	"etlog/shared/testing/must"
 )
 
 // A rowWrite is a transaction of a data format, as history shows it.

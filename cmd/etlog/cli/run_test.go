@@ -9,16 +9,14 @@ import (
 	"strings"
 	"testing"
 
-	"etlog/clients/mcp"
-
-	"etlog/shared/testing/must"
-
 	"github.com/google/go-cmp/cmp"
 
+	"etlog/clients/mcp"
 	"etlog/cmd/etlog/cli"
 	"etlog/shared/api"
 	"etlog/shared/storage/catalog"
 	"etlog/shared/storage/table/tabletest"
+	"etlog/shared/testing/must"
 )
 
 const users = "postgres://db/app.public.users"

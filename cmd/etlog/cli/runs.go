@@ -5,11 +5,10 @@ import (
 	"strings"
 	"time"
 
-	"etlog/cmd/etlog/render"
-
 	"github.com/spf13/cobra"
 
 	etlog "etlog/clients/go"
+	"etlog/clients/render"
 	"etlog/shared/storage/catalog"
 )
 

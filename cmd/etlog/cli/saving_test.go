@@ -8,11 +8,11 @@ import (
 	"testing"
 	"time"
 
-	"etlog/shared/testing/must"
-
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
+
+	"etlog/shared/testing/must"
 )
 
 func encodeIn(e encoding.Encoding) func(string) string {

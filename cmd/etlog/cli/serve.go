@@ -11,11 +11,10 @@ import (
 	"os"
 	"time"
 
-	"etlog/clients/mcp"
-
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"etlog/clients/mcp"
 	"etlog/shared/access"
 	"etlog/shared/api"
 	"etlog/shared/ingest"

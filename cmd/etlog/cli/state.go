@@ -11,13 +11,11 @@ import (
 	"strings"
 	"time"
 
-	"etlog/cmd/etlog/render"
-
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
+	"etlog/clients/render"
 	"etlog/shared/storage/checkpoint"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 func (a *app) stateCommand() *cobra.Command {

@@ -10,18 +10,16 @@ import (
 	"net/url"
 	"strconv"
 
-	"etlog/cmd/etlog/render"
-
+	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
 	etlog "etlog/clients/go"
+	"etlog/clients/render"
 	"etlog/shared/formats/gzipped"
 	"etlog/shared/formats/singer/state"
 	"etlog/shared/ingest"
 	"etlog/shared/query"
 	"etlog/shared/storage/checkpoint"
-
-	"github.com/go-json-experiment/json"
 )
 
 func (a *app) commitCommand() *cobra.Command {

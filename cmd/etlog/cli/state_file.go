@@ -9,10 +9,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"etlog/cmd/etlog/render"
-
 	"github.com/spf13/cobra"
 
+	"etlog/clients/render"
 	"etlog/shared/formats/singer/state"
 	"etlog/shared/ingest"
 	"etlog/shared/storage/table"

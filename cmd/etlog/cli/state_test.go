@@ -115,7 +115,7 @@ func TestStateOutlastsAnOutage(t *testing.T) {
 	handler := api.New(tabletest.SQLite(t), api.Options{Keyless: true})
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodPost && down.Load() {
-			w.WriteHeader(http.StatusInternalServerError)
+			w.WriteHeader(http.StatusForbidden) // which the client does not try again by itself
 			refused <- struct{}{}
 			return
 		}

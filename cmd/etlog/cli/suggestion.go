@@ -10,8 +10,7 @@ import (
 	"time"
 
 	etlog "etlog/clients/go"
-	"etlog/cmd/etlog/render"
-
+	"etlog/clients/render"
 	"etlog/shared/query"
 	"etlog/shared/storage/catalog"
 )

@@ -6,9 +6,8 @@ import (
 	"runtime"
 	"testing"
 
-	"etlog/shared/testing/must"
-
 	"etlog/shared/storage/pack"
+	"etlog/shared/testing/must"
 )
 
 func TestVersionNamesTheBuildAndTheStoredFormat(t *testing.T) {

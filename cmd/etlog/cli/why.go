@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	etlog "etlog/clients/go"
-	"etlog/cmd/etlog/render"
+	"etlog/clients/render"
 )
 
 func (a *app) whyCommand() *cobra.Command {

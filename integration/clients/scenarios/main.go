@@ -18,12 +18,11 @@ import (
 	"sync"
 	"time"
 
-	"etlog/shared/testing/must"
-
 	"github.com/google/uuid"
 
 	etlog "etlog/clients/go"
 	"etlog/clients/go/queue"
+	"etlog/shared/testing/must"
 )
 
 const users, orders, out = "postgres://db/app.public.users", "postgres://db/app.public.orders", "postgres://db/app.public.out"

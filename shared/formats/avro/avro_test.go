@@ -10,8 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"etlog/shared/testing/must"
-
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/go-cmp/cmp"
@@ -19,6 +17,7 @@ import (
 
 	"etlog/shared/formats/avro"
 	"etlog/shared/formats/rows"
+	"etlog/shared/testing/must"
 )
 
 type object = map[string]any

@@ -12,14 +12,13 @@ import (
 	"strings"
 	"testing"
 
-	"etlog/shared/testing/must"
-
 	library "github.com/twmb/avro"
 	"github.com/twmb/avro/ocf"
 	"github.com/ulikunitz/xz"
 
 	"etlog/shared/formats/avro"
 	"etlog/shared/formats/rows"
+	"etlog/shared/testing/must"
 )
 
 var ids = record(`"pks":["id"],`, `{"name":"id","type":"int"}`)

@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"io"
 
-	"etlog/shared/lineage/jsonstream"
-
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"etlog/shared/lineage/jsonstream"
 )
 
 // Object is a JSON object cut into its members, which point into its text. It may be parsed into again and again.

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"etlog/shared/lineage/jsonstream"
-
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"etlog/shared/lineage/jsonstream"
 )
 
 // maxFile limits a file. Oozie itself refuses a workflow of more than 100 kB unless told otherwise.

@@ -10,9 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"etlog/shared/testing/must"
-
 	"etlog/shared/formats/oozie"
+	"etlog/shared/testing/must"
 )
 
 func TestPrecedence(t *testing.T) {

@@ -9,12 +9,10 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json"
-
-	"etlog/shared/testing/must"
-
 	"github.com/google/go-cmp/cmp"
 
 	"etlog/shared/formats/oozie"
+	"etlog/shared/testing/must"
 )
 
 // files holds texts by their paths.

@@ -75,7 +75,8 @@ func (s *scope) lookup(name string) (value, bool) {
 		}
 	}
 	if !ok {
-		if p, ok = s.defaults[name]; !ok {
+		p, ok = s.defaults[name]
+		if !ok {
 			return value{}, false
 		}
 	}

@@ -14,13 +14,12 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"etlog/shared/testing/must"
-
 	"etlog/shared/formats/openlineage/openlineagetest"
 	"etlog/shared/storage/journal"
 	"etlog/shared/storage/table"
 	"etlog/shared/storage/table/meter"
 	"etlog/shared/storage/table/tabletest"
+	"etlog/shared/testing/must"
 )
 
 // changingRuns is a family of runs whose every event takes back something that an earlier one said.

@@ -7,13 +7,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"etlog/shared/formats/object"
 	"etlog/shared/formats/rows"
 	"etlog/shared/lineage"
 	"etlog/shared/lineage/jsonstream"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // A stream is one table of a tap.

@@ -16,8 +16,6 @@ import (
 	"strings"
 	"testing"
 
-	"etlog/shared/testing/must"
-
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
@@ -28,6 +26,7 @@ import (
 	"etlog/shared/storage/catalog"
 	"etlog/shared/storage/table"
 	"etlog/shared/testing/emulator"
+	"etlog/shared/testing/must"
 )
 
 // The datasets of Lines.

@@ -19,7 +19,8 @@ func (d *Dataset) addColumns(other Dataset) (changed bool) {
 	slices.SortFunc(columns, func(a, b lineage.ColumnType) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Type, b.Type))
 	})
-	if columns = slices.Compact(columns); len(columns) > most {
+	columns = slices.Compact(columns)
+	if len(columns) > most {
 		columns, more = columns[:most], true
 	}
 	changed = more != d.MoreColumns || !slices.Equal(columns, d.Columns)

@@ -47,7 +47,8 @@ func (l *Listing) Changes() table.Changes {
 // insert is the change that stores a value unless there is one.
 func insert(kind pack.Kind, v any, time string) table.Change {
 	return func(item *table.Item) (changed bool, err error) {
-		if changed = item.Data == nil; changed {
+		changed = item.Data == nil
+		if changed {
 			item.Time = time
 			item.Data, err = kind.Marshal(v)
 		}

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/go-json-experiment/json"
+
 	"etlog/shared/formats/singer/state"
 	"etlog/shared/storage/pack"
 	"etlog/shared/storage/table"
-
-	"github.com/go-json-experiment/json"
 )
 
 // A record is one revision of a name, whole, as another log can take it.

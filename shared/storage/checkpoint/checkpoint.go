@@ -9,11 +9,11 @@ import (
 	"context"
 	"errors"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"etlog/shared/formats/singer/state"
 	"etlog/shared/storage/pack"
 	"etlog/shared/storage/table"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Store is the state of one name.

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"iter"
 
+	"github.com/go-json-experiment/json"
+
 	"etlog/shared/formats/singer/state"
 	"etlog/shared/storage/pack"
 	"etlog/shared/storage/table"
-
-	"github.com/go-json-experiment/json"
 )
 
 // The sort keys of a name's partition start with one of these.

@@ -13,12 +13,12 @@ import (
 	"testing"
 	"time"
 
-	"etlog/shared/testing/must"
-
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
+
+	"etlog/shared/testing/must"
 )
 
 func TestQueue(t *testing.T) {

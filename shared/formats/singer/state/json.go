@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 
-	"etlog/shared/lineage/jsonstream"
-
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"etlog/shared/lineage/jsonstream"
 )
 
 // Python writes half of a surrogate pair without complaint, and must get it back.

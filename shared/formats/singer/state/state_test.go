@@ -13,11 +13,10 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"etlog/shared/testing/must"
-
 	"github.com/google/go-cmp/cmp"
 
 	"etlog/shared/formats/singer/state"
+	"etlog/shared/testing/must"
 )
 
 func parse(t testing.TB, text string) state.State {

@@ -16,8 +16,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"etlog/shared/testing/must"
-
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
@@ -28,6 +26,7 @@ import (
 	"etlog/shared/storage/table/dynamo"
 	"etlog/shared/storage/table/tabletest"
 	"etlog/shared/testing/emulator"
+	"etlog/shared/testing/must"
 )
 
 func TestConformance(t *testing.T) { tabletest.Conformance(t, tabletest.Dynamo) }

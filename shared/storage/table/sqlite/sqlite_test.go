@@ -17,13 +17,12 @@ import (
 	"testing"
 	"time"
 
-	"etlog/shared/testing/must"
-
 	"golang.org/x/sync/errgroup"
 
 	"etlog/shared/storage/table"
 	"etlog/shared/storage/table/sqlite"
 	"etlog/shared/storage/table/tabletest"
+	"etlog/shared/testing/must"
 )
 
 func TestConformance(t *testing.T) { tabletest.Conformance(t, tabletest.SQLite) }

@@ -11,12 +11,11 @@ import (
 	"strings"
 	"testing"
 
-	"etlog/shared/testing/must"
-
 	gocmp "github.com/google/go-cmp/cmp"
 	"golang.org/x/sync/errgroup"
 
 	"etlog/shared/storage/table"
+	"etlog/shared/testing/must"
 )
 
 // Conformance checks that the empty databases from open behave as package table says.

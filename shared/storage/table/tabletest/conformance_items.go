@@ -7,11 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"etlog/shared/testing/must"
-
 	"golang.org/x/sync/errgroup"
 
 	"etlog/shared/storage/table"
+	"etlog/shared/testing/must"
 )
 
 func putGetDelete(f fixture) {

@@ -6,9 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"etlog/shared/testing/must"
-
 	"etlog/shared/storage/table"
+	"etlog/shared/testing/must"
 )
 
 func between(from, to string) table.Range {

@@ -9,8 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"etlog/shared/testing/must"
-
 	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
@@ -19,6 +17,7 @@ import (
 	"etlog/shared/storage/table/dynamo"
 	"etlog/shared/storage/table/sqlite"
 	"etlog/shared/testing/emulator"
+	"etlog/shared/testing/must"
 )
 
 // SQLite returns an empty database that is closed and removed when the test ends.

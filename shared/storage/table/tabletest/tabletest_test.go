@@ -5,9 +5,8 @@ import (
 	"slices"
 	"testing"
 
-	"etlog/shared/testing/must"
-
 	"etlog/shared/storage/table"
+	"etlog/shared/testing/must"
 )
 
 // settled lets every write arrive before an eventual read.

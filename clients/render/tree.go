@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rivo/uniseg"
+
 	etlog "etlog/clients/go"
 	"etlog/shared/lineage"
-
-	"github.com/rivo/uniseg"
 )
 
 // A tree prints a graph. Each node's branches are printed once, where it is nearest to the start.
