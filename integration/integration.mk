@@ -1,10 +1,10 @@
 # Tests with real producers. Paths are relative to the repository's root; infra/infra.mk must be included too.
 
-PYTHON_FOLDERS := $(patsubst %/requirements.txt,%,$(wildcard integration/*/requirements.txt))
+PYTHON_FOLDERS := $(patsubst %/pyproject.toml,%,$(wildcard integration/*/pyproject.toml))
 
 .PHONY: test-integration lint-python postgres-server
 
-test-integration: postgres-server ## Test both clients, the example, Spark, Airflow, dbt, singer-sdk and fastavro
+test-integration: postgres-server ## Test both clients, the example, Spark, Airflow, dbt, singer-sdk, fastavro, sqlglot and lookups
 	go test -tags integration -count=1 -timeout 30m ./integration
 
 postgres-server:

@@ -41,7 +41,7 @@ const (
 )
 
 // Writes sums up the writes of a dataset in the selection's window. Declared lineage is no write.
-// Of expired writes, only the outlines are left to count.
+// Of expired writes, only the summaries are left to count.
 func Writes(ctx context.Context, db table.DB, sel Selection) (Activity, error) {
 	return ask(ctx, db, sel, func(s *scope) (Activity, error) {
 		a := Activity{Writes: []int{}, Versions: []VersionSpan{}, Expiry: s.expiry(s.Region.Dataset)}

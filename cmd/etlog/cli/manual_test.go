@@ -3,6 +3,7 @@ package cli_test
 import (
 	"net/http"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -26,6 +27,11 @@ func TestTheManualsCommandsPrintWhatItShows(t *testing.T) {
 			commands := examples(t, page, "```console\n\\$ etlog (.*?)\n(.*?)\n```")
 			s := newShell(t)
 			s.run("ingest", pipeline).exits(0)
+			if page == "README.md" {
+				sample := filepath.Join(filepath.Dir(pipeline), "../examples/shop")
+				s.run("ingest", filepath.Join(sample, "load.json")).exits(0)
+				s.run("ingest", "--format", "sql", "--database", "postgres://warehouse/dw", "--timestamp", "2024-03-05T03:00:00Z", filepath.Join(sample, "models")).exits(0)
+			}
 			for _, command := range commands {
 				s.run(strings.Fields(command[1])...).prints(command[2])
 			}

@@ -116,7 +116,7 @@ func portName(name string) (side direction, port string, ok bool) {
 
 // conventionalPorts returns the ports that the names of the settings declare.
 func (n *node) conventionalPorts() (ports []port) {
-	if n.crowded(len(n.settings)) {
+	if n.tooMany(len(n.settings)) {
 		return nil
 	}
 	roots := map[string]bool{}
@@ -130,7 +130,7 @@ func (n *node) conventionalPorts() (ports []port) {
 			ports = append(ports, n.portsOf(s)...)
 		}
 	}
-	if n.crowded(len(ports)) {
+	if n.tooMany(len(ports)) {
 		return nil
 	}
 	for i, p := range ports {
@@ -144,7 +144,7 @@ func (n *node) conventionalPorts() (ports []port) {
 	return ports
 }
 
-func (n *node) crowded(count int) bool {
+func (n *node) tooMany(count int) bool {
 	if count > maxSettings {
 		n.job.fail(tooLarge, n.position, "a node has more than %d properties, arguments or ports, the limit", maxSettings)
 	}

@@ -15,7 +15,7 @@ import (
 // a key that is unlikely to turn up by chance, or else the dataset's name together with the key under its column.
 type RejectMatcher struct {
 	set       *Set
-	ownNames  keyWords
+	ownNames  wordFinder
 	byOwnName map[string][]string   // the datasets
 	byWord    map[string][]*Subject // the keyed records, a row under the rarest of its values
 	sheets    map[string][]*Subject // by dataset

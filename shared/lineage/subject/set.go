@@ -13,8 +13,8 @@ type Set struct {
 	all       []*Subject
 	known     map[string]bool // by identity
 	datasets  map[string]*datasetIndex
-	words     keyWords
-	nameKeys  keyWords
+	words     wordFinder
+	nameKeys  wordFinder
 	pseudonym func(key string) string
 
 	// What has been found in a transaction, a name or a reject.

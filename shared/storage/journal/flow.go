@@ -130,7 +130,7 @@ func Brief(script lineage.Script) lineage.Script {
 type formUse struct {
 	*lineage.Form
 	first, last, started lineage.Time
-	expired              time.Time // the second after its last outline
+	expired              time.Time // the second after its last summary
 	group                *group
 	linkHash             uint64
 }

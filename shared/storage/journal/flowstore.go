@@ -121,7 +121,7 @@ func updateSummaries(ctx context.Context, db table.DB, writes map[pair][]*flowWr
 // beginSummaries gives summaries to the partitions in which one of some pairs has many flows.
 // A write of many pairs may be part of a backfill, so it leaves that to compaction, which then does it once.
 func beginSummaries(ctx context.Context, db table.DB, pairs []pair, writes map[pair][]*flowWrite) error {
-	crowded, err := crowdedPartitions(ctx, db, pairs, writes)
+	large, err := partitionsWithManyVersions(ctx, db, pairs, writes)
 	if err != nil {
 		return err
 	}
@@ -133,7 +133,7 @@ func beginSummaries(ctx context.Context, db table.DB, pairs []pair, writes map[p
 	}
 	var requests []table.Item
 	marks := table.Changes{}
-	for partition := range crowded {
+	for partition := range large {
 		err := ErrOutOfTime
 		if len(writes) <= fewPairs {
 			err = summarizePartition(ctx, db, partition, asItIs, withinBudget)
@@ -163,9 +163,9 @@ const (
 	fewPairs      = 64
 )
 
-// crowdedPartitions returns the partitions in which one of some pairs has many flows.
+// partitionsWithManyVersions returns the partitions in which one of some pairs has many flows.
 // It counts them at about every fourth new flow.
-func crowdedPartitions(ctx context.Context, db table.DB, pairs []pair, writes map[pair][]*flowWrite) (map[flowPartition]bool, error) {
+func partitionsWithManyVersions(ctx context.Context, db table.DB, pairs []pair, writes map[pair][]*flowWrite) (map[flowPartition]bool, error) {
 	prompts := func(w *flowWrite) bool {
 		return w.changed && w.before == nil && w.after.Sort[len(w.after.Sort)-1]%4 == 0
 	}
@@ -175,14 +175,14 @@ func crowdedPartitions(ctx context.Context, db table.DB, pairs []pair, writes ma
 		ranges[i] = p.flows()
 		ranges[i].Limit = manyFlows
 	}
-	crowded, counts := map[flowPartition]bool{}, map[pair]int{}
+	large, counts := map[flowPartition]bool{}, map[pair]int{}
 	err := table.Each(ctx, db, ranges, func(item table.Item) (bool, error) {
 		p := pairOf(item.Key)
 		counts[p]++
 		if counts[p] >= manyFlows {
-			crowded[p.flowPartition] = true
+			large[p.flowPartition] = true
 		}
 		return counts[p] < manyFlows, nil
 	})
-	return crowded, err
+	return large, err
 }

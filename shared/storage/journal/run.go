@@ -11,7 +11,7 @@ import (
 )
 
 // A change log names a new run every few rows, and an item for each would cost more than the rows do.
-// So the runs of a crowded segment stay out of the catalog. They are indexed as the records of a dataset
+// So the runs of a segment with many runs stay out of the catalog. They are indexed as the records of a dataset
 // that no transaction can name, and summed up when they are read. A run may have parts in both places.
 const (
 	runIndex = "\xffruns"
@@ -21,15 +21,15 @@ const (
 // enterRuns enters a segment's runs in the batch, or else among its keys.
 func (s *packed) enterRuns(runs *catalog.RunBatch) {
 	var names []lineage.Extent
-	crowded := true
+	indexed := true
 	for i, t := range s.txs {
 		if t.Run != "" && (i == 0 || t.Run != s.txs[i-1].Run) {
 			names = append(names, lineage.Point(lineage.KeyOf(t.Run)))
 		}
 		// The time index could not find a run that began before its segment.
-		crowded = crowded && (t.Run == "" || t.Start() == t.Time)
+		indexed = indexed && (t.Run == "" || t.Start() == t.Time)
 	}
-	if crowded && hasMany(names) {
+	if indexed && hasMany(names) {
 		s.extents[datasetSide{lineage.Target, runIndex}] = &names
 		return
 	}
@@ -86,8 +86,8 @@ func runsIn(txs []lineage.Transaction, wanted func(name string) bool) []catalog.
 	return catalog.Joined(partsOf(chosen))
 }
 
-// crowdedParts returns what crowded segments hold of the runs with some names.
-func (r *Reader) crowdedParts(ctx context.Context, names map[string]bool) (parts []catalog.Run, err error) {
+// indexedParts returns what segments with many runs hold of the runs with some names.
+func (r *Reader) indexedParts(ctx context.Context, names map[string]bool) (parts []catalog.Run, err error) {
 	search := Search{Side: lineage.Target, Datasets: []string{runIndex}, Window: lineage.Always, Extents: []lineage.Extent{}}
 	for name := range names {
 		search.Extents = append(search.Extents, lineage.Point(lineage.KeyOf(name)))
@@ -98,13 +98,13 @@ func (r *Reader) crowdedParts(ctx context.Context, names map[string]bool) (parts
 	return parts, err
 }
 
-// Family is catalog.Family with the crowded parts of the named runs.
+// Family is catalog.Family with the indexed parts of the named runs.
 func (r *Reader) Family(ctx context.Context, name string) ([]catalog.Run, error) {
 	family, err := catalog.Family(ctx, r.db, name)
 	if err != nil {
 		return nil, err
 	}
-	parts, err := r.crowdedParts(ctx, map[string]bool{name: true})
+	parts, err := r.indexedParts(ctx, map[string]bool{name: true})
 	return catalog.Joined(append(family, parts...)), err
 }
 
@@ -116,21 +116,21 @@ type runPart struct {
 
 const runsAtOnce = 128
 
-// Runs is catalog.Runs with the crowded ones. It also visits a run, as not here, where a later part of it lies.
+// Runs is catalog.Runs with the indexed ones. It also visits a run, as not here, where a later part of it lies.
 func (r *Reader) Runs(ctx context.Context, started lineage.Window, after string, wanted func(*catalog.Run) bool,
 	visit func(run catalog.Run, here bool, cursor string) bool,
 ) error {
-	crowded := false
+	indexed := false
 	anything := keyspaceOf(lineage.Target, runIndex).between(references, "", "")
 	anything.Limit = 1
 	err := table.Each(ctx, r.db, []table.Range{anything}, func(table.Item) (bool, error) {
-		crowded = true
+		indexed = true
 		return false, nil
 	})
 	if err != nil {
 		return err
 	}
-	if !crowded {
+	if !indexed {
 		return catalog.Runs(ctx, r.db, started, after, wanted, func(run catalog.Run) bool { return visit(run, true, run.Cursor()) })
 	}
 	for {
@@ -155,7 +155,7 @@ func (r *Reader) Runs(ctx context.Context, started lineage.Window, after string,
 	}
 }
 
-// nextParts returns the next parts from the catalog and from crowded segments, newest first.
+// nextParts returns the next parts from the catalog and from segments with many runs, newest first.
 func (r *Reader) nextParts(ctx context.Context, started lineage.Window, after string, wanted func(*catalog.Run) bool) (all []runPart, err error) {
 	err = catalog.Runs(ctx, r.db, started, after, wanted, func(run catalog.Run) bool {
 		all = append(all, runPart{run, run.Cursor()})
@@ -195,9 +195,9 @@ func (r *Reader) whole(ctx context.Context, next []runPart) (map[string]catalog.
 	if err != nil {
 		return nil, err
 	}
-	crowded, err := r.crowdedParts(ctx, names)
+	indexed, err := r.indexedParts(ctx, names)
 	whole := map[string]catalog.Run{}
-	for _, run := range catalog.Joined(append(listed, crowded...)) {
+	for _, run := range catalog.Joined(append(listed, indexed...)) {
 		whole[run.Cursor()] = run
 	}
 	return whole, err

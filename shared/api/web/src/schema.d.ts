@@ -97,6 +97,44 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/all": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Give a whole list in one pass over the log
+         * @description The first replies hold the list's items in order. Where paging on would read the same data again and again, the rest comes as unsorted parts: arrays of a key and a value, which `etlog history --all` and `etlog records --all` sort and put together.
+         */
+        get: operations["all"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/check": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Find what would break if a dataset or column were dropped */
+        get: operations["check"];
+        put?: never;
+        /** Find what would break if these transactions described the jobs from now on */
+        post: operations["checkProposal"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/datasets": {
         parameters: {
             query?: never;
@@ -106,6 +144,57 @@ export interface paths {
         };
         /** List by name the datasets that were read or written */
         get: operations["datasets"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/describe": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Describe a dataset: its owners, columns, tags, tests and last good write */
+        get: operations["describe"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/erasures": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the receipts of erasures, newest first */
+        get: operations["erasures"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/events": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the lineage of datasets and columns as OpenLineage events */
+        get: operations["events"];
         put?: never;
         post?: never;
         delete?: never;
@@ -125,6 +214,23 @@ export interface paths {
         get: operations["export"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/forget": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Queue an erasure, which upkeep carries out */
+        post: operations["forget"];
         delete?: never;
         options?: never;
         head?: never;
@@ -158,7 +264,8 @@ export interface paths {
         /** Find what a script, version or run wrote, all downstream of it, and what to rerun */
         get: operations["impact"];
         put?: never;
-        post?: never;
+        /** Find what a script, version or run wrote, all downstream of it, and what to rerun, with the results of lookups */
+        post: operations["impact-with-lookups"];
         delete?: never;
         options?: never;
         head?: never;
@@ -279,7 +386,8 @@ export interface paths {
         /** List the distinct stores that fed a selection */
         get: operations["sources"];
         put?: never;
-        post?: never;
+        /** List the distinct stores that fed a selection, with the results of lookups */
+        post: operations["sources-with-lookups"];
         delete?: never;
         options?: never;
         head?: never;
@@ -355,6 +463,59 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/status": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Find what is wrong with a dataset, or upstream of it */
+        get: operations["status"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/table": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the log as the rows of a flat table */
+        get: operations["table"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/tags": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List what has a tag, of its own or from its sources */
+        get: operations["tags"];
+        put?: never;
+        /** Put a tag on a dataset or column */
+        post: operations["tag"];
+        /** Take a tag off, and keep a derived one from passing */
+        delete: operations["untag"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/targets": {
         parameters: {
             query?: never;
@@ -365,7 +526,8 @@ export interface paths {
         /** List the distinct stores that a selection fed */
         get: operations["targets"];
         put?: never;
-        post?: never;
+        /** List the distinct stores that a selection fed, with the results of lookups */
+        post: operations["targets-with-lookups"];
         delete?: never;
         options?: never;
         head?: never;
@@ -382,7 +544,8 @@ export interface paths {
         /** Follow a selection over many hops */
         get: operations["trace"];
         put?: never;
-        post?: never;
+        /** Follow a selection over many hops, with the results of lookups */
+        post: operations["trace-with-lookups"];
         delete?: never;
         options?: never;
         head?: never;
@@ -453,7 +616,8 @@ export interface paths {
         /** Explain a selection by its last write, and its sources by theirs */
         get: operations["why"];
         put?: never;
-        post?: never;
+        /** Explain a selection by its last write, and its sources by theirs, with the results of lookups */
+        post: operations["why-with-lookups"];
         delete?: never;
         options?: never;
         head?: never;
@@ -485,9 +649,41 @@ export interface components {
             /** @description Older writes or versions are missing. Narrow the window. */
             truncated?: boolean;
             /** @description The script versions that wrote it, by their first write. */
-            versions: components["schemas"]["Tenure"][];
+            versions: components["schemas"]["VersionSpan"][];
             /** @description The number of transactions in each step. */
             writes: number[];
+        };
+        Affected: {
+            edges: components["schemas"]["Edge"][];
+            /**
+             * Format: date-time
+             * @description Record detail older than this has expired, and is missing from the answer.
+             */
+            expired_before?: string;
+            /** @description What the service wants looked up. POST the results to the same route and query. */
+            lookups?: components["schemas"]["Lookup"][] | null;
+            /**
+             * Format: int64
+             * @description How many more hops it rules out.
+             */
+            more_pruned?: number;
+            nodes: components["schemas"]["Node"][];
+            /** @description What the reader must know to trust the answer. */
+            notes?: string[] | null;
+            /** @description The scripts to rerun, each after those that feed it. It is whole even where the graph is cut. */
+            plan: components["schemas"]["Step"][];
+            /** @description Not all that is affected could be followed, so the plan may lack steps. */
+            plan_truncated?: boolean;
+            /** @description The first 100 hops that the time rule rules out. Each has the store at its far end. */
+            pruned: components["schemas"]["Edge"][];
+            /** @description Why the graph is truncated. */
+            reason?: string;
+            /** @description There is more than the graph holds. */
+            truncated?: boolean;
+            /** @description Names that may be one dataset, where the graph ends at one of them. */
+            twins?: components["schemas"]["AliasTwin"][] | null;
+            /** @description The key or columns of the selection that were never logged. */
+            unknown?: components["schemas"]["Unlogged"][] | null;
         };
         AliasAlias: {
             dataset: string;
@@ -554,22 +750,9 @@ export interface components {
             truncated?: boolean;
             version?: string;
         };
-        Damage: {
-            edges: components["schemas"]["Edge"][];
-            /**
-             * Format: date-time
-             * @description Record detail older than this has expired, and is missing from the answer.
-             */
-            expired_before?: string;
-            nodes: components["schemas"]["Node"][];
-            /** @description The scripts to rerun, each after those that feed it. */
-            plan: components["schemas"]["Step"][];
-            /** @description The hops that the time rule rules out. Each has the store at its far end. */
-            pruned: components["schemas"]["Edge"][];
-            /** @description Why the graph is truncated. */
-            reason?: string;
-            /** @description There is more than the graph holds. */
-            truncated?: boolean;
+        Column: {
+            column: string;
+            dataset: string;
         };
         Dataset: {
             /** @description Its other names. */
@@ -581,35 +764,200 @@ export interface components {
              * @description Record detail older than this has expired.
              */
             expired_before?: string;
+            /** @description In a search: the columns, tags and owners that hold one of its words. */
+            matched?: string[] | null;
             more_columns?: boolean;
             records?: string[] | null;
             type?: string;
         };
+        DescribedColumn: {
+            description: string;
+            name: string;
+            /** @description Its own, and those that it derives from its sources. */
+            tags: string[];
+            type: string;
+        };
+        Description: {
+            aliases?: string[] | null;
+            columns: components["schemas"]["DescribedColumn"][];
+            dataset: string;
+            description: string;
+            /** @description The last one whose run did not fail. */
+            last_write?: components["schemas"]["GoodWrite"];
+            more_columns?: boolean;
+            /** @description Its own, or else those of the scripts that write it. */
+            owners: string[];
+            /**
+             * Format: int64
+             * @description The last count that a producer gave.
+             */
+            rows?: number | null;
+            tags: string[];
+            tests: components["schemas"]["TestResult"][];
+            type?: string;
+        };
         Edge: {
-            /** @description Precision ends here: the hop leads from records or fields to a store without them. */
+            /** @description Precision ends here: the hop could not be followed at the grain of the node that it was reached from. */
             coarser?: boolean;
+            /** @description The far rows follow from matched_on. Their row may select many. */
+            derived?: boolean;
             /** @description A store that the hop logged lies wholly inside the node that it was reached from. */
             exact: boolean;
+            /**
+             * Format: int64
+             * @description In pruned: that store is a directory, and stands for so many files.
+             */
+            files?: number;
             /**
              * Format: date-time
              * @description Between datasets or columns, trace and impact round times outward to the minute.
              */
             first: string;
             from: string;
-            /** @enum {string} */
-            hop?: "declared" | "view" | "running" | "failed";
+            /** @description A run had several inputs and outputs, and did not say which fed which. */
+            guessed?: boolean;
+            /**
+             * @description What the script's latest work on the hop was, unless a finished write.
+             * @enum {string}
+             */
+            hop?: "declared" | "view" | "running" | "failed" | "abandoned";
             /** @description The source only steered the work, as in a join or a filter. */
             indirect?: boolean;
             /** Format: date-time */
             last: string;
-            /** @description It has code only if it has no URI, and then only the start. */
+            /** @description A lookup in today's data found the far rows. */
+            looked_up?: boolean;
+            /** @description Its version is the latest in the window. It has code only if it has no URI, and then only the start. */
             script: components["schemas"]["LineageScript"];
             /** @description In pruned: the store at the far end. */
             store?: components["schemas"]["Store"];
+            /** @description The script's latest good run or definition no longer makes the hop. */
+            superseded?: boolean;
+            to: string;
+            /**
+             * Format: int64
+             * @description How many versions of the script made the hop in the window.
+             */
+            versions?: number;
+        };
+        ErasureAddressing: {
+            dataset: string;
+            records: string;
+        };
+        ErasureReceipt: {
+            /** @description The segments that could not be read. */
+            damaged?: string[] | null;
+            /** @description The first subjects. One that is taken for a period has since or until. */
+            forgotten: components["schemas"]["Store"][] | null;
+            /** @description A damaged segment may still hold a subject. */
+            incomplete?: boolean;
+            /** @description The records of the request that match nothing. */
+            not_found?: components["schemas"]["Store"][] | null;
+            /** Format: int64 */
+            rejects: number;
+            /**
+             * Format: int64
+             * @description The transactions that go.
+             */
+            removed: number;
+            /** @description The datasets whose names hold a key, and get a pseudonym for it. */
+            renamed?: string[] | null;
+            /**
+             * Format: int64
+             * @description The subjects of which an earlier erasure has left nothing.
+             */
+            repeated?: number;
+            /**
+             * Format: int64
+             * @description The subjects of an earlier erasure that was cut off.
+             */
+            resumed?: number;
+            /**
+             * Format: int64
+             * @description The transactions that stay without the subjects.
+             */
+            rewritten: number;
+            /** @description One hop for each pair of datasets and reason. */
+            stopped: components["schemas"]["ErasureStop"][] | null;
+            /**
+             * Format: int64
+             * @description The records and datasets that are forgotten.
+             */
+            subjects: number;
+            /** @description The other ways in which the subjects' datasets name records. Any of those may be a subject too. */
+            unmatched?: components["schemas"]["ErasureAddressing"][] | null;
+        };
+        ErasureRecord: {
+            /** @description The segments that could not be read. */
+            damaged?: string[] | null;
+            /** @description The first of those that lost records. */
+            datasets?: string[] | null;
+            downstream: boolean;
+            /** Format: date-time */
+            finished?: string;
+            id: string;
+            /**
+             * Format: int64
+             * @description How many of the records that were asked for match nothing.
+             */
+            not_found?: number;
+            /** @description Why it was refused. */
+            reason?: string;
+            /** Format: int64 */
+            rejects: number;
+            /**
+             * Format: int64
+             * @description The transactions that go.
+             */
+            removed: number;
+            /**
+             * Format: int64
+             * @description The subjects of which an earlier erasure has left nothing.
+             */
+            repeated?: number;
+            /** Format: date-time */
+            requested: string;
+            /**
+             * Format: int64
+             * @description The subjects of an earlier erasure that was cut off.
+             */
+            resumed?: number;
+            /**
+             * Format: int64
+             * @description The transactions that stay without the subjects.
+             */
+            rewritten: number;
+            /** @enum {string} */
+            status: "queued" | "done" | "partial" | "not_found" | "refused";
+            /** @description The first of the hops that were not taken. */
+            stopped?: components["schemas"]["ErasureStoppedHop"][] | null;
+            /**
+             * Format: int64
+             * @description The records and datasets that are forgotten.
+             */
+            subjects: number;
+        };
+        ErasureStop: {
+            from: string;
+            reason: string;
+            to: components["schemas"]["Store"];
+        };
+        ErasureStoppedHop: {
+            from: string;
+            reason: string;
             to: string;
         };
         ExportPage: {
+            /** @description The segments that cannot be read. Their transactions are missing. */
+            damaged?: string[] | null;
             /** @description Transactions, and objects whose one key, etlog, holds something else. */
+            items: unknown[];
+            /** @description The cursor of the next page, or null on the last. */
+            next: string | null;
+        };
+        ExtractPage: {
+            /** @description The segments that could not be read, and are left out. */
+            damaged?: string[] | null;
             items: unknown[];
             /** @description The cursor of the next page, or null on the last. */
             next: string | null;
@@ -621,6 +969,63 @@ export interface components {
             /** @description Always false: a passing fault fails the whole request. */
             retriable: boolean;
         };
+        Fault: {
+            dataset: string;
+            error: components["schemas"]["RunError"];
+            /**
+             * Format: int64
+             * @description How far upstream it is.
+             */
+            hops: number;
+            /** @enum {string} */
+            kind: "failed" | "test" | "stale";
+            owners: string[];
+            /** @description The one that failed or tested. Empty if there is none. */
+            run: string;
+            script?: string;
+            /**
+             * Format: date-time
+             * @description When it failed, or was last written.
+             */
+            time: string;
+        };
+        Folded: {
+            /** @description The first few rows. Lines and keys are all in the node's store. */
+            first?: components["schemas"]["Store"][] | null;
+            /** Format: int64 */
+            records: number;
+        };
+        ForgetReply: {
+            /** @description Ask /v1/erasures for its receipt. */
+            id?: string;
+            /** @description What a dry run would erase. */
+            preview?: components["schemas"]["ErasureReceipt"];
+            /** @enum {string} */
+            status?: "queued";
+        };
+        ForgetRequest: {
+            /** @description Take a position in a file whoever was there. */
+            all_times?: boolean;
+            /** @description Also forget the records that they alone fed. */
+            downstream?: boolean;
+            /** @description Only say what would go. */
+            dry_run?: boolean;
+            /** @description Take the records only from this time on. */
+            since?: string;
+            /** @description One of them. */
+            store?: unknown;
+            /** @description The records or datasets to forget, each as a store. */
+            stores?: unknown[] | null;
+            /** @description Take the records only before this time. */
+            until?: string;
+        };
+        GoodWrite: {
+            run?: string;
+            /** @description Without its code. */
+            script: components["schemas"]["LineageScript"];
+            /** Format: date-time */
+            timestamp: string;
+        };
         Graph: {
             edges: components["schemas"]["Edge"][];
             /**
@@ -628,16 +1033,38 @@ export interface components {
              * @description Record detail older than this has expired, and is missing from the answer.
              */
             expired_before?: string;
+            /** @description What the service wants looked up. POST the results to the same route and query. */
+            lookups?: components["schemas"]["Lookup"][] | null;
+            /**
+             * Format: int64
+             * @description How many more hops it rules out.
+             */
+            more_pruned?: number;
             nodes: components["schemas"]["Node"][];
-            /** @description The hops that the time rule rules out. Each has the store at its far end. */
+            /** @description What the reader must know to trust the answer. */
+            notes?: string[] | null;
+            /** @description The first 100 hops that the time rule rules out. Each has the store at its far end. */
             pruned: components["schemas"]["Edge"][];
             /** @description Why the graph is truncated. */
             reason?: string;
             /** @description There is more than the graph holds. */
             truncated?: boolean;
+            /** @description Names that may be one dataset, where the graph ends at one of them. */
+            twins?: components["schemas"]["AliasTwin"][] | null;
+            /** @description The key or columns of the selection that were never logged. */
+            unknown?: components["schemas"]["Unlogged"][] | null;
         };
         Health: {
-            status: string;
+            /**
+             * Format: int64
+             * @description How many datasets were looked at.
+             */
+            checked: number;
+            dataset: string;
+            /** @description Failed runs, then failed tests, then stale datasets; of each the farthest upstream first. */
+            problems: components["schemas"]["Fault"][];
+            /** @description There are more datasets upstream than were looked at. */
+            truncated?: boolean;
         };
         Job: {
             name: string;
@@ -646,14 +1073,26 @@ export interface components {
         Key: {
             /** Format: date-time */
             created: string;
+            /** @description Prefixes of names. If there are any, no other dataset can be written or seen. */
+            datasets?: string[] | null;
+            /** Format: date-time */
+            expires?: string;
             id: string;
             name?: string;
+            /** @description Hides keys, lines, values, rejects and state. */
+            no_records?: boolean;
             /** @enum {string} */
             scope: "read" | "write" | "admin";
         };
         KeyRequest: {
+            /** @description Prefixes of names. If there are any, no other dataset can be written or seen. */
+            datasets?: string[] | null;
+            /** @description How long it lasts, such as 30d or 12h, or the time when it ends. The default is until it is revoked. */
+            expires?: string;
             /** @description Who or what uses the key. */
             name?: string;
+            /** @description Hides keys, lines, values, rejects and state. */
+            no_records?: boolean;
             /** @enum {string} */
             scope: "read" | "write" | "admin";
         };
@@ -706,17 +1145,59 @@ export interface components {
             uri?: string;
             version?: string;
         };
-        ListAlias: {
+        ListAliasAlias: {
             /**
              * Format: date-time
              * @description Record detail older than this has expired, and is missing from the answer.
              */
             expired_before?: string;
             items: components["schemas"]["AliasAlias"][];
+            /** @description What the service wants looked up. POST the results to the same route and query. */
+            lookups?: components["schemas"]["Lookup"][] | null;
             /** @description The cursor of the next page, or null on the last. A page before the last may be short. */
             next: string | null;
+            /** @description What the reader must know to trust the answer. */
+            notes?: string[] | null;
             /** @description Time ran out, so items may be missing. Narrow the selection or its window. */
             truncated?: boolean;
+            /** @description The key or columns of the selection that were never logged. */
+            unknown?: components["schemas"]["Unlogged"][] | null;
+        };
+        ListAliasTwin: {
+            /**
+             * Format: date-time
+             * @description Record detail older than this has expired, and is missing from the answer.
+             */
+            expired_before?: string;
+            items: components["schemas"]["AliasTwin"][];
+            /** @description What the service wants looked up. POST the results to the same route and query. */
+            lookups?: components["schemas"]["Lookup"][] | null;
+            /** @description The cursor of the next page, or null on the last. A page before the last may be short. */
+            next: string | null;
+            /** @description What the reader must know to trust the answer. */
+            notes?: string[] | null;
+            /** @description Time ran out, so items may be missing. Narrow the selection or its window. */
+            truncated?: boolean;
+            /** @description The key or columns of the selection that were never logged. */
+            unknown?: components["schemas"]["Unlogged"][] | null;
+        };
+        ListCheckpointRevision: {
+            /**
+             * Format: date-time
+             * @description Record detail older than this has expired, and is missing from the answer.
+             */
+            expired_before?: string;
+            items: components["schemas"]["CheckpointRevision"][];
+            /** @description What the service wants looked up. POST the results to the same route and query. */
+            lookups?: components["schemas"]["Lookup"][] | null;
+            /** @description The cursor of the next page, or null on the last. A page before the last may be short. */
+            next: string | null;
+            /** @description What the reader must know to trust the answer. */
+            notes?: string[] | null;
+            /** @description Time ran out, so items may be missing. Narrow the selection or its window. */
+            truncated?: boolean;
+            /** @description The key or columns of the selection that were never logged. */
+            unknown?: components["schemas"]["Unlogged"][] | null;
         };
         ListDataset: {
             /**
@@ -725,10 +1206,52 @@ export interface components {
              */
             expired_before?: string;
             items: components["schemas"]["Dataset"][];
+            /** @description What the service wants looked up. POST the results to the same route and query. */
+            lookups?: components["schemas"]["Lookup"][] | null;
             /** @description The cursor of the next page, or null on the last. A page before the last may be short. */
             next: string | null;
+            /** @description What the reader must know to trust the answer. */
+            notes?: string[] | null;
             /** @description Time ran out, so items may be missing. Narrow the selection or its window. */
             truncated?: boolean;
+            /** @description The key or columns of the selection that were never logged. */
+            unknown?: components["schemas"]["Unlogged"][] | null;
+        };
+        ListErasureRecord: {
+            /**
+             * Format: date-time
+             * @description Record detail older than this has expired, and is missing from the answer.
+             */
+            expired_before?: string;
+            items: components["schemas"]["ErasureRecord"][];
+            /** @description What the service wants looked up. POST the results to the same route and query. */
+            lookups?: components["schemas"]["Lookup"][] | null;
+            /** @description The cursor of the next page, or null on the last. A page before the last may be short. */
+            next: string | null;
+            /** @description What the reader must know to trust the answer. */
+            notes?: string[] | null;
+            /** @description Time ran out, so items may be missing. Narrow the selection or its window. */
+            truncated?: boolean;
+            /** @description The key or columns of the selection that were never logged. */
+            unknown?: components["schemas"]["Unlogged"][] | null;
+        };
+        ListJsontextValue: {
+            /**
+             * Format: date-time
+             * @description Record detail older than this has expired, and is missing from the answer.
+             */
+            expired_before?: string;
+            items: unknown[];
+            /** @description What the service wants looked up. POST the results to the same route and query. */
+            lookups?: components["schemas"]["Lookup"][] | null;
+            /** @description The cursor of the next page, or null on the last. A page before the last may be short. */
+            next: string | null;
+            /** @description What the reader must know to trust the answer. */
+            notes?: string[] | null;
+            /** @description Time ran out, so items may be missing. Narrow the selection or its window. */
+            truncated?: boolean;
+            /** @description The key or columns of the selection that were never logged. */
+            unknown?: components["schemas"]["Unlogged"][] | null;
         };
         ListKey: {
             /**
@@ -737,10 +1260,16 @@ export interface components {
              */
             expired_before?: string;
             items: components["schemas"]["Key"][];
+            /** @description What the service wants looked up. POST the results to the same route and query. */
+            lookups?: components["schemas"]["Lookup"][] | null;
             /** @description The cursor of the next page, or null on the last. A page before the last may be short. */
             next: string | null;
+            /** @description What the reader must know to trust the answer. */
+            notes?: string[] | null;
             /** @description Time ran out, so items may be missing. Narrow the selection or its window. */
             truncated?: boolean;
+            /** @description The key or columns of the selection that were never logged. */
+            unknown?: components["schemas"]["Unlogged"][] | null;
         };
         ListRecord: {
             /**
@@ -749,10 +1278,16 @@ export interface components {
              */
             expired_before?: string;
             items: components["schemas"]["Record"][];
+            /** @description What the service wants looked up. POST the results to the same route and query. */
+            lookups?: components["schemas"]["Lookup"][] | null;
             /** @description The cursor of the next page, or null on the last. A page before the last may be short. */
             next: string | null;
+            /** @description What the reader must know to trust the answer. */
+            notes?: string[] | null;
             /** @description Time ran out, so items may be missing. Narrow the selection or its window. */
             truncated?: boolean;
+            /** @description The key or columns of the selection that were never logged. */
+            unknown?: components["schemas"]["Unlogged"][] | null;
         };
         ListReject: {
             /**
@@ -761,22 +1296,16 @@ export interface components {
              */
             expired_before?: string;
             items: components["schemas"]["Reject"][];
+            /** @description What the service wants looked up. POST the results to the same route and query. */
+            lookups?: components["schemas"]["Lookup"][] | null;
             /** @description The cursor of the next page, or null on the last. A page before the last may be short. */
             next: string | null;
+            /** @description What the reader must know to trust the answer. */
+            notes?: string[] | null;
             /** @description Time ran out, so items may be missing. Narrow the selection or its window. */
             truncated?: boolean;
-        };
-        ListRevision: {
-            /**
-             * Format: date-time
-             * @description Record detail older than this has expired, and is missing from the answer.
-             */
-            expired_before?: string;
-            items: components["schemas"]["CheckpointRevision"][];
-            /** @description The cursor of the next page, or null on the last. A page before the last may be short. */
-            next: string | null;
-            /** @description Time ran out, so items may be missing. Narrow the selection or its window. */
-            truncated?: boolean;
+            /** @description The key or columns of the selection that were never logged. */
+            unknown?: components["schemas"]["Unlogged"][] | null;
         };
         ListRun: {
             /**
@@ -785,10 +1314,16 @@ export interface components {
              */
             expired_before?: string;
             items: components["schemas"]["Run"][];
+            /** @description What the service wants looked up. POST the results to the same route and query. */
+            lookups?: components["schemas"]["Lookup"][] | null;
             /** @description The cursor of the next page, or null on the last. A page before the last may be short. */
             next: string | null;
+            /** @description What the reader must know to trust the answer. */
+            notes?: string[] | null;
             /** @description Time ran out, so items may be missing. Narrow the selection or its window. */
             truncated?: boolean;
+            /** @description The key or columns of the selection that were never logged. */
+            unknown?: components["schemas"]["Unlogged"][] | null;
         };
         ListStore: {
             /**
@@ -797,10 +1332,16 @@ export interface components {
              */
             expired_before?: string;
             items: components["schemas"]["Store"][];
+            /** @description What the service wants looked up. POST the results to the same route and query. */
+            lookups?: components["schemas"]["Lookup"][] | null;
             /** @description The cursor of the next page, or null on the last. A page before the last may be short. */
             next: string | null;
+            /** @description What the reader must know to trust the answer. */
+            notes?: string[] | null;
             /** @description Time ran out, so items may be missing. Narrow the selection or its window. */
             truncated?: boolean;
+            /** @description The key or columns of the selection that were never logged. */
+            unknown?: components["schemas"]["Unlogged"][] | null;
         };
         ListTransaction: {
             /**
@@ -809,22 +1350,16 @@ export interface components {
              */
             expired_before?: string;
             items: components["schemas"]["Transaction"][];
+            /** @description What the service wants looked up. POST the results to the same route and query. */
+            lookups?: components["schemas"]["Lookup"][] | null;
             /** @description The cursor of the next page, or null on the last. A page before the last may be short. */
             next: string | null;
+            /** @description What the reader must know to trust the answer. */
+            notes?: string[] | null;
             /** @description Time ran out, so items may be missing. Narrow the selection or its window. */
             truncated?: boolean;
-        };
-        ListTwin: {
-            /**
-             * Format: date-time
-             * @description Record detail older than this has expired, and is missing from the answer.
-             */
-            expired_before?: string;
-            items: components["schemas"]["AliasTwin"][];
-            /** @description The cursor of the next page, or null on the last. A page before the last may be short. */
-            next: string | null;
-            /** @description Time ran out, so items may be missing. Narrow the selection or its window. */
-            truncated?: boolean;
+            /** @description The key or columns of the selection that were never logged. */
+            unknown?: components["schemas"]["Unlogged"][] | null;
         };
         ListVersion: {
             /**
@@ -833,27 +1368,83 @@ export interface components {
              */
             expired_before?: string;
             items: components["schemas"]["Version"][];
+            /** @description What the service wants looked up. POST the results to the same route and query. */
+            lookups?: components["schemas"]["Lookup"][] | null;
             /** @description The cursor of the next page, or null on the last. A page before the last may be short. */
             next: string | null;
+            /** @description What the reader must know to trust the answer. */
+            notes?: string[] | null;
             /** @description Time ran out, so items may be missing. Narrow the selection or its window. */
             truncated?: boolean;
+            /** @description The key or columns of the selection that were never logged. */
+            unknown?: components["schemas"]["Unlogged"][] | null;
+        };
+        Liveness: {
+            status: string;
+        };
+        Lookup: {
+            columns: string[] | null;
+            dataset: string;
+            id: string;
+            /** Format: int64 */
+            limit: number;
+            /** @description Each column equals its value. A null stands for IS NULL. */
+            where: {
+                [key: string]: unknown;
+            };
+        };
+        LookupResult: {
+            error?: string;
+            id: string;
+            /** @description Each value as text, or null. */
+            rows?: {
+                [key: string]: string | null;
+            }[] | null;
+        };
+        LookupResults: {
+            /** @description The results of all lookups that the service has wanted so far. */
+            lookups: components["schemas"]["LookupResult"][] | null;
         };
         NewKey: {
             /** Format: date-time */
             created: string;
+            /** @description Prefixes of names. If there are any, no other dataset can be written or seen. */
+            datasets?: string[] | null;
+            /** Format: date-time */
+            expires?: string;
             id: string;
             /** @description The key itself. It is shown only now. */
             key: string;
             name?: string;
+            /** @description Hides keys, lines, values, rejects and state. */
+            no_records?: boolean;
             /** @enum {string} */
             scope: "read" | "write" | "admin";
         };
         Node: {
+            /** @description In why: the snapshot, truncate or drop that first left its record out. Its writes are those from before. */
+            absent_since?: components["schemas"]["Write"];
+            /**
+             * Format: int64
+             * @description The store is a directory, and stands for so many files or partitions with like hops.
+             */
+            files?: number;
+            /** @description In why: it stands for many records. expand lists them. */
+            folded?: components["schemas"]["Folded"];
             id: string;
+            notes?: string[] | null;
+            /** @description With lookups: the cell's present value, as text or null. */
+            now?: unknown;
+            /** @description With lookups: the first present values, if its row selects several. */
+            now_all?: unknown[] | null;
+            /** @description In why: later, coarser writes that may have changed it. */
+            perhaps_since?: components["schemas"]["Write"][] | null;
             /** @description The question starts here. */
             start?: boolean;
             store: components["schemas"]["Store"];
-            /** @description In why: its last write before each time that it was read, newest first. */
+            /** @description In why: nothing says which of its writes at one time came last. */
+            tie?: boolean;
+            /** @description In why: the writes that its readers saw, newest first. */
             writes?: components["schemas"]["Write"][] | null;
         };
         Problem: {
@@ -865,10 +1456,20 @@ export interface components {
             title: string;
             type: string;
         };
+        Reader: {
+            /** @description Empty where the whole dataset depends on what is read. */
+            column: string;
+            dataset: string;
+            /** @description It reads the column in a filter or a join. */
+            indirect?: boolean;
+            owners: string[];
+            reads: components["schemas"]["Column"];
+            script: string;
+        };
         Receipt: {
             /**
              * Format: int64
-             * @description The valid transactions and OpenLineage events, duplicates included.
+             * @description The valid transactions and OpenLineage events, duplicates included. A value with each counts as its rows.
              */
             accepted: number;
             rejected: components["schemas"]["Rejection"][];
@@ -880,6 +1481,11 @@ export interface components {
             truncated?: boolean;
         };
         Reject: {
+            /**
+             * Format: int64
+             * @description If it stands for several rejected values: how many. The text has them all, one after another.
+             */
+            count?: number;
             /** @description The path to the fault, or empty if the whole is at fault. */
             field: string;
             id: string;
@@ -919,11 +1525,23 @@ export interface components {
         Run: {
             /**
              * Format: date-time
-             * @description For logged transactions, the end of the last one's minute.
+             * @description For logged transactions, the end of the last one's minute. For an abandoned run, its last event.
              */
             ended?: string;
+            error?: components["schemas"]["RunError"];
+            /** @description Some of the runs that it started and that failed. */
+            failed_children?: string[] | null;
+            /** @description The datasets that it read. */
+            inputs?: string[] | null;
             /** @description Only for OpenLineage. */
             job?: components["schemas"]["Job"];
+            /**
+             * Format: date-time
+             * @description The minute of its latest event, if it has not ended and that is after its start.
+             */
+            last_event?: string;
+            /** @description It read more than are listed. */
+            more_inputs?: boolean;
             /** @description The run that started this one. */
             parent?: string;
             parent_job?: components["schemas"]["Job"];
@@ -936,9 +1554,14 @@ export interface components {
              * @description Transactions do not say when a run is over, so theirs is logged.
              * @enum {string}
              */
-            status: "running" | "complete" | "failed" | "aborted" | "logged";
+            status: "running" | "complete" | "failed" | "aborted" | "abandoned" | "logged";
+            streaming?: boolean;
             /** @description The datasets that it wrote, at any time. Given when a run is asked for by name. */
             targets?: string[] | null;
+        };
+        RunError: {
+            message?: string;
+            stack?: string;
         };
         Script: {
             code?: string;
@@ -972,12 +1595,16 @@ export interface components {
         };
         Step: {
             code?: string;
+            /** @description The question starts from its writes. Mend it before it is rerun: it has no version. */
+            fault?: boolean;
+            /** @description The latest version that made those writes. */
+            faulty_version?: string;
             language?: string;
             /** @description It and the steps beside it feed each other, so they may need several rounds. */
             loop?: boolean;
             uri?: string;
             version?: string;
-            /** @description The affected datasets that it writes. */
+            /** @description The affected datasets that it writes. Folded files are given by their directory. */
             writes: string[] | null;
         };
         Store: {
@@ -1000,9 +1627,13 @@ export interface components {
             key?: unknown;
             /** @description A number, or ranges as text. */
             line?: unknown;
+            /** @description On a source: for each of some of its columns, the column of the target or of another source that it equals. */
+            matched_on?: unknown;
             name?: string;
             /** @description A path or an array of paths. */
             path?: unknown;
+            /** @description Tells the contents of a file apart, as an ETag does. */
+            revision?: unknown;
             /** @description An object of key columns, or the rows of a spreadsheet. */
             row?: unknown;
             schema?: string;
@@ -1016,13 +1647,29 @@ export interface components {
         } & {
             [key: string]: unknown;
         };
-        Tenure: {
+        TagList: {
+            items: components["schemas"]["Tagged"][];
+            /** @description There are more than a reply holds. Ask for one tag. */
+            truncated?: boolean;
+            /** @description The datasets that a job made from a tagged column without logging its columns. */
+            unknown: components["schemas"]["Reader"][];
+        };
+        Tagged: {
+            /** @description Empty for a tag of the dataset. */
+            column: string;
+            dataset: string;
+            /** @description For a tag that follows lineage: the columns that it came through, from the one that was tagged. The middle of a long path is left out. */
+            derived?: components["schemas"]["Column"][] | null;
+            tag: string;
+        };
+        TestResult: {
+            column?: string;
+            name: string;
+            /** @enum {string} */
+            outcome: "passed" | "failed" | "warned";
+            run?: string;
             /** Format: date-time */
-            first: string;
-            /** Format: date-time */
-            last: string;
-            /** @description Without its code. */
-            script: components["schemas"]["LineageScript"];
+            time: string;
         };
         Transaction: {
             action?: string;
@@ -1030,6 +1677,8 @@ export interface components {
             columns?: {
                 [key: string]: unknown[] | null;
             };
+            /** @description When logging: lists or ranges of records, which make this stand for up to 100,000 transactions. */
+            each?: unknown;
             /** @description declared, view, running or failed, if it is no finished write. */
             hop?: string;
             /** @description A hash of the content. */
@@ -1052,29 +1701,83 @@ export interface components {
         } & {
             [key: string]: unknown;
         };
+        Unlogged: {
+            /** @enum {string} */
+            kind: "key" | "column";
+            /** @description The first of the logged columns, if none is near. */
+            logged?: string[] | null;
+            name: string;
+            /** @description Logged ones that may have been meant, likeliest first. */
+            near: string[];
+        };
+        Verdict: {
+            /** @description What still reads them. */
+            breaks: components["schemas"]["Reader"][];
+            /** @description The datasets and columns that the change takes away. */
+            dropped: components["schemas"]["Column"][];
+            /** @description What reads their datasets without saying which columns. */
+            unknown: components["schemas"]["Reader"][];
+        };
         Version: {
             script: string;
             target: string;
             version: string;
         };
+        VersionSpan: {
+            /** Format: date-time */
+            first: string;
+            /** Format: date-time */
+            last: string;
+            /** @description Without its code. */
+            script: components["schemas"]["LineageScript"];
+        };
         Write: {
             action?: string;
             /** @description The target lies wholly inside the node. */
             exact: boolean;
-            /** @enum {string} */
-            hop?: "declared" | "view" | "running" | "failed";
+            /**
+             * @description failed also marks any write of a run that failed.
+             * @enum {string}
+             */
+            hop?: "declared" | "view" | "running" | "failed" | "abandoned";
             id: string;
             /** @description The ids of the nodes that it read, each with the id of that node's last write before it, or an empty one. */
             inputs: {
                 [key: string]: string;
             };
+            /** @description It was made while its reader ran, or within the slack after that. */
+            maybe?: boolean;
+            /** @description The other writes of those nodes that it saw, or may have. */
+            more_inputs?: {
+                [key: string]: string[] | null;
+            };
             run?: string;
             /** @description Its code may be cut short: history has all of it. */
             script: components["schemas"]["LineageScript"];
-            /** @description What it wrote of the node, as logged, with any value. */
+            /** @description It explains the start as it was asked about. A loop may lead back to others. */
+            start?: boolean;
+            summary?: components["schemas"]["WriteSummary"];
+            /** @description What it wrote of the node, as logged, with any value. A summary has no records. */
             target: components["schemas"]["Store"];
             /** Format: date-time */
             timestamp: string;
+        };
+        WriteSummary: {
+            /** Format: date-time */
+            first: string;
+            /** Format: int64 */
+            records?: number;
+            /** Format: int64 */
+            runs: number;
+            /**
+             * Format: int64
+             * @description How many datasets they read.
+             */
+            sources: number;
+            /** @example 4,000 rows, by 2 runs of load.py from 2 files */
+            text: string;
+            /** Format: int64 */
+            writes: number;
         };
     };
     responses: never;
@@ -1166,7 +1869,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Health"];
+                    "application/json": components["schemas"]["Liveness"];
                 };
             };
             /** @description Error */
@@ -1236,7 +1939,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["ListAlias"];
+                    "application/json": components["schemas"]["ListAliasAlias"];
                 };
             };
             /** @description Error */
@@ -1301,7 +2004,145 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["ListAlias"];
+                    "application/json": components["schemas"]["ListAliasAlias"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    all: {
+        parameters: {
+            query: {
+                /** @description A store as JSON, as it was logged or answered. Give this or dataset. */
+                store?: string;
+                /** @description A dataset's name, in any spelling. */
+                dataset?: string;
+                /** @description A row's key columns as a JSON object, or the rows of a spreadsheet. */
+                row?: string;
+                /** @description Lines, from 1: 5 or 1-4,7. */
+                line?: string;
+                /** @description Bytes, from 0. */
+                bytes?: string;
+                /** @description A key, or a JSON array of keys. */
+                key?: string;
+                /** @description A sheet's name or number. */
+                sheet?: string;
+                /** @description Columns, by name or position. */
+                column?: string;
+                /** @description Characters of a line. */
+                chars?: string;
+                /** @description A path in a document, or a JSON array of paths. */
+                path?: string;
+                /** @description A file's revision, such as its ETag. Stores of other revisions do not match. */
+                revision?: string;
+                /** @description The earliest time to include: ISO 8601 or epoch. */
+                since?: string;
+                /** @description The first time to leave out. */
+                until?: string;
+                /** @description A script's URI. */
+                script?: string;
+                /** @description A script's version, or its start. */
+                version?: string;
+                /** @description The list to give. */
+                list: "history" | "records";
+                /** @description For history: oldest or newest first. */
+                order?: "asc" | "desc";
+                /** @description The next of the previous reply. */
+                cursor?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListJsontextValue"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    check: {
+        parameters: {
+            query: {
+                /** @description A dataset's name, in any spelling. */
+                dataset: string;
+                /** @description A column's name. */
+                column?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Verdict"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    checkProposal: {
+        parameters: {
+            query?: {
+                /** @description The proposal is a whole folder or project, so the tables of the scripts that it lacks are dropped. */
+                whole?: boolean;
+                /** @description A pattern with * of the logged scripts of that project, if they are named otherwise. */
+                scripts?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Transaction"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Verdict"];
                 };
             };
             /** @description Error */
@@ -1318,6 +2159,8 @@ export interface operations {
     datasets: {
         parameters: {
             query?: {
+                /** @description Also give the columns that schema facets and dbt describe. */
+                columns?: boolean;
                 /** @description The start of the name. */
                 prefix?: string;
                 /** @description Words that the name holds, in any case. */
@@ -1344,6 +2187,106 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ListDataset"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    describe: {
+        parameters: {
+            query: {
+                /** @description A dataset's name, in any spelling. */
+                dataset: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Description"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    erasures: {
+        parameters: {
+            query?: {
+                /** @description Only the erasure with this id. */
+                id?: string;
+                /** @description The most items to return. */
+                limit?: number;
+                /** @description The next of the previous page. */
+                cursor?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListErasureRecord"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    events: {
+        parameters: {
+            query?: {
+                /** @description The next of the previous page. */
+                cursor?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ExtractPage"];
                 };
             };
             /** @description Error */
@@ -1389,6 +2332,39 @@ export interface operations {
             };
         };
     };
+    forget: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ForgetRequest"];
+            };
+        };
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ForgetReply"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     history: {
         parameters: {
             query?: {
@@ -1412,6 +2388,8 @@ export interface operations {
                 chars?: string;
                 /** @description A path in a document, or a JSON array of paths. */
                 path?: string;
+                /** @description A file's revision, such as its ETag. Stores of other revisions do not match. */
+                revision?: string;
                 /** @description The earliest time to include: ISO 8601 or epoch. */
                 since?: string;
                 /** @description The first time to leave out. */
@@ -1456,6 +2434,8 @@ export interface operations {
     impact: {
         parameters: {
             query?: {
+                /** @description The start of the names of datasets that the caller can read. Repeat it for several. */
+                lookup?: string[];
                 /** @description A store as JSON, as it was logged or answered. Give this or dataset. */
                 store?: string;
                 /** @description A dataset's name, in any spelling. */
@@ -1476,6 +2456,8 @@ export interface operations {
                 chars?: string;
                 /** @description A path in a document, or a JSON array of paths. */
                 path?: string;
+                /** @description A file's revision, such as its ETag. Stores of other revisions do not match. */
+                revision?: string;
                 /** @description The earliest time to include: ISO 8601 or epoch. */
                 since?: string;
                 /** @description The first time to leave out. */
@@ -1492,6 +2474,8 @@ export interface operations {
                 time?: "ordered" | "any";
                 /** @description How far clocks may differ, such as 30s or 1h. */
                 slack?: string;
+                /** @description Take only the hops that each script's latest good run or definition makes. */
+                current?: boolean;
             };
             header?: never;
             path?: never;
@@ -1505,7 +2489,83 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Damage"];
+                    "application/json": components["schemas"]["Affected"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "impact-with-lookups": {
+        parameters: {
+            query?: {
+                /** @description The start of the names of datasets that the caller can read. Repeat it for several. */
+                lookup?: string[];
+                /** @description A store as JSON, as it was logged or answered. Give this or dataset. */
+                store?: string;
+                /** @description A dataset's name, in any spelling. */
+                dataset?: string;
+                /** @description A row's key columns as a JSON object, or the rows of a spreadsheet. */
+                row?: string;
+                /** @description Lines, from 1: 5 or 1-4,7. */
+                line?: string;
+                /** @description Bytes, from 0. */
+                bytes?: string;
+                /** @description A key, or a JSON array of keys. */
+                key?: string;
+                /** @description A sheet's name or number. */
+                sheet?: string;
+                /** @description Columns, by name or position. */
+                column?: string;
+                /** @description Characters of a line. */
+                chars?: string;
+                /** @description A path in a document, or a JSON array of paths. */
+                path?: string;
+                /** @description A file's revision, such as its ETag. Stores of other revisions do not match. */
+                revision?: string;
+                /** @description The earliest time to include: ISO 8601 or epoch. */
+                since?: string;
+                /** @description The first time to leave out. */
+                until?: string;
+                /** @description A script's URI. */
+                script?: string;
+                /** @description A script's version, or its start. */
+                version?: string;
+                /** @description A run, with the runs that it started. */
+                run?: string;
+                /** @description The most hops from the start. */
+                depth?: number;
+                /** @description Whether to take only the hops that the data can have taken. ordered is the default for records and for impact. */
+                time?: "ordered" | "any";
+                /** @description How far clocks may differ, such as 30s or 1h. */
+                slack?: string;
+                /** @description Take only the hops that each script's latest good run or definition makes. */
+                current?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["LookupResults"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Affected"];
                 };
             };
             /** @description Error */
@@ -1636,6 +2696,8 @@ export interface operations {
                 chars?: string;
                 /** @description A path in a document, or a JSON array of paths. */
                 path?: string;
+                /** @description A file's revision, such as its ETag. Stores of other revisions do not match. */
+                revision?: string;
                 /** @description The earliest time to include: ISO 8601 or epoch. */
                 since?: string;
                 /** @description The first time to leave out. */
@@ -1754,7 +2816,7 @@ export interface operations {
                 /** @description Only this run and its descendants, each with the datasets that it wrote. */
                 run?: string;
                 /** @description Only the runs with this status. */
-                status?: "running" | "complete" | "failed" | "aborted" | "logged";
+                status?: "running" | "complete" | "failed" | "aborted" | "abandoned" | "logged";
                 /** @description The earliest time to include: ISO 8601 or epoch. */
                 since?: string;
                 /** @description The first time to leave out. */
@@ -1833,6 +2895,8 @@ export interface operations {
     sources: {
         parameters: {
             query?: {
+                /** @description The start of the names of datasets that the caller can read. Repeat it for several. */
+                lookup?: string[];
                 /** @description A store as JSON, as it was logged or answered. Give this or dataset. */
                 store?: string;
                 /** @description A dataset's name, in any spelling. */
@@ -1853,6 +2917,8 @@ export interface operations {
                 chars?: string;
                 /** @description A path in a document, or a JSON array of paths. */
                 path?: string;
+                /** @description A file's revision, such as its ETag. Stores of other revisions do not match. */
+                revision?: string;
                 /** @description The earliest time to include: ISO 8601 or epoch. */
                 since?: string;
                 /** @description The first time to leave out. */
@@ -1871,6 +2937,76 @@ export interface operations {
             cookie?: never;
         };
         requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListStore"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "sources-with-lookups": {
+        parameters: {
+            query?: {
+                /** @description The start of the names of datasets that the caller can read. Repeat it for several. */
+                lookup?: string[];
+                /** @description A store as JSON, as it was logged or answered. Give this or dataset. */
+                store?: string;
+                /** @description A dataset's name, in any spelling. */
+                dataset?: string;
+                /** @description A row's key columns as a JSON object, or the rows of a spreadsheet. */
+                row?: string;
+                /** @description Lines, from 1: 5 or 1-4,7. */
+                line?: string;
+                /** @description Bytes, from 0. */
+                bytes?: string;
+                /** @description A key, or a JSON array of keys. */
+                key?: string;
+                /** @description A sheet's name or number. */
+                sheet?: string;
+                /** @description Columns, by name or position. */
+                column?: string;
+                /** @description Characters of a line. */
+                chars?: string;
+                /** @description A path in a document, or a JSON array of paths. */
+                path?: string;
+                /** @description A file's revision, such as its ETag. Stores of other revisions do not match. */
+                revision?: string;
+                /** @description The earliest time to include: ISO 8601 or epoch. */
+                since?: string;
+                /** @description The first time to leave out. */
+                until?: string;
+                /** @description A script's URI. */
+                script?: string;
+                /** @description A script's version, or its start. */
+                version?: string;
+                /** @description The most items to return. */
+                limit?: number;
+                /** @description The next of the previous page. */
+                cursor?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["LookupResults"];
+            };
+        };
         responses: {
             /** @description OK */
             200: {
@@ -1944,7 +3080,9 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": Record<string, never>;
+                "application/json": {
+                    [key: string]: unknown;
+                };
             };
         };
         responses: {
@@ -2030,7 +3168,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["ListRevision"];
+                    "application/json": components["schemas"]["ListCheckpointRevision"];
                 };
             };
             /** @description Error */
@@ -2082,9 +3220,178 @@ export interface operations {
             };
         };
     };
+    status: {
+        parameters: {
+            query: {
+                /** @description A dataset's name, in any spelling. */
+                dataset: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Health"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    table: {
+        parameters: {
+            query: {
+                name: "edges" | "column_edges" | "runs" | "records";
+                /** @description The next of the previous page. */
+                cursor?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ExtractPage"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    tags: {
+        parameters: {
+            query?: {
+                /** @description A tag, in any case. Without one, all are listed. */
+                tag?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TagList"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    tag: {
+        parameters: {
+            query: {
+                /** @description A dataset's name, in any spelling. */
+                dataset: string;
+                /** @description A column's name. */
+                column?: string;
+                tag: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Tagged"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    untag: {
+        parameters: {
+            query: {
+                /** @description A dataset's name, in any spelling. */
+                dataset: string;
+                /** @description A column's name. */
+                column?: string;
+                tag: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Tagged"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     targets: {
         parameters: {
             query?: {
+                /** @description The start of the names of datasets that the caller can read. Repeat it for several. */
+                lookup?: string[];
                 /** @description A store as JSON, as it was logged or answered. Give this or dataset. */
                 store?: string;
                 /** @description A dataset's name, in any spelling. */
@@ -2105,6 +3412,8 @@ export interface operations {
                 chars?: string;
                 /** @description A path in a document, or a JSON array of paths. */
                 path?: string;
+                /** @description A file's revision, such as its ETag. Stores of other revisions do not match. */
+                revision?: string;
                 /** @description The earliest time to include: ISO 8601 or epoch. */
                 since?: string;
                 /** @description The first time to leave out. */
@@ -2144,9 +3453,11 @@ export interface operations {
             };
         };
     };
-    trace: {
+    "targets-with-lookups": {
         parameters: {
             query?: {
+                /** @description The start of the names of datasets that the caller can read. Repeat it for several. */
+                lookup?: string[];
                 /** @description A store as JSON, as it was logged or answered. Give this or dataset. */
                 store?: string;
                 /** @description A dataset's name, in any spelling. */
@@ -2167,6 +3478,78 @@ export interface operations {
                 chars?: string;
                 /** @description A path in a document, or a JSON array of paths. */
                 path?: string;
+                /** @description A file's revision, such as its ETag. Stores of other revisions do not match. */
+                revision?: string;
+                /** @description The earliest time to include: ISO 8601 or epoch. */
+                since?: string;
+                /** @description The first time to leave out. */
+                until?: string;
+                /** @description A script's URI. */
+                script?: string;
+                /** @description A script's version, or its start. */
+                version?: string;
+                /** @description The most items to return. */
+                limit?: number;
+                /** @description The next of the previous page. */
+                cursor?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["LookupResults"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListStore"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    trace: {
+        parameters: {
+            query?: {
+                /** @description The start of the names of datasets that the caller can read. Repeat it for several. */
+                lookup?: string[];
+                /** @description A store as JSON, as it was logged or answered. Give this or dataset. */
+                store?: string;
+                /** @description A dataset's name, in any spelling. */
+                dataset?: string;
+                /** @description A row's key columns as a JSON object, or the rows of a spreadsheet. */
+                row?: string;
+                /** @description Lines, from 1: 5 or 1-4,7. */
+                line?: string;
+                /** @description Bytes, from 0. */
+                bytes?: string;
+                /** @description A key, or a JSON array of keys. */
+                key?: string;
+                /** @description A sheet's name or number. */
+                sheet?: string;
+                /** @description Columns, by name or position. */
+                column?: string;
+                /** @description Characters of a line. */
+                chars?: string;
+                /** @description A path in a document, or a JSON array of paths. */
+                path?: string;
+                /** @description A file's revision, such as its ETag. Stores of other revisions do not match. */
+                revision?: string;
                 /** @description The earliest time to include: ISO 8601 or epoch. */
                 since?: string;
                 /** @description The first time to leave out. */
@@ -2183,12 +3566,90 @@ export interface operations {
                 time?: "ordered" | "any";
                 /** @description How far clocks may differ, such as 30s or 1h. */
                 slack?: string;
+                /** @description Take only the hops that each script's latest good run or definition makes. */
+                current?: boolean;
             };
             header?: never;
             path?: never;
             cookie?: never;
         };
         requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Graph"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "trace-with-lookups": {
+        parameters: {
+            query?: {
+                /** @description The start of the names of datasets that the caller can read. Repeat it for several. */
+                lookup?: string[];
+                /** @description A store as JSON, as it was logged or answered. Give this or dataset. */
+                store?: string;
+                /** @description A dataset's name, in any spelling. */
+                dataset?: string;
+                /** @description A row's key columns as a JSON object, or the rows of a spreadsheet. */
+                row?: string;
+                /** @description Lines, from 1: 5 or 1-4,7. */
+                line?: string;
+                /** @description Bytes, from 0. */
+                bytes?: string;
+                /** @description A key, or a JSON array of keys. */
+                key?: string;
+                /** @description A sheet's name or number. */
+                sheet?: string;
+                /** @description Columns, by name or position. */
+                column?: string;
+                /** @description Characters of a line. */
+                chars?: string;
+                /** @description A path in a document, or a JSON array of paths. */
+                path?: string;
+                /** @description A file's revision, such as its ETag. Stores of other revisions do not match. */
+                revision?: string;
+                /** @description The earliest time to include: ISO 8601 or epoch. */
+                since?: string;
+                /** @description The first time to leave out. */
+                until?: string;
+                /** @description A script's URI. */
+                script?: string;
+                /** @description A script's version, or its start. */
+                version?: string;
+                /** @description Toward the sources, or toward the targets. */
+                direction?: "up" | "down";
+                /** @description The most hops from the start. */
+                depth?: number;
+                /** @description Whether to take only the hops that the data can have taken. ordered is the default for records and for impact. */
+                time?: "ordered" | "any";
+                /** @description How far clocks may differ, such as 30s or 1h. */
+                slack?: string;
+                /** @description Take only the hops that each script's latest good run or definition makes. */
+                current?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["LookupResults"];
+            };
+        };
         responses: {
             /** @description OK */
             200: {
@@ -2275,7 +3736,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["ListTwin"];
+                    "application/json": components["schemas"]["ListAliasTwin"];
                 };
             };
             /** @description Error */
@@ -2332,6 +3793,8 @@ export interface operations {
     why: {
         parameters: {
             query?: {
+                /** @description The start of the names of datasets that the caller can read. Repeat it for several. */
+                lookup?: string[];
                 /** @description A store as JSON, as it was logged or answered. Give this or dataset. */
                 store?: string;
                 /** @description A dataset's name, in any spelling. */
@@ -2352,6 +3815,8 @@ export interface operations {
                 chars?: string;
                 /** @description A path in a document, or a JSON array of paths. */
                 path?: string;
+                /** @description A file's revision, such as its ETag. Stores of other revisions do not match. */
+                revision?: string;
                 /** @description The earliest time to include: ISO 8601 or epoch. */
                 since?: string;
                 /** @description The first time to leave out. */
@@ -2362,12 +3827,88 @@ export interface operations {
                 version?: string;
                 /** @description The most hops from the start. */
                 depth?: number;
+                /** @description How far clocks may differ, such as 30s or 1h. */
+                slack?: string;
+                /** @description Give every record and file a node of its own, however many are alike. */
+                expand?: boolean;
             };
             header?: never;
             path?: never;
             cookie?: never;
         };
         requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Graph"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "why-with-lookups": {
+        parameters: {
+            query?: {
+                /** @description The start of the names of datasets that the caller can read. Repeat it for several. */
+                lookup?: string[];
+                /** @description A store as JSON, as it was logged or answered. Give this or dataset. */
+                store?: string;
+                /** @description A dataset's name, in any spelling. */
+                dataset?: string;
+                /** @description A row's key columns as a JSON object, or the rows of a spreadsheet. */
+                row?: string;
+                /** @description Lines, from 1: 5 or 1-4,7. */
+                line?: string;
+                /** @description Bytes, from 0. */
+                bytes?: string;
+                /** @description A key, or a JSON array of keys. */
+                key?: string;
+                /** @description A sheet's name or number. */
+                sheet?: string;
+                /** @description Columns, by name or position. */
+                column?: string;
+                /** @description Characters of a line. */
+                chars?: string;
+                /** @description A path in a document, or a JSON array of paths. */
+                path?: string;
+                /** @description A file's revision, such as its ETag. Stores of other revisions do not match. */
+                revision?: string;
+                /** @description The earliest time to include: ISO 8601 or epoch. */
+                since?: string;
+                /** @description The first time to leave out. */
+                until?: string;
+                /** @description A script's URI. */
+                script?: string;
+                /** @description A script's version, or its start. */
+                version?: string;
+                /** @description The most hops from the start. */
+                depth?: number;
+                /** @description How far clocks may differ, such as 30s or 1h. */
+                slack?: string;
+                /** @description Give every record and file a node of its own, however many are alike. */
+                expand?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["LookupResults"];
+            };
+        };
         responses: {
             /** @description OK */
             200: {

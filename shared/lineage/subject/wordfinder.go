@@ -17,8 +17,8 @@ import (
 // forgotten stands where a key was, in code and actions.
 const forgotten = "[forgotten]"
 
-// A keyWords finds any of many words in a text, in one pass. The zero value is empty.
-type keyWords struct {
+// A wordFinder finds any of many words in a text, in one pass. The zero value is empty.
+type wordFinder struct {
 	spelled map[string]entry
 	lengths []int // of the spellings, ascending
 }
@@ -29,7 +29,7 @@ type entry struct {
 	loose bool
 }
 
-func (l *keyWords) add(word string, loose bool) {
+func (l *wordFinder) add(word string, loose bool) {
 	if l.spelled == nil {
 		l.spelled = map[string]entry{}
 	}
@@ -45,7 +45,7 @@ func (l *keyWords) add(word string, loose bool) {
 	}
 }
 
-func (l *keyWords) has(word string) bool { return l.spelled[word].word != "" }
+func (l *wordFinder) has(word string) bool { return l.spelled[word].word != "" }
 
 // Spellings returns a word as it is, and as JSON, SQL and URLs write it.
 func Spellings(word string) []string {
@@ -84,7 +84,7 @@ type hit struct {
 }
 
 // find yields the words wherever they are not part of longer ones: from the left, and there the longest first.
-func (l *keyWords) find(text string) iter.Seq[hit] {
+func (l *wordFinder) find(text string) iter.Seq[hit] {
 	return func(yield func(hit) bool) {
 		for from, to := range Stretches(text, l.lengths) {
 			e, found := l.spelled[text[from:to]]
@@ -146,7 +146,7 @@ func endsInEscape(text string) bool {
 }
 
 // replace returns a text in which the hits are replaced for which a function reports true.
-func (l *keyWords) replace(text string, with func(hit) (string, bool)) string {
+func (l *wordFinder) replace(text string, with func(hit) (string, bool)) string {
 	var out strings.Builder
 	done := 0
 	for h := range l.find(text) {
