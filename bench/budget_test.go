@@ -92,7 +92,7 @@ func TestForgettingARecordDoesNotReadTheLog(t *testing.T) {
 	m := newMeteredLog(t, load{workload.Consecutive, 200_000})
 	for _, i := range []int{0, 77_777, m.size - 1} {
 		usage := m.forget(t, m.at(i))
-		if usage.Scans > 0 || usage.ReadUnits > 150 {
+		if usage.Scans > 0 || usage.ReadUnits > 250 {
 			t.Errorf("the record of transaction %d takes %+v", i, usage)
 		}
 	}

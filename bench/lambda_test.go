@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"etlog/bench/workload"
+	"etlog/shared/access"
 	"etlog/shared/storage/catalog"
 	"etlog/shared/storage/table"
 	"etlog/shared/storage/table/dynamo"
@@ -28,7 +29,7 @@ func BenchmarkLambdaStart(b *testing.B) {
 	location := tabletest.DynamoLocation(b)
 	db, err := dynamo.Open(b.Context(), location)
 	must.Succeed(b, err)
-	_, key, err := catalog.CreateKey(b.Context(), db, catalog.Read, "")
+	_, key, err := catalog.CreateKey(b.Context(), db, access.Read, "")
 	must.Succeed(b, err)
 	env := emulator.Env(b, "ETLOG_DB="+location, "TABLE="+table.Catalog.In(strings.TrimPrefix(location, dynamo.Scheme)))
 

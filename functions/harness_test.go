@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-lambda-go/events"
 	"github.com/go-json-experiment/json"
 
+	"etlog/shared/access"
 	"etlog/shared/storage/catalog"
 	"etlog/shared/storage/table"
 	"etlog/shared/storage/table/dynamo"
@@ -44,7 +45,7 @@ func newStack(t *testing.T) stack {
 	s := stack{location: tabletest.DynamoLocation(t)}
 	s.db = dynamo.New(tabletest.Client(t), s.location[len(dynamo.Scheme):])
 	var err error
-	_, s.key, err = catalog.CreateKey(t.Context(), s.db, catalog.Admin, "")
+	_, s.key, err = catalog.CreateKey(t.Context(), s.db, access.Admin, "")
 	must.Succeed(t, err)
 	return s
 }

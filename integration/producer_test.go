@@ -20,6 +20,7 @@ import (
 
 	etlog "etlog/clients/go"
 	"etlog/cmd/etlog/cli"
+	"etlog/shared/access"
 	"etlog/shared/api"
 	"etlog/shared/storage/catalog"
 	"etlog/shared/storage/table/tabletest"
@@ -45,7 +46,7 @@ type producer struct {
 func newProducer(t *testing.T, folder string) *producer {
 	t.Parallel()
 	db := tabletest.SQLite(t)
-	_, key, err := catalog.CreateKey(t.Context(), db, catalog.Write, "")
+	_, key, err := catalog.CreateKey(t.Context(), db, access.Write, "")
 	must.Succeed(t, err)
 	p := &producer{
 		T: t, key: key, dir: must.Value(filepath.EvalSymlinks(t.TempDir())),

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	etlog "etlog/clients/go"
+	"etlog/shared/access"
 	"etlog/shared/api"
 	"etlog/shared/formats/gzipped"
 	"etlog/shared/storage/catalog"
@@ -25,7 +26,7 @@ import (
 func connect(t *testing.T, network func(service http.Handler) http.HandlerFunc) *etlog.Client {
 	t.Helper()
 	db := tabletest.SQLite(t)
-	_, key, err := catalog.CreateKey(t.Context(), db, catalog.Admin, "")
+	_, key, err := catalog.CreateKey(t.Context(), db, access.Admin, "")
 	if err != nil {
 		t.Fatal(err)
 	}

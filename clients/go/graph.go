@@ -13,6 +13,8 @@ type Graph struct {
 	// Truncated, unless it is PlanTruncated too.
 	Plan          []Step `json:"plan"`
 	PlanTruncated bool   `json:"plan_truncated"`
+	// Dashboards holds those that Impact reaches, with the owners to tell.
+	Dashboards []Dashboard `json:"dashboards"`
 	// Twins holds names that may be one dataset, where the graph ends at one of them.
 	Twins []Twin `json:"twins"`
 	// Truncated says that there is more, and Reason why it is left out.
@@ -21,6 +23,12 @@ type Graph struct {
 	// ExpiredBefore, if set, says that record detail older than this has expired, and is missing.
 	ExpiredBefore time.Time `json:"expired_before"`
 	Remarks
+}
+
+// Dashboard is an affected use of data outside the pipeline.
+type Dashboard struct {
+	Dataset string   `json:"dataset"`
+	Owners  []string `json:"owners"`
 }
 
 // Node is a store in a graph.

@@ -43,6 +43,12 @@ func Impact(out *bytes.Buffer, g *etlog.Graph, width int) {
 	if t.PlanTruncated {
 		t.line("     ", "   ", "… and perhaps more, which could not be followed")
 	}
+	if len(t.Dashboards) > 0 {
+		fmt.Fprintln(t.out, "\nDashboards, and whom to tell:")
+	}
+	for _, d := range t.Dashboards {
+		t.line("  ", "  ", Join(" ", d.Dataset, Parenthesis(d.Owners...)))
+	}
 }
 
 func describeStep(step etlog.Step) string {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	etlog "etlog/clients/go"
+	"etlog/shared/access"
 	"etlog/shared/lineage"
 )
 
@@ -96,6 +97,8 @@ func (t *whyTree) explain(u untold) {
 	case b.AbsentSince != nil:
 	case b.via == nil:
 		lines = append(lines, "has no logged write that matches.")
+	case storeOf(b.Store).Dataset() == access.Anonymous(lineage.Source):
+		lines = append(lines, "which is outside your access.")
 	case t.Reason != "":
 		lines = append(lines, "where this answer ends.")
 	case len(b.Notes) == 0:

@@ -10,9 +10,9 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"etlog/shared/access"
 	"etlog/shared/formats/singer/state"
 	"etlog/shared/query"
-	"etlog/shared/storage/catalog"
 	"etlog/shared/storage/checkpoint"
 )
 
@@ -58,18 +58,18 @@ type rewindInput struct {
 }
 
 func (s *server) routeState() {
-	stateRoute(s, operation(http.MethodGet, "state", "getState", "Get a Singer state, which for a new name is {}", catalog.Write, catalog.Read),
+	stateRoute(s, operation(http.MethodGet, "state", "getState", "Get a Singer state, which for a new name is {}", access.Write, access.Read),
 		func(ctx context.Context, store *checkpoint.Store, in *getStateInput) (jsontext.Value, error) {
 			return store.Get(ctx, in.Revision)
 		})
-	stateRoute(s, operation(http.MethodGet, "state/log", "stateLog", "List the revisions of a Singer state, newest first", catalog.Write, catalog.Read), stateLog)
-	stateRoute(s, operation(http.MethodPost, "state/rewind", "rewindState", "Take a Singer state back", catalog.Write), rewindState)
+	stateRoute(s, operation(http.MethodGet, "state/log", "stateLog", "List the revisions of a Singer state, newest first", access.Write, access.Read), stateLog)
+	stateRoute(s, operation(http.MethodPost, "state/rewind", "rewindState", "Take a Singer state back", access.Write), rewindState)
 
-	op := operation(http.MethodPost, "state", "commitState", "Commit what a Singer target printed", catalog.Write)
+	op := operation(http.MethodPost, "state", "commitState", "Commit what a Singer target printed", access.Write)
 	stateRoute(s, op, commitState)
 	describeBody[map[string]any](s, op, jsonType)
 
-	op = operation(http.MethodPost, "state/changes", "commitStateChanges", "Commit only the entries that a run has changed", catalog.Write)
+	op = operation(http.MethodPost, "state/changes", "commitStateChanges", "Commit only the entries that a run has changed", access.Write)
 	stateRoute(s, op, commitChanges)
 	describeBody[state.Update](s, op, jsonType)
 }

@@ -5,14 +5,14 @@ import (
 	"strings"
 	"testing"
 
+	"etlog/shared/access"
 	"etlog/shared/api"
-	"etlog/shared/storage/catalog"
 	"etlog/shared/storage/table/tabletest"
 )
 
 func TestAWriteKeyKeepsState(t *testing.T) {
 	db := tabletest.SQLite(t)
-	job := serve(t, db, api.Options{}).with("Authorization", "Bearer "+newKey(t, db, catalog.Write))
+	job := serve(t, db, api.Options{}).with("Authorization", "Bearer "+newKey(t, db, access.Write))
 	const name, first = "?name=prod%2Fcrm", `{"bookmarks":{"a":{"password":"x<y","n":1.10}}}`
 	is := func(want string, more ...string) {
 		t.Helper()
@@ -35,7 +35,7 @@ func TestAWriteKeyKeepsState(t *testing.T) {
 	equal(t, decode[page](oldest).Next, nil)
 
 	job.get("datasets").problem(http.StatusForbidden, "needs read")
-	reader := job.with("Authorization", "Bearer "+newKey(t, db, catalog.Read))
+	reader := job.with("Authorization", "Bearer "+newKey(t, db, access.Read))
 	reader.get("state", "name=crm").ok()
 	reader.do(http.MethodPost, "/v1/state"+name, first).problem(http.StatusForbidden, "needs write")
 }

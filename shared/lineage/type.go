@@ -23,6 +23,9 @@ const (
 	KeyValue    Type = "keyvalue"
 )
 
+// Dashboard is the type of what only shows data. Like any that the specification lacks, it has no records or fields.
+const Dashboard Type = "dashboard"
+
 // Address is the way a store names its records.
 type Address uint8
 

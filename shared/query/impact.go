@@ -14,7 +14,8 @@ type Affected struct {
 	Graph
 	Plan []Step `json:"plan" nullable:"false" doc:"The scripts to rerun, each after those that feed it. It is whole even where the graph is cut."`
 	// PlanTruncated is set only where time or memory ran out.
-	PlanTruncated bool `json:"plan_truncated,omitempty" doc:"Not all that is affected could be followed, so the plan may lack steps."`
+	PlanTruncated bool        `json:"plan_truncated,omitempty" doc:"Not all that is affected could be followed, so the plan may lack steps."`
+	Dashboards    []Dashboard `json:"dashboards,omitempty" doc:"The affected dashboards, with their owners."`
 }
 
 // Impact starts from what was written in the selection's window by its script and version, and by a
@@ -41,6 +42,10 @@ func Impact(ctx context.Context, db table.DB, sel Selection, run string, reach R
 			}
 		}
 		a.Plan, a.PlanTruncated = planned.plan(), planned.reason != ""
+
+		if a.Dashboards, err = v.dashboards(ctx, planned.order); err != nil {
+			return a, err
+		}
 
 		room := maxGraphBytes
 		for _, step := range a.Plan {

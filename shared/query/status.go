@@ -99,6 +99,9 @@ func (c *checkup) walk(ctx context.Context, start string) (whole bool, err error
 		if err != nil {
 			return false, err
 		}
+		if err := c.addFailedHops(ctx, level, hops); err != nil {
+			return false, err
+		}
 		done = len(c.datasets)
 		for i, d := range level {
 			d.sources = hops[i]
@@ -116,6 +119,27 @@ func (c *checkup) walk(ctx context.Context, start string) (whole bool, err error
 		d.profile = profiles[d.name]
 	}
 	return whole, err
+}
+
+// addFailedHops gives the datasets that no good run has fed the sources of their failed ones.
+func (c *checkup) addFailedHops(ctx context.Context, level []*upstream, hops [][]CurrentHop) error {
+	var names []string
+	index := map[string]int{}
+	for i, d := range level {
+		if len(hops[i]) == 0 {
+			index[d.name] = i
+			names = append(names, c.resolver.Aliases.Names(d.name)...)
+		}
+	}
+	flows, err := c.flowsInto(ctx, names)
+	for _, f := range flows {
+		if source := f.Datasets[lineage.Source]; f.Hop == lineage.Failed && source != "" {
+			i := index[c.resolver.Aliases.Main(f.Datasets[lineage.Target])]
+			far := Column{Dataset: c.resolver.Aliases.Main(source)}.store()
+			hops[i] = append(hops[i], CurrentHop{Far: far, Script: f.Script, Hop: f.Hop})
+		}
+	}
+	return err
 }
 
 // add reports false if there is no room for a new dataset.

@@ -49,7 +49,7 @@ func TestADbtRunIsLoggedAsItWent(t *testing.T) {
 	s.run("describe", inShop+"mart.people").shows("pii", "Where we write to.", "date")
 	s.run("describe", inShop+"raw.users").shows("app-team")
 	s.run("status", inShop+"mart.big_spend").exits(1).mentions("division by zero", "@growth")
-	s.run("impact", inShop+"raw.users").shows("dashboard://shop/weekly")
+	s.run("impact", inShop+"raw.users").shows("whom to tell", "dashboard://shop/weekly", "board@example.com")
 	s.run("describe", "dashboard://shop/weekly").shows("board@example.com")
 	why := s.run("why", inShop+"mart.spend", "--row", "id=7", "--column", "total").exits(0)
 	why.shows("user_id=7", "orders.csv")

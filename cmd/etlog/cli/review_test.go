@@ -80,6 +80,12 @@ func TestStatusNamesTheFailedTaskUntilItSucceeds(t *testing.T) {
 	expectList(t, problems(s, "report"))
 }
 
+func TestStatusLooksUpstreamOfAJobThatNeverSucceeded(t *testing.T) {
+	s := newShell(t)
+	s.log(overwrote(3, "load.py", "", "users", `"hop":"failed"`), reported("FAIL", 1, 2, "", ""))
+	expectList(t, problems(s, "contacts"), "failed users", "failed contacts")
+}
+
 func TestStatusKnowsADatasetsRhythm(t *testing.T) {
 	for name, c := range map[string]struct {
 		daysAgo []float64

@@ -13,6 +13,7 @@ import (
 
 	"etlog/clients/mcp"
 	"etlog/cmd/etlog/cli"
+	"etlog/shared/access"
 	"etlog/shared/api"
 	"etlog/shared/storage/catalog"
 	"etlog/shared/storage/table/tabletest"
@@ -41,7 +42,7 @@ func newShell(t *testing.T) shell {
 // remote returns a shell whose commands go to an empty service, with an admin key.
 func (s shell) remote() shell {
 	db := tabletest.SQLite(s.T)
-	_, key, err := catalog.CreateKey(s.Context(), db, catalog.Admin, "")
+	_, key, err := catalog.CreateKey(s.Context(), db, access.Admin, "")
 	must.Succeed(s.T, err)
 	s.Setenv("ETLOG_KEY", key)
 	server := httptest.NewServer(api.New(db, api.Options{MCP: mcp.Handler}))

@@ -201,7 +201,7 @@ func (p *project) parents(n *node) []string {
 }
 
 func (p *project) exposure(n *node) sqlformat.Transaction {
-	t := sqlformat.Transaction{Script: p.script(n), Lineage: sqlformat.LineageOf(p.withParents(n, &sql.Write{}))}
+	t := sqlformat.Transaction{Script: p.script(n), Hop: lineage.View, Lineage: sqlformat.LineageOf(p.withParents(n, &sql.Write{}))}
 	t.Target = sqlformat.Store{Type: "dashboard", Dataset: n.dataset}
 	return t
 }

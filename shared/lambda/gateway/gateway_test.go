@@ -17,6 +17,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"etlog/shared/access"
 	"etlog/shared/ingest"
 	it "etlog/shared/ingest/ingesttest"
 	"etlog/shared/lambda/function"
@@ -37,7 +38,7 @@ type service struct {
 func newService(t *testing.T) service {
 	s := service{db: tabletest.SQLite(t)}
 	var err error
-	_, s.key, err = catalog.CreateKey(t.Context(), s.db, catalog.Admin, "")
+	_, s.key, err = catalog.CreateKey(t.Context(), s.db, access.Admin, "")
 	must.Succeed(t, err)
 	s.handle, err = gateway.Handler(function.Env{DB: s.db, Metrics: telemetry.NewMetrics(io.Discard, "test")}, nil)
 	must.Succeed(t, err)

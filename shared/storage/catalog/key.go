@@ -14,16 +14,6 @@ import (
 	"etlog/shared/storage/table"
 )
 
-// Scope is access.Scope.
-type Scope = access.Scope
-
-// The scopes.
-const (
-	Read  = access.Read
-	Write = access.Write
-	Admin = access.Admin
-)
-
 // Key describes an API key. The key itself is stored nowhere.
 type Key struct {
 	ID string `json:"id"`
@@ -62,7 +52,7 @@ func keyKey(id string) table.Key {
 }
 
 // CreateKey returns a new key for the whole log, and its secret.
-func CreateKey(ctx context.Context, db table.DB, scope Scope, name string) (Key, string, error) {
+func CreateKey(ctx context.Context, db table.DB, scope access.Scope, name string) (Key, string, error) {
 	return CreateKeyLike(ctx, db, Key{Grant: access.Grant{Scope: scope}, Name: name})
 }
 
