@@ -87,7 +87,9 @@ func (s service) ask(method, path string, query url.Values, body string) (text, 
 func excerpt(text, other string) string {
 	at := max(0, strings.Index(text, canary))
 	if text != other {
-		for at = 0; at < min(len(text), len(other)) && text[at] == other[at]; at++ {
+		at = 0
+		for at < min(len(text), len(other)) && text[at] == other[at] {
+			at++
 		}
 	}
 	return text[max(0, at-150):min(len(text), at+150)]

@@ -4,6 +4,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -48,7 +49,7 @@ func TestAnAssistantGetsTheCommandsAnswers(t *testing.T) {
 		}
 		for _, tool := range must.Value(session.ListTools(t.Context(), nil)).Tools {
 			arguments := map[string]any{"dataset": users}
-			if strings.Contains("datasets runs tags", tool.Name) {
+			if slices.Contains([]string{"datasets", "runs", "tags"}, tool.Name) {
 				arguments = nil
 			}
 			s.run(tool.Name, "--help").exits(0)

@@ -197,7 +197,8 @@ func (w *Writer) hop(row *Row, stamp Stamp, source, target *dataset) error {
 	alone := !w.key.plain || len(row.RowID) > 0 || stamp.time.Year() < 1970 || stamp.time.Year() > 2100
 	w.paths, w.values = w.paths[:0], w.values[:0]
 
-	text := append(w.text[:0], w.head...)
+	text := w.text[:0]
+	text = append(text, w.head...)
 	text = w.vary(text, alone, "timestamp", w.clockText)
 	text = w.vary(text, alone, "ordinal", w.ordinal)
 	if row.Action != "" {

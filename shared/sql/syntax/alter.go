@@ -1,6 +1,10 @@
 package syntax
 
-import "etlog/shared/sql/dialect"
+import (
+	"slices"
+
+	"etlog/shared/sql/dialect"
+)
 
 // acceptTableKind reads TABLE, VIEW, MATERIALIZED VIEW or the like, with IF EXISTS.
 func (p *parser) acceptTableKind() bool {
@@ -79,7 +83,7 @@ func (p *parser) alterTable(table Name) {
 	case p.accept("rename", "to"), p.accept("rename", "as"), p.sees("rename") && p.ahead(2).endsStatement() && p.accept("rename"):
 		to := p.tableName()
 		if len(to.Parts) == 1 && len(table.Parts) > 1 && !p.dialect.Has(dialect.RenameMoves) {
-			to.Parts = append(table.Parts[:len(table.Parts)-1:len(table.Parts)-1], to.Parts[0])
+			to.Parts = slices.Concat(table.Parts[:len(table.Parts)-1], to.Parts[:1])
 		}
 		p.add(&Rename{From: table, To: to})
 	case p.accept("swap", "with"):

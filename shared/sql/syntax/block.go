@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"slices"
 	"strings"
 
 	"etlog/shared/sql/dialect"
@@ -181,7 +182,7 @@ func (p *parser) execute() {
 		p.dataStatement()
 	case p.sees("sp_rename") && next.kind == text && p.ahead(3).kind == text && !p.ahead(4).is(","):
 		from := p.inner(next).nameParts()
-		to := append(from[:len(from)-1:len(from)-1], p.ahead(3).value)
+		to := append(slices.Clone(from[:len(from)-1]), p.ahead(3).value)
 		p.add(&Rename{From: Name{Parts: from}, To: Name{Parts: to}})
 	case p.peek().isName() && !enclosed && !p.declared[p.peek().value] && !p.sees("format"):
 		p.fail("what the procedure " + strings.Join(p.nameParts(), ".") + " does is not known here")

@@ -134,7 +134,7 @@ func (p *parser) named() Expr {
 	}
 	last := parts[len(parts)-1]
 	switch {
-	case p.sees("(") && !p.sees("(", "+", ")") && !(p.dialect.Has(dialect.OptionalSemicolons) && p.ahead(1).is("select") && !p.touches()):
+	case p.sees("(") && !p.sees("(", "+", ")") && !p.opensNextStatement():
 		if len(parts) > 1 {
 			return &Operation{[]Expr{&Qualifier{parts[:len(parts)-1]}, p.call(last)}}
 		}
@@ -256,4 +256,9 @@ func (p *parser) collection(opener, closer string) Expr {
 	}
 	p.inSubscript = outer
 	return &Operation{operands}
+}
+
+// opensNextStatement reports whether a parenthesis starts a query of its own, where no semicolon need end the one before.
+func (p *parser) opensNextStatement() bool {
+	return p.dialect.Has(dialect.OptionalSemicolons) && p.ahead(1).is("select") && !p.touches()
 }

@@ -73,7 +73,7 @@ func startsStatement(word string) bool {
 // movesNoData reports whether a word starts a statement that has no lineage.
 func movesNoData(word string) bool {
 	switch word {
-	case "grant", "revoke", "deny", "comment", "analyze", "analyse", "vacuum", "optimize", "reindex", "cluster", "checkpoint", "explain",
+	case "grant", "revoke", "deny", "comment", "analyze", "analyse", "vacuum", "optimize", "reindex", "cluster", "checkpoint", "explain", //nolint:misspell // PostgreSQL takes both spellings
 		"show", "describe", "desc", "pragma", "commit", "rollback", "savepoint", "save", "release", "start", "abort", "lock", "unlock",
 		"reset", "unset", "discard", "listen", "notify", "flush", "add", "msck", "refresh", "uncache", "clear", "invalidate", "compute",
 		"install", "attach", "detach", "put", "get", "list", "remove", "system", "dbcc", "print", "raise", "raiserror", "throw", "signal",
@@ -100,7 +100,8 @@ func (p *parser) statement() {
 	default:
 		p.otherStatement()
 	}
-	if p.at == p.first || !p.atEnd() && !p.sees("end") && !(p.dialect.Has(dialect.OptionalSemicolons) && p.peek().kind == word && p.startsLine()) {
+	nextBegins := p.dialect.Has(dialect.OptionalSemicolons) && p.peek().kind == word && p.startsLine()
+	if p.at == p.first || !p.atEnd() && !p.sees("end") && !nextBegins {
 		p.unexpected()
 	}
 }
