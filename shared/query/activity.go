@@ -49,7 +49,7 @@ func Writes(ctx context.Context, db table.DB, sel Selection) (Activity, error) {
 		if err == nil && len(a.Versions) > 0 {
 			err = a.addWrites(ctx, s, window)
 		}
-		a.Truncated = a.Truncated || s.late
+		a.Truncated = a.Truncated || s.timedOut
 		return a, err
 	})
 }
@@ -87,7 +87,7 @@ func (a *Activity) addWrites(ctx context.Context, s *scope, window lineage.Windo
 	if err != nil {
 		return err
 	}
-	s.late = s.late || len(pointers) > maxReferences
+	s.timedOut = s.timedOut || len(pointers) > maxReferences
 	total := 0
 	for _, p := range pointers {
 		total += p.Count

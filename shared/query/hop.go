@@ -65,7 +65,7 @@ func (d *graphBuilder) readHops(ctx context.Context, nodes []*node, filter Selec
 	if err := reads.Wait(); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(inSegments, func(asked []nodeScope) bool { return asked[0].scope.late }) {
+	if slices.ContainsFunc(inSegments, func(asked []nodeScope) bool { return asked[0].scope.timedOut }) {
 		d.truncate("some records have more hops than could be read: narrow the selection or its window")
 	}
 	if late.Load() {

@@ -71,7 +71,7 @@ func (o *origin) spread(ctx context.Context, reach Reach, grain func(lineage.Sto
 	reach.Depth = 0
 	t := o.tracer(false, reach)
 	t.wide, t.scripts = true, o.scripts
-	if o.late {
+	if o.timedOut {
 		t.truncate(outOfTime)
 	}
 	seeds := map[*node]*seed{}

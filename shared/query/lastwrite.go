@@ -60,7 +60,7 @@ func (f *writeFinder) answer(ctx context.Context) error {
 		return open == len(settled)
 	}
 	x = f.searchWrites(ctx, f.scopes, journal.Search{Window: window, Descending: true, Want: 1, Enough: enough})
-	if err := x.run(ctx); err != nil || f.late {
+	if err := x.run(ctx); err != nil || f.timedOut {
 		return err
 	}
 

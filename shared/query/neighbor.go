@@ -43,7 +43,7 @@ func neighbors(ctx context.Context, db table.DB, sel Selection, p Paging, side l
 		if s.Region.Address == lineage.Row && !s.otherKey && len(s.loggedKeys()) > 1 {
 			s.notef("The rows of %s were also logged by other key columns. Only trace, why and impact follow those.", s.Region.Dataset)
 		}
-		list.Truncated = s.late
+		list.Truncated = s.timedOut
 		if sel.Region.HasRecords() {
 			list.Expiry = s.expiry(s.Region.Dataset)
 		}
@@ -64,7 +64,7 @@ func (s *scope) restatedNeighbors(ctx context.Context, side lineage.Side, found 
 		if err := keyed.recordNeighbors(ctx, side, found); err != nil {
 			return err
 		}
-		s.late = s.late || keyed.late
+		s.timedOut = s.timedOut || keyed.timedOut
 	}
 	return nil
 }

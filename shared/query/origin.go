@@ -25,8 +25,8 @@ type origin struct {
 	// versions, if any, are all that start with the selection's.
 	versions []string
 	// doubted holds the URIs of the scripts whose flows do not settle what they wrote.
-	doubted map[string]bool
-	late    bool
+	doubted  map[string]bool
+	timedOut bool
 	// scripts keeps what the flows of the targets say, for the graph that starts from them.
 	scripts *scriptLog
 
@@ -105,7 +105,7 @@ func (o *origin) find(ctx context.Context) error {
 		reads.Go(func() error { return o.fromSegments(readsCtx, s) })
 	}
 	err = reads.Wait()
-	o.late = slices.ContainsFunc(searches, func(s *scope) bool { return s.late })
+	o.timedOut = slices.ContainsFunc(searches, func(s *scope) bool { return s.timedOut })
 
 	// Where the log knows of no write, the data itself is at fault.
 	if o.Region != nil && len(o.seeds) == 0 && o.Script+o.Version+o.run == "" && (!written || o.Window == lineage.Always) {

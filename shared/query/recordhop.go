@@ -78,7 +78,7 @@ func (r *recordReader) link(i int, t *lineage.Transaction, c claim) {
 	r.hops -= len(n.hops)
 	n.link(c, t.Script, t.Hop, spanOf(t))
 	r.hops += len(n.hops)
-	r.base.late = r.base.late || r.hops > 8*MaxNodes // far more than the graph can show
+	r.base.timedOut = r.base.timedOut || r.hops > 8*MaxNodes // far more than the graph can show
 }
 
 func (r *recordReader) readSources(ctx context.Context) (partial bool, err error) {
@@ -89,7 +89,7 @@ func (r *recordReader) readSources(ctx context.Context) (partial bool, err error
 	for i, s := range r.scopes {
 		tl := &r.nodes[i].timeline
 		for _, w := range found[i].all {
-			if !r.inWindow(w.Transaction) || r.base.late {
+			if !r.inWindow(w.Transaction) || r.base.timedOut {
 				continue
 			}
 			s.sourcesOf(w, func(end lineage.Store, c claim) {
@@ -110,7 +110,7 @@ func (r *recordReader) readTargets(ctx context.Context) (partial bool, err error
 			s := r.scopes[i]
 			matched = matched || s.concerns(t) && s.match(t.Store(index)) != lineage.Apart
 			switch {
-			case !s.admits(t) || !r.inWindow(t) || r.base.late:
+			case !s.admits(t) || !r.inWindow(t) || r.base.timedOut:
 			case s.Region.HasRecords() || s.Region.HasFields():
 				s.acrossFrom(t, index, func(_ lineage.Store, c claim) { r.link(i, t, c) })
 			default:

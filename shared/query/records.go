@@ -36,7 +36,7 @@ func Records(ctx context.Context, db table.DB, sel Selection, p Paging) (List[Re
 		if sel.Region.HasRecords() {
 			err = s.journal.Search(ctx, s.linkSearch(lineage.Target), r.visit)
 			list = finish(page, record.render)
-			list.Truncated = s.late
+			list.Truncated = s.timedOut
 		} else {
 			list, err = r.walk(ctx)
 		}

@@ -16,7 +16,7 @@ type scope struct {
 	// datasets holds the best match that each logged name allows: a directory is not inside its file.
 	datasets map[string]lineage.Match
 	names    []string
-	late     bool // reading was given up
+	timedOut bool // reading was given up
 	// trail says to go on, coarser, where the log cannot be compared with the selection at its grain.
 	trail bool
 	// asked says that the dataset is the question's own.
@@ -96,8 +96,8 @@ func (s *scope) main(store lineage.Store) lineage.Store {
 }
 
 func (s *scope) outOfTime() bool {
-	s.late = s.late || s.pressed()
-	return s.late
+	s.timedOut = s.timedOut || s.pressed()
+	return s.timedOut
 }
 
 // search returns the search for the selection's transactions on one side.

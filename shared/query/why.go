@@ -173,8 +173,8 @@ func (y *whySearch) askInput(q *question, g *writeGroup, in *input) (fresh []*qu
 		if len(y.subjects) >= maxReached && store.HasRecords() { // the trail goes on by columns
 			store, in.coarser = lineage.Store{Place: store.Columns()}, true
 		}
-		if g.holdsItsPast() && identityOf(store) == q.subject.identity {
-			in.questions = append(in.questions, q)
+		if g.includesEarlierRuns() && identityOf(store) == q.subject.identity {
+			in.questions = append(in.questions, q) // the job reads its own target
 			continue
 		}
 		source, isNew := y.question(store, &in.readings, in.slack, q)
@@ -277,12 +277,12 @@ func (y *whySearch) answerAll(ctx context.Context, questions []*question) error 
 		reads.Go(func() error { return f.answer(readsCtx) })
 	}
 	err = reads.Wait()
-	if slices.ContainsFunc(finders, func(f *writeFinder) bool { return f.late }) {
+	if slices.ContainsFunc(finders, func(f *writeFinder) bool { return f.timedOut }) {
 		y.truncate(outOfTime)
 	}
 	var byKey []*question
 	for _, q := range questions {
-		byKey = append(byKey, y.replace(q, q.rows)...)
+		byKey = append(byKey, y.restateAs(q, q.rows)...)
 	}
 	if err != nil || byKey == nil {
 		return err
@@ -290,8 +290,8 @@ func (y *whySearch) answerAll(ctx context.Context, questions []*question) error 
 	return y.answerAll(ctx, byKey)
 }
 
-// replace asks about some stores in place of a question's own, and returns the questions that are new.
-func (y *whySearch) replace(q *question, stores []lineage.Store) (fresh []*question) {
+// restateAs asks about some stores in place of a question's own, and returns the questions that are new.
+func (y *whySearch) restateAs(q *question, stores []lineage.Store) (fresh []*question) {
 	for _, store := range stores {
 		keyed, isNew := y.question(store, q.readings, q.slack, q.parent)
 		q.restated = append(q.restated, keyed)
@@ -328,7 +328,7 @@ func (y *whySearch) restate(ctx context.Context, questions []*question) (open []
 			continue
 		}
 		q.lookedUp = lookedUp
-		open = append(open, y.replace(q, stores)...)
+		open = append(open, y.restateAs(q, stores)...)
 	}
 	return open, nil
 }

@@ -264,5 +264,5 @@ func (g *writeGroup) sortedInputs() (inputs []*input) {
 	return inputs
 }
 
-// holdsItsPast reports whether the group has all of its script's writes that any of them can have read back.
-func (g *writeGroup) holdsItsPast() bool { return g.sum == ofRuns }
+// includesEarlierRuns reports whether the group has all of its script's writes that any of them can have read back.
+func (g *writeGroup) includesEarlierRuns() bool { return g.sum == ofRuns }

@@ -85,8 +85,8 @@ func (b *batch) all() *group {
 	return all
 }
 
-// count makes the summaries cover some transactions that are in none of the batch's groups.
-func (b *batch) count(members []member, runs *catalog.RunBatch) {
+// includeInSummaries makes the summaries cover some transactions that are in none of the batch's groups.
+func (b *batch) includeInSummaries(members []member, runs *catalog.RunBatch) {
 	for _, m := range members {
 		b.uses[m.tx.Form] = m.use
 	}

@@ -25,7 +25,8 @@ type Compaction struct {
 }
 
 // Compact splits the nodes of the record index that have grown too large, and deletes the blocks
-// that were replaced at least grace ago. It also rebuilds stale summaries of flows. It stops in good time before the context's deadline.
+// that were replaced at least grace ago. It also rebuilds stale summaries of flows, and stops in good time
+// before the context's deadline. Draining the inbox and marking repeats are Consolidate's, which upkeep runs first.
 //
 // It changes what questions cost, never their answers: a block is deleted only once its entries are
 // stored elsewhere, and a mark only once its node is done. So it may be killed, or run twice at once.

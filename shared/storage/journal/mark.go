@@ -31,7 +31,7 @@ func nodeOf(block table.Key) nodeRef {
 	return nodeRef{keyspace{block.Table, strings.TrimPrefix(block.Partition, index)}, blockKey(block.Sort).node()}
 }
 
-// A note is a mark or a retirement.
+// A note is a mark, which asks to check a node's size, or a retirement, which lists replaced blocks to delete after the grace.
 type note struct {
 	At     time.Time `json:"at"`
 	Blocks []string  `json:"blocks,omitempty"`

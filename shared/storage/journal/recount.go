@@ -127,7 +127,7 @@ func (s stored) summaries() table.Changes {
 	case s.InInbox():
 		var runs catalog.RunBatch
 		b := newBatch(s.txs)
-		b.count(b.all().members, &runs)
+		b.includeInSummaries(b.all().members, &runs)
 		return b.summaries(&runs)
 	}
 	return summariesOf(s.txs)

@@ -74,9 +74,9 @@ func restamp(ctx context.Context, db table.DB) error {
 	return changeState(ctx, db, func(s *logState) { s.Stamp = rand.Text() })
 }
 
-// fence keeps the first release from answering without the inbox. Its every question reads the aliases,
+// lockOutFormat1 keeps the first release from answering without the inbox. Its every question reads the aliases,
 // and one of a later version makes it ask for an upgrade.
-func fence(ctx context.Context, db table.DB) error {
+func lockOutFormat1(ctx context.Context, db table.DB) error {
 	key := table.Key{Table: table.Catalog, Partition: pack.Alias.Partition, Sort: table.Stop}
 	if err := db.Put(ctx, []table.Item{{Key: key, Data: pack.Alias.At(2).Begin(0)}}); err != nil {
 		return err

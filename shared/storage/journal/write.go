@@ -22,7 +22,7 @@ func Write(ctx context.Context, db table.DB, txs []lineage.Transaction) error {
 	return w.store(ctx, db)
 }
 
-// A write holds the items of a batch, in the order in which they must be stored.
+// A write holds the items of a batch. Its store decides their order.
 type write struct {
 	batch *batch
 	runs  catalog.RunBatch
@@ -58,31 +58,32 @@ func (w *write) store(ctx context.Context, db table.DB) error {
 	if err := table.PutBlobs(ctx, db, w.segments); err != nil {
 		return err
 	}
-	// An erasure that makes a flow smaller then looks at the references, for writes that had found it large enough.
+	// References go before flows. An erasure that shrinks a flow then checks the references, to find
+	// the writes that skipped their merge because the flow still covered them.
 	if err := db.Put(ctx, w.pointers); err != nil {
 		return err
 	}
-	news := merged.unknown(stamp, w.waiting)
-	w.batch.count(news, &w.runs)
+	unmerged := mergeCache.notYetMerged(stamp, w.waiting)
+	w.batch.includeInSummaries(unmerged, &w.runs)
 	changes := w.reviews.watch(w.batch.summaries(&w.runs))
 	if w.inbox == nil {
-		changes[stateKey] = stateChange(ctx, db, func(*logState) {})
+		changes[stateKey] = stateChange(ctx, db, func(*logState) {}) // creates the state, as storeInbox otherwise has
 	}
 	if err := mergeFlows(ctx, db, changes, nil); err != nil {
 		return err
 	}
-	merged.add(stamp, news)
+	mergeCache.add(stamp, unmerged)
 	return db.Put(ctx, w.reviews.tasks())
 }
 
-// storeInbox returns the stamp of the log, if the write has anything for the inbox.
+// storeInbox stores any items for the inbox, and returns the stamp that says whether mergeCache still holds.
 func (w *write) storeInbox(ctx context.Context, db table.DB) (stamp string, err error) {
 	if w.inbox == nil {
 		return "", nil
 	}
 	state, err := loadState(ctx, db)
 	if err == nil && !state.Fenced {
-		err = fence(ctx, db)
+		err = lockOutFormat1(ctx, db)
 	}
 	if err != nil {
 		return "", err

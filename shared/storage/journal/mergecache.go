@@ -7,11 +7,11 @@ import (
 	"etlog/shared/lineage"
 )
 
-// merged remembers which transactions for the inbox this process has merged into flows and the catalog. Those items
+// mergeCache remembers which transactions for the inbox this process has merged into flows and the catalog. Those items
 // count in minutes, so reading them all again for each batch would mostly find nothing to change.
 //
 // It holds for one stamp of one log. Draining merges everything again, which mends what a race with an erasure skips.
-var merged mergeMemory
+var mergeCache mergeMemory
 
 type mergeMemory struct {
 	mu      sync.Mutex
@@ -32,8 +32,8 @@ type mergedWindow struct {
 	started lineage.Time
 }
 
-// unknown returns those of some transactions that may change a flow or an entry.
-func (m *mergeMemory) unknown(stamp string, members []member) (unknown []member) {
+// notYetMerged returns those of some transactions that may change a flow or an entry.
+func (m *mergeMemory) notYetMerged(stamp string, members []member) (unknown []member) {
 	const mostForms = 100_000
 	if len(members) == 0 {
 		return nil
