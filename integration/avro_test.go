@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -68,6 +69,9 @@ type avroHistory struct {
 	}
 }
 
+// wholeNumber matches a key such as 38.00, which is row 38.
+var wholeNumber = regexp.MustCompile(`^(-?\d+)\.0+$`)
+
 // sameKeys tries each column as the key.
 func (c avroCheck) sameKeys(path string) {
 	var want struct {
@@ -92,6 +96,11 @@ func (c avroCheck) sameKeys(path string) {
 			key := item.Target.Row[column]
 			if key != nil && json.Unmarshal(key, &got[i]) != nil {
 				got[i] = new(string(key))
+			}
+		}
+		for _, value := range values {
+			if value != nil {
+				*value = wholeNumber.ReplaceAllString(*value, "$1")
 			}
 		}
 		if diff := cmp.Diff(values, got); diff != "" {

@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tarfile
 from collections.abc import Callable, Iterator, Sequence
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +40,7 @@ def case(name: str, query: str, tables: Tables) -> dict[str, Any]:
 
 
 def tpc(folder: Path) -> Iterator[dict[str, Any]]:
-    release = f"sqlglot-{sqlglot.__version__}"
+    release = f"sqlglot-{version('sqlglot')}"
     archive = folder / f"{release}.tar.gz"
     if not archive.exists():
         download = ["download", "--no-deps", "--no-binary", "sqlglot", "--dest", str(folder)]
