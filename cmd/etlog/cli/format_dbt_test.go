@@ -36,7 +36,7 @@ func TestADbtRunIsLoggedAsItWent(t *testing.T) {
 		"view replace people: users.email>people.email users.id>people.id users.seen>people.seen",
 		"replace orders: csv.amount>orders.amount csv.id>orders.id csv.user_id>orders.user_id",
 		"replace spend: orders.amount>spend.total people.id>spend.id",
-		"declared weekly: spend>weekly",
+		"view weekly: spend>weekly",
 		"failed merge big_spend: spend.id>big_spend.id spend.total>big_spend.total",
 		strings.ReplaceAll("declared merge H: people.id>H.dbt_scd_id people.id>H.id people.seen>H.dbt_scd_id people.seen>H.dbt_updated_at "+
 			"people.seen>H.dbt_valid_from people.seen>H.dbt_valid_to people.seen>H.seen", "H", history),
@@ -49,8 +49,8 @@ func TestADbtRunIsLoggedAsItWent(t *testing.T) {
 	s.run("describe", inShop+"mart.people").shows("pii", "Where we write to.", "date")
 	s.run("describe", inShop+"raw.users").shows("app-team")
 	s.run("status", inShop+"mart.big_spend").exits(1).mentions("division by zero", "@growth")
-	s.run("impact", inShop+"raw.users").shows("whom to tell", "dashboard://shop/weekly", "board@example.com")
-	s.run("describe", "dashboard://shop/weekly").shows("board@example.com")
+	s.run("impact", inShop+"raw.users").shows("whom to tell", "exposure.shop.weekly", "board@example.com")
+	s.run("describe", "exposure.shop.weekly").shows("board@example.com")
 	why := s.run("why", inShop+"mart.spend", "--row", "id=7", "--column", "total").exits(0)
 	why.shows("user_id=7", "orders.csv")
 	if strings.Contains(why.stdout, "failed") {
@@ -87,4 +87,11 @@ func (r result) mentions(texts ...string) {
 			r.t.Errorf("%q is missing from %v", text, r)
 		}
 	}
+}
+
+func TestAnExposureWithAURLIsNamedByIt(t *testing.T) {
+	s := newDbtShell(t)
+	s.edit("target/manifest.json", `"name": "weekly",`, `"name": "weekly", "url": "https://bi.example.com/d/7",`)
+	s.run(strings.Fields("ingest " + asDbt + ".")...).exits(0)
+	s.run("describe", "https://bi.example.com/d/7").shows("board@example.com")
 }

@@ -58,6 +58,8 @@ type node struct {
 	Owner       words          `json:"owner"`
 	Columns     jsontext.Value `json:"columns"` // read only when they are told
 
+	URL string `json:"url"` // of an exposure
+
 	Tested       string `json:"attached_node"`
 	TestedColumn string `json:"column_name"`
 

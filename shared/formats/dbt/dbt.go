@@ -12,6 +12,7 @@ import (
 
 	sqlformat "etlog/shared/formats/sql"
 	"etlog/shared/lineage"
+	"etlog/shared/lineage/naming"
 	"etlog/shared/sql"
 	"etlog/shared/sql/dialect"
 )
@@ -76,7 +77,8 @@ func (p *project) index() {
 	maps.DeleteFunc(p.nodes, func(_ string, n *node) bool { return n == nil })
 	for _, id := range slices.Sorted(maps.Keys(p.nodes)) {
 		n := p.nodes[id]
-		n.id, n.dataset = id, p.datasetOf(n)
+		n.id = id
+		n.dataset = p.datasetOf(n)
 		if fields := p.knownColumns(n); fields != nil {
 			p.schemas[p.SchemaKey(n.dataset)] = fields
 		}
@@ -95,7 +97,7 @@ func (p *project) index() {
 func (p *project) datasetOf(n *node) string {
 	switch {
 	case n.Kind == "exposure":
-		return "dashboard://" + n.Package + "/" + n.Name
+		return naming.Join("", cmp.Or(n.URL, n.id)) // as dbt's OpenLineage events name it
 	case !slices.Contains([]string{"model", "seed", "snapshot", "source"}, n.Kind), n.Config.Materialized == "ephemeral":
 		return ""
 	case n.Relation != "":
