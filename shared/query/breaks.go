@@ -13,7 +13,7 @@ import (
 type Verdict struct {
 	Dropped []Column `json:"dropped" nullable:"false" doc:"The datasets and columns that the change takes away."`
 	Breaks  []Reader `json:"breaks" nullable:"false" doc:"What still reads them."`
-	Unknown []Reader `json:"unknown" nullable:"false" doc:"What reads their datasets without saying which columns."`
+	Unknown []Reader `json:"unknown" nullable:"false" doc:"What reads their datasets without saying which columns, or reads a column that the change may take away."`
 }
 
 // Reader is a dataset or column that a script makes from another.
@@ -54,12 +54,14 @@ func CheckDrop(ctx context.Context, db table.DB, sel Selection, column string) (
 // A breakage collects the readers of what is dropped.
 type breakage struct {
 	*view
-	dropped         []Column
+	dropped []Column
+	// doubtful holds those of dropped that the change may well keep.
+	doubtful        map[Column]bool
 	breaks, unknown map[readerKey]Reader
 }
 
 func newBreakage(v *view, dropped []Column) *breakage {
-	return &breakage{v, dropped, map[readerKey]Reader{}, map[readerKey]Reader{}}
+	return &breakage{v, dropped, map[Column]bool{}, map[readerKey]Reader{}, map[readerKey]Reader{}}
 }
 
 // findReaders adds the current hops from what is dropped, as far as they stay after the change.
@@ -82,7 +84,7 @@ func (b *breakage) add(h CurrentHop, dropped Column) {
 	list, columns := b.breaks, []string{""}
 	switch {
 	case dropped.Column == "":
-	case h.Coarser:
+	case h.Coarser, b.doubtful[dropped]:
 		list = b.unknown
 	case h.copiesColumn():
 		columns = h.Far.FieldSpellings()
@@ -94,7 +96,7 @@ func (b *breakage) add(h CurrentHop, dropped Column) {
 }
 
 func (b *breakage) verdict(ctx context.Context) (v Verdict, err error) {
-	v.Dropped = append([]Column{}, b.dropped...)
+	v.Dropped = slices.DeleteFunc(append([]Column{}, b.dropped...), func(c Column) bool { return b.doubtful[c] })
 	if v.Breaks, err = b.withOwners(ctx, b.breaks); err != nil {
 		return v, err
 	}

@@ -45,6 +45,15 @@ type proposedTable struct {
 	// removed holds the columns that it drops by name.
 	removed []string
 	scripts map[string]bool
+	// versions are those of its scripts, and copied the datasets whose columns it takes with a *.
+	versions, copied []string
+}
+
+// keeps reports whether an open table still gets a column by one of the column's current hops.
+func (t *proposedTable) keeps(column Column, h CurrentHop) bool {
+	unchanged := h.Script.Version != "" && slices.Contains(t.versions, h.Script.Version)
+	sameName := h.Coarser || !h.Indirect && column.store().MatchFields(h.Far.Place) != lineage.Apart
+	return unchanged || sameName && slices.Contains(t.copied, h.Far.Dataset)
 }
 
 // CheckProposal finds what would break if a proposal took the place of its scripts' current lineage.
@@ -95,7 +104,21 @@ func (c *proposalCheck) enter(f *lineage.Form) {
 		written := f.WrittenFields(i)
 		t.open = t.open || f.ColumnTypes == nil && (written == nil && defines || slices.Contains(written, lineage.Wildcard))
 		t.columns = append(t.columns, written...)
+		t.versions = append(t.versions, f.Script.Version)
+		t.copied = append(t.copied, c.copiedBy(f)...)
 	}
+}
+
+// copiedBy returns the datasets whose columns a form takes with a *.
+func (c *proposalCheck) copiedBy(f *lineage.Form) (datasets []string) {
+	for _, link := range f.Links() {
+		for _, from := range link.Ends[lineage.Source] {
+			if from.Place.IsWildcard() {
+				datasets = append(datasets, c.resolver.Aliases.Main(from.Place.Dataset))
+			}
+		}
+	}
+	return datasets
 }
 
 // stays reports whether a current hop is outside of what the proposal describes anew.
@@ -164,7 +187,7 @@ func (c *proposalCheck) findDropped(ctx context.Context) error {
 		switch {
 		case t.dropped:
 			c.dropped = append(c.dropped, Column{Dataset: name})
-		case !t.open && t.columns != nil && (t.defined || c.ownsLastWriter(profiles[name], t.scripts)):
+		case (t.open || t.columns != nil) && (t.defined || c.ownsLastWriter(profiles[name], t.scripts)):
 			narrowed = append(narrowed, name)
 		}
 	}
@@ -221,8 +244,10 @@ func (c *proposalCheck) findDroppedColumns(ctx context.Context, names []string, 
 			return Column{column.Dataset, name}.folded() == column.folded()
 		})
 		read := slices.ContainsFunc(targets[i], func(h CurrentHop) bool { return !h.Coarser })
-		if inSchema || read || slices.ContainsFunc(sources[i], CurrentHop.copiesColumn) {
-			c.dropped = append(c.dropped, column)
+		t := c.tables[column.Dataset]
+		kept := t.open && slices.ContainsFunc(sources[i], func(h CurrentHop) bool { return t.keeps(column, h) })
+		if !kept && (inSchema || read || slices.ContainsFunc(sources[i], CurrentHop.copiesColumn)) {
+			c.dropped, c.doubtful[column] = append(c.dropped, column), t.open
 		}
 	}
 	return nil
@@ -241,10 +266,10 @@ func (c *proposalCheck) missingColumns(ctx context.Context, names []string) ([]C
 		s := c.scope(Selection{Region: whole.Region(), Window: lineage.Always})
 		reads.Go(func() error {
 			schema, err := s.schema(ctx)
-			proposed := whole.WithFields(c.tables[name].columns)
+			named := slices.DeleteFunc(slices.Clone(c.tables[name].columns), func(name string) bool { return name == lineage.Wildcard })
 			for _, logged := range schema.Columns {
 				column := Column{name, logged.Name}
-				if proposed.MatchFields(column.store().Place) == lineage.Apart {
+				if len(named) == 0 || whole.WithFields(named).MatchFields(column.store().Place) == lineage.Apart {
 					missing[i] = append(missing[i], column)
 				}
 			}

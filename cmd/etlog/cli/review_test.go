@@ -221,6 +221,8 @@ func TestCheckComparesAProposedFolderWithTheCurrentGraph(t *testing.T) {
 		"filtered":  {map[string]string{"staged": "select id, email, fax from users", "active": active}, []string{"breaks active"}},
 		"both":      {map[string]string{"staged": "select id, email, fax from users", "active": "select id from staged"}, nil},
 		"renamed":   {map[string]string{"staged": "select id, email as mail, banned from users", "active": active}, []string{"breaks mailing to"}},
+		"starred":   {map[string]string{"staged": "select * from users", "active": active}, nil},
+		"elsewhere": {map[string]string{"staged": "select * from people", "active": active}, []string{"unknown active", "unknown active", "unknown mailing"}},
 		"removed":   {map[string]string{"staged": staged}, []string{"breaks counts"}},
 	} {
 		if got := verdictOf(s.run(append([]string{"check", "--json"}, project(name, c.models)...)...)); !slices.Equal(got, c.want) {

@@ -654,6 +654,8 @@ export interface components {
             writes: number[];
         };
         Affected: {
+            /** @description The affected dashboards, with their owners. */
+            dashboards?: components["schemas"]["Dashboard"][] | null;
             edges: components["schemas"]["Edge"][];
             /**
              * Format: date-time
@@ -753,6 +755,11 @@ export interface components {
         Column: {
             column: string;
             dataset: string;
+        };
+        Dashboard: {
+            dataset: string;
+            /** @description Those to tell. Where it names none, those of the script that defines it. */
+            owners: string[];
         };
         Dataset: {
             /** @description Its other names. */
@@ -1715,7 +1722,7 @@ export interface components {
             breaks: components["schemas"]["Reader"][];
             /** @description The datasets and columns that the change takes away. */
             dropped: components["schemas"]["Column"][];
-            /** @description What reads their datasets without saying which columns. */
+            /** @description What reads their datasets without saying which columns, or reads a column that the change may take away. */
             unknown: components["schemas"]["Reader"][];
         };
         Version: {
