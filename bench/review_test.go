@@ -41,7 +41,7 @@ func BenchmarkReview(b *testing.B) {
 	l.time(width*layers, "status of a last table", "status?dataset="+tableNamed(width*layers-1))
 	l.time(width*layers, "tags from a first table", "tags?tag=pii")
 	l.time(width*layers, "check of a column", "check?column=email&dataset="+tableNamed(width))
-	l.time(width*layers, "describe", "describe?dataset="+tableNamed(width*layers-1))
+	l.time(width*layers, "describe of a last table", "describe?dataset="+tableNamed(width*layers-1))
 }
 
 // BenchmarkSearch looks for one name among 100,000, in a process that has searched before.
@@ -57,5 +57,5 @@ func BenchmarkSearch(b *testing.B) {
 	}
 	l.send()
 	time.Sleep(7 * time.Second) // entries that are only seconds old are read again
-	l.time(datasets, "search", "datasets?q=t77777")
+	l.time(datasets, "search, warm", "datasets?q=t77777")
 }
