@@ -3,6 +3,7 @@ package cli_test
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -141,4 +142,14 @@ func TestOneDamagedSegmentStopsNothing(t *testing.T) {
 	if strings.Contains(s.run("export").exits(0).stdout, `"line":`) {
 		t.Error("retention has left records")
 	}
+}
+
+// The first release logged the rows 38 and 39, and failed while it forgot 38. That left a pending erasure and a lease.
+// It is never recorded again.
+var cutOffErasure = must.Value(filepath.Abs("testdata/format-1-cut-off-erasure.db.gz"))
+
+func TestAnErasureThatTheFirstReleaseLeftUnfinishedIsFinished(t *testing.T) {
+	s := newShellWith(t, cutOffErasure)
+	s.run("records", "users").exits(0).shows("id=39", "line 3")
+	s.run("forget", "users", "--row", "id=39", "--yes").exits(0).shows("id=39", "id=38", "an erasure that was cut off")
 }

@@ -46,10 +46,16 @@ func moved(source, target string) string {
 	return fmt.Sprintf(`{"timestamp":"2024-03-05","script":{"uri":"move.py"},"source":{"dataset":%q},"target":{"dataset":%q}}`, source, target)
 }
 
-func TestWhatWasStoredInAnEarlierSpellingIsFoundUnderTheNewOne(t *testing.T) {
+// newShellWith starts from a recorded log.
+func newShellWith(t *testing.T, sample string) shell {
 	s := newShell(t)
-	recorded := must.Value(gzip.NewReader(strings.NewReader(string(must.Value(os.ReadFile(earlierSpellings))))))
+	recorded := must.Value(gzip.NewReader(strings.NewReader(string(must.Value(os.ReadFile(sample))))))
 	s.write("etlog.db", string(must.Value(io.ReadAll(recorded))))
+	return s
+}
+
+func TestWhatWasStoredInAnEarlierSpellingIsFoundUnderTheNewOne(t *testing.T) {
+	s := newShellWith(t, earlierSpellings)
 
 	for source, spellings := range map[string][]string{
 		"mssql":     {"mssql://db/app.dbo.users", "mssql://db/App.dbo.Users"},
