@@ -106,12 +106,9 @@ func inputOf(entry raw) (input, error) {
 		if err != nil || rest != nil {
 			return in, errInput
 		}
-		if a[wSource] != nil {
-			index, err := strconv.ParseUint(unquote(a[wSource]), 10, 31)
-			if err != nil {
-				return in, errInput
-			}
-			in.source = int(index)
+		in.source, err = sourceIndex(a[wSource], onlySource)
+		if err != nil {
+			return in, errInput
 		}
 		fields := slices.DeleteFunc([]raw{a[wColumn], a[wPath], a[wChars]}, func(v raw) bool { return v == nil })
 		if len(fields) != 1 {
@@ -125,6 +122,15 @@ func inputOf(entry raw) (input, error) {
 	field, err := appendNormal(nil, entry, asData, 0)
 	in.field = string(field)
 	return in, err
+}
+
+// sourceIndex reads an entry's `source`, or returns absent if it has none.
+func sourceIndex(value raw, absent int) (int, error) {
+	if value == nil {
+		return absent, nil
+	}
+	index, err := strconv.ParseUint(unquote(value), 10, 31)
+	return int(index), err
 }
 
 // maxWires bounds the fields that `columns` links, which every target and every range multiplies.

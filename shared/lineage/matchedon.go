@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -65,12 +64,9 @@ func columnMatchOf(m member) (ColumnMatch, error) {
 		if err != nil || rest != nil {
 			return match, errMatch
 		}
-		if a[wSource] != nil {
-			index, err := strconv.ParseUint(unquote(a[wSource]), 10, 31)
-			if err != nil {
-				return match, errMatch
-			}
-			match.Source = int(index)
+		match.Source, err = sourceIndex(a[wSource], OfTarget)
+		if err != nil {
+			return match, errMatch
 		}
 		other = a[wColumn]
 	}
