@@ -83,6 +83,7 @@ type proposalCheck struct {
 }
 
 func (c *proposalCheck) enter(f *lineage.Form) {
+	copied := c.copiedBy(f)
 	for i := f.Sources; i < len(f.Places); i++ {
 		name := c.resolver.Aliases.Main(f.Places[i].Dataset)
 		t, action := c.tables[name], strings.ToLower(f.Action)
@@ -105,7 +106,7 @@ func (c *proposalCheck) enter(f *lineage.Form) {
 		t.open = t.open || f.ColumnTypes == nil && (written == nil && defines || slices.Contains(written, lineage.Wildcard))
 		t.columns = append(t.columns, written...)
 		t.versions = append(t.versions, f.Script.Version)
-		t.copied = append(t.copied, c.copiedBy(f)...)
+		t.copied = append(t.copied, copied...)
 	}
 }
 
