@@ -19,17 +19,30 @@ type analyzer struct {
 	// steps is the work that may still be done.
 	steps int
 
-	// What the statements so far have left behind.
+	settings map[string]string
+	// temporaryNames has those of all the temporary tables that the script creates, in lower case.
+	temporaryNames map[string]bool
+
+	// functions has the script's own, and readings what is known of those that were called.
+	functions Functions
+	readings  map[*function]reading
+	allowed   map[*syntax.Statement]bool
+
+	state
+}
+
+// A state is what the statements so far have left behind. The body of a function that is called has its own.
+type state struct {
 	current     syntax.Use
-	settings    map[string]string
 	temporaries map[string]*temporary
 	variables   map[string]relation
 	// scriptVariables keeps those of the script while a routine has its own, and is nil elsewhere.
 	scriptVariables map[string]relation
 	datasets        map[string]string // the names that were completed since the last USE
-
-	// temporaryNames has those of all the temporary tables that the script creates, in lower case.
-	temporaryNames map[string]bool
+	// routine is the name of the one that the statement is in, if any.
+	routine string
+	// calls has the functions that led to the statement.
+	calls []*function
 
 	statement *syntax.Statement
 	// guessed says that the statement's lineage is not exact.
@@ -40,12 +53,13 @@ type analyzer struct {
 const (
 	costOfColumn = 20
 	scansPerStep = 4
+	stepsPerByte = 20
 	// stepsPerField is granted for each column of a schema from outside, which a short * may pass on many times.
 	stepsPerField = 5000
 )
 
 // stepsFor returns the work that a script may take. It grows with the size, so that many short scripts take no more than one.
-func stepsFor(bytes int) int { return 100_000 + min(300*bytes, 10_000_000+20*bytes) }
+func stepsFor(bytes int) int { return 100_000 + min(300*bytes, 10_000_000+stepsPerByte*bytes) }
 
 // AnalyzeScript is the second half of Analyze. It leaves the script as it is.
 func AnalyzeScript(script *syntax.Script, options Options) *Result {
@@ -54,18 +68,20 @@ func AnalyzeScript(script *syntax.Script, options Options) *Result {
 	a := &analyzer{
 		Options: options, steps: stepsFor(script.Size),
 		result: Result{Schemas: map[string][]Field{}}, tables: map[string]*table{}, settings: map[string]string{},
-		temporaries: map[string]*temporary{}, variables: map[string]relation{}, datasets: map[string]string{},
+		functions: Functions{}, readings: map[*function]reading{}, allowed: map[*syntax.Statement]bool{},
+		state: state{temporaries: map[string]*temporary{}, variables: map[string]relation{}, datasets: map[string]string{}},
 	}
 	a.memory = memories.Get().(*memory)
 	defer a.memory.release()
 	a.temporaryNames = temporaryNames(script)
+	a.functions.Add(script)
 	for i := range script.Statements {
 		a.statement, a.guessed = &script.Statements[i], false
 		if !a.statement.InRoutine {
 			a.leaveRoutine()
 		}
 		first, writes, query := a.nextUse(), len(a.result.Writes), a.result.Query
-		if bad := a.attempt(); bad != nil {
+		if bad := a.attempt(func() { a.command(new(scope), a.statement.Command) }); bad != nil {
 			a.noteUnused(first, nil)
 			a.coarse(bad)
 		} else {
@@ -77,8 +93,8 @@ func AnalyzeScript(script *syntax.Script, options Options) *Result {
 	return new(a.result)
 }
 
-// attempt analyzes the current statement, or says why it cannot.
-func (a *analyzer) attempt() (bad *syntax.Bad) {
+// attempt returns why analyze failed, or nil.
+func (a *analyzer) attempt(analyze func()) (bad *syntax.Bad) {
 	writes := len(a.result.Writes)
 	defer func() {
 		switch failure := recover().(type) {
@@ -89,7 +105,7 @@ func (a *analyzer) attempt() (bad *syntax.Bad) {
 			panic(failure)
 		}
 	}()
-	a.command(new(scope), a.statement.Command)
+	analyze()
 	return nil
 }
 
@@ -143,7 +159,9 @@ func (a *analyzer) command(s *scope, c syntax.Command) {
 	case *syntax.Setting:
 		a.set(c)
 	case *syntax.Routine:
-		a.enterRoutine()
+		a.enterRoutine(c)
+	case *syntax.Return:
+		a.query(s, c.Query)
 	case *syntax.Assign:
 		a.assign(s, c)
 	case *syntax.Bad:

@@ -115,8 +115,16 @@ func (a *analyzer) schema(dataset string) []Field {
 }
 
 func (a *analyzer) use(u *syntax.Use) {
-	a.current = syntax.Use{Database: cmp.Or(a.substitute(u.Database), a.current.Database), Schema: a.substitute(u.Schema)}
+	a.current = chosen(a.current, syntax.Use{Database: a.substitute(u.Database), Schema: a.substitute(u.Schema)})
 	clear(a.datasets)
+}
+
+// chosen returns what is in force after a USE, which may be empty.
+func chosen(before, u syntax.Use) syntax.Use {
+	if u == (syntax.Use{}) {
+		return before
+	}
+	return syntax.Use{Database: cmp.Or(u.Database, before.Database), Schema: u.Schema}
 }
 
 func (a *analyzer) set(s *syntax.Setting) {

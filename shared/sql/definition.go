@@ -132,7 +132,7 @@ func (a *analyzer) willBeTemporary(name syntax.Name) bool {
 func (a *analyzer) rename(r *syntax.Rename) {
 	if t := a.temporary(r.From); t != nil && !r.Swap {
 		delete(a.temporaries, a.temporaryKey(r.From))
-		a.temporaries[a.temporaryKey(r.To)] = t
+		a.keepTemporary(r.To, t)
 		return
 	}
 	from, to := a.dataset(r.From), a.dataset(r.To)

@@ -88,6 +88,10 @@ func (a *analyzer) field(s *scope, f *syntax.Field) result {
 	case *syntax.Variable:
 		v, _ := a.variable(row.Name, f.Name)
 		return result{value: v}
+	case *syntax.Star:
+		if row.Table != nil && f.Name != "" {
+			return a.resolve(s, append(slices.Clip(row.Table), f.Name))
+		}
 	case *syntax.Column:
 		src := s.source(row.Parts)
 		if src != nil && src.table.Parts != nil && f.Name != "" && !a.Dialect.Has(dialect.ColonPaths) && a.known(s.visible, row.Parts[0]) == nil {
@@ -120,7 +124,8 @@ func (a *analyzer) call(s *scope, c *syntax.Call) value {
 			return a.resolve(s, append([]string{"excluded"}, column.Parts...)).value
 		}
 	}
-	v := a.combine(s, arguments...)
+	read, _ := a.readBy(c)
+	v := a.combine(s, arguments...).with(read)
 	switch {
 	case c.Over != nil:
 		partition, order := s.windowClauses(c.Over)

@@ -19,10 +19,13 @@ func (a *analyzer) tableFunction(s *scope, f *syntax.TableFunction) {
 		a.tableName(s, &syntax.TableName{Name: f.View, Alias: f.Alias})
 		return
 	}
-	if !known {
+	all, defined := a.readBy(f.Call)
+	switch {
+	case defined:
+		a.warn(f.Line, fmt.Sprintf("each column of the table function %s is taken to come from all that it returns", f.Name))
+	case !known:
 		a.warn(f.Line, fmt.Sprintf("what the table function %s reads, beside its arguments, is not known", f.Name))
 	}
-	var all value
 	arguments := make([]result, len(f.Arguments))
 	for i, argument := range f.Arguments {
 		arguments[i] = a.evaluate(s, argument)

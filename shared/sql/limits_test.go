@@ -71,6 +71,20 @@ func TestHostileQueriesMeetALimitAndKeepTheirTables(t *testing.T) {
 	}
 }
 
+func TestFunctionsThatCallEachOtherDoNotBlowUp(t *testing.T) {
+	chain := func(n int) *sql.Result {
+		return analyzed("CREATE FUNCTION f0() RETURNS int RETURN (SELECT a FROM t); " +
+			repeated(n, "CREATE FUNCTION f<n>() RETURNS int RETURN f<before>() + f<before>();", " ") + fmt.Sprintf("SELECT f%d() AS a", n))
+	}
+	if got := describe(chain(2000), nil); got != "select\n  a <- t.a\n  from t\n" {
+		t.Errorf("functions that each call the last twice give %.300s", got)
+	}
+	reversed := analyzed(repeated(2000, "CREATE FUNCTION f<before>() RETURNS int RETURN f<n>();", " ") + "SELECT f0() AS a")
+	if reversed.Understood() {
+		t.Error("calls past the limit of depth give no warning")
+	}
+}
+
 // FuzzAnalyze holds that any text gives lineage that is sound in itself, and never a panic.
 func FuzzAnalyze(f *testing.F) {
 	names := dialect.Names()

@@ -31,7 +31,7 @@ func (a *analyzer) merge(s *scope, m *syntax.Merge) {
 		switch {
 		case b.All:
 			s.visible = using
-			row := a.namedAsIn(m.Table.Name, relation{columns: a.finish(s, a.star(s, new(syntax.Star)), false)}, b.ByPosition)
+			row := a.namedAsIn(m.Table.Name, relation{columns: a.finish(s, a.star(s, &syntax.Star{Except: b.Except}), false)}, b.ByPosition)
 			if b.HasTarget {
 				updated = append(updated, row)
 			} else {

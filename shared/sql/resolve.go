@@ -11,13 +11,16 @@ import (
 
 // resolve finds what a dotted name means: a column, a field of one, an alias, a variable or a whole row.
 func (a *analyzer) resolve(s *scope, parts []string) result {
-	if hasName(s.parameters, parts[0]) {
+	if s.hasParameter(parts[0]) {
 		return result{}
 	}
 	if r, ok := a.qualified(s, parts); ok {
 		return r
 	}
 	if len(parts) > 1 {
+		if _, ok := a.variables[strings.ToLower(parts[1])]; ok && strings.EqualFold(parts[0], a.routine) {
+			parts = []string{parts[1], ""}
+		}
 		if v, ok := a.variable(parts[0], parts[1]); ok {
 			return result{value: v}
 		}
@@ -134,10 +137,10 @@ func isColumn(e syntax.Expr) bool {
 
 // lastResort serves a name that no known column has.
 func (a *analyzer) lastResort(start *scope, name string) result {
-	if alias := a.alias(start, name); alias != nil {
-		return alias.result
-	}
 	for s := start; s != nil; s = s.outer {
+		if alias := a.alias(s, name); alias != nil {
+			return alias.result
+		}
 		if src := s.source([]string{name}); src != nil {
 			return result{value: wholeOf(src.columns)}
 		}

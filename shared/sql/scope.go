@@ -118,6 +118,14 @@ func (s *scope) reads(u useNumber) bool {
 	return false
 }
 
+// hasParameter reports whether a name is that of a lambda around the expression, which may be in a subquery.
+func (s *scope) hasParameter(name string) bool {
+	for s != nil && !hasName(s.parameters, name) {
+		s = s.outer
+	}
+	return s != nil
+}
+
 // outerColumns returns those of the nearest scope around this one that has any.
 func (s *scope) outerColumns() []*binding {
 	for s = s.outer; s != nil; s = s.outer {

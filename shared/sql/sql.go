@@ -21,6 +21,8 @@ type Options struct {
 	File func(path string) string
 	// Schema returns all the columns of a dataset in their order, or nil if they are not known. It may be nil.
 	Schema func(dataset string) []Field
+	// Functions has those that other scripts define. It may be nil.
+	Functions Functions
 }
 
 // Field is a column of a schema. Its type may be empty.

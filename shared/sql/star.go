@@ -15,8 +15,8 @@ func (a *analyzer) star(s *scope, star *syntax.Star) []output {
 	among := s.visible
 	if star.Table != nil {
 		src := s.sourceAround(star.Table)
-		if src == nil { // the fields of a struct
-			return []output{{column: starOf(a.resolve(s, star.Table).value)}}
+		if src == nil {
+			return a.fieldsOfValue(s, star.Table)
 		}
 		among = src.columns
 	}

@@ -45,7 +45,14 @@ func (a *analyzer) setTemporary(name syntax.Name, r relation) {
 		t.tables = append(t.tables, a.uses[u].table)
 	}
 	t.tables = distinctTables(t.tables)
+	a.keepTemporary(name, t)
+}
+
+func (a *analyzer) keepTemporary(name syntax.Name, t *temporary) {
 	a.temporaries[a.temporaryKey(name)] = t
+	if a.calls == nil && len(a.readings) > 0 { // a function may read it
+		a.readings = map[*function]reading{}
+	}
 }
 
 // changeTemporary adds a write to what a temporary table holds. It removes nothing, since the write may be in a branch.

@@ -41,14 +41,30 @@ func (a *analyzer) variable(name, field string) (value, bool) {
 	return a.newCopier(nil).value(r.asValue()), true
 }
 
-func (a *analyzer) enterRoutine() {
+// fieldsOfValue returns the columns of name.*, where that is no table: those of a row's variable, or of a struct.
+func (a *analyzer) fieldsOfValue(s *scope, name []string) []output {
+	row := a.variables[strings.ToLower(strings.Join(name, "."))]
+	if row.columns == nil {
+		return []output{{column: starOf(a.resolve(s, name).value)}}
+	}
+	copier := a.newCopier(nil)
+	outputs := make([]output, len(row.columns))
+	for i, c := range row.columns {
+		c.value = copier.value(c.with(value{indirect: row.indirect}))
+		outputs[i].column = c
+	}
+	return outputs
+}
+
+func (a *analyzer) enterRoutine(r *syntax.Routine) {
 	a.leaveRoutine()
+	a.routine = r.Name.Last()
 	a.scriptVariables, a.variables = a.variables, map[string]relation{}
 }
 
 func (a *analyzer) leaveRoutine() {
 	if a.scriptVariables != nil {
-		a.variables, a.scriptVariables = a.scriptVariables, nil
+		a.variables, a.scriptVariables, a.routine = a.scriptVariables, nil, ""
 	}
 }
 

@@ -98,6 +98,14 @@ func TestSQLFilesDefineEachOthersTablesInAnyOrder(t *testing.T) {
 	s.run("describe", inShop+"public.orders").exits(0).shows("id", "int")
 }
 
+func TestSQLFilesCallEachOthersFunctions(t *testing.T) {
+	s := newShell(t)
+	s.write("sql/a_load.sql", "INSERT INTO sales (eur) SELECT fx.rate_of(currency) FROM orders")
+	s.write("sql/functions.sql", "SET search_path = fx; CREATE FUNCTION rate_of(text) RETURNS int AS 'SELECT * FROM rates' LANGUAGE sql")
+	s.write("sql/tables.sql", "CREATE TABLE fx.rates (rate int)")
+	s.expectDryRun(asSQL+"sql", "declared insert sales: orders.currency>sales.eur rates.rate>sales.eur").exits(0)
+}
+
 func TestSQLThatRanIsLoggedInItsOrder(t *testing.T) {
 	s := newShell(t)
 	s.write("a.sql", "TRUNCATE totals; INSERT INTO totals (n) SELECT sum(amount) FROM clean")

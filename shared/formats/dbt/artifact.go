@@ -25,10 +25,11 @@ type manifest struct {
 	Exposures      map[string]*node `json:"exposures"`
 	Metrics        map[string]*node `json:"metrics"`
 	SemanticModels map[string]*node `json:"semantic_models"`
+	Functions      map[string]*node `json:"functions"`
 	Groups         map[string]*node `json:"groups"`
 }
 
-// A node is a model, seed, snapshot, test, source, exposure, metric or group.
+// A node is a model, seed, snapshot, test, source, exposure, metric, function or group.
 type node struct {
 	Kind       string `json:"resource_type"`
 	Name       string `json:"name"`

@@ -74,7 +74,7 @@ func (p *project) index() {
 	p.Dialect = cmp.Or(p.Dialect, dialect.Named(m.Metadata.Adapter), dialect.Of(p.Database))
 	p.nodes, p.results, p.schemas = map[string]*node{}, map[string]*result{}, map[string][]sql.Field{}
 	p.Schema = func(dataset string) []sql.Field { return p.schemas[p.SchemaKey(dataset)] }
-	for _, nodes := range []map[string]*node{m.Nodes, m.Sources, m.Exposures, m.Metrics, m.SemanticModels} {
+	for _, nodes := range []map[string]*node{m.Nodes, m.Sources, m.Exposures, m.Metrics, m.SemanticModels, m.Functions} {
 		maps.Copy(p.nodes, nodes)
 	}
 	maps.DeleteFunc(p.nodes, func(_ string, n *node) bool { return n == nil })

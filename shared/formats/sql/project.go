@@ -54,9 +54,10 @@ type project struct {
 	ordinal  int
 }
 
-// Read logs the lineage of some files. Each may define the tables that others use, in any order.
+// Read logs the lineage of some files. Each may define the tables and functions that others use, in any order.
 func Read(files []File, options Options, sink Sink) error {
 	p := &project{Options: options, schemas: map[string][]sql.Field{}}
+	p.Functions = sql.Functions{}
 	var scripts []*script
 	for _, f := range slices.SortedStableFunc(slices.Values(files), func(a, b File) int { return cmp.Compare(a.Path, b.Path) }) {
 		s, err := p.parse(f)
@@ -70,6 +71,9 @@ func Read(files []File, options Options, sink Sink) error {
 		if f.Modified.After(p.modified) {
 			p.modified = f.Modified
 		}
+	}
+	for _, s := range scripts {
+		p.survey(s)
 	}
 	for _, s := range p.inOrder(scripts) {
 		if slices.ContainsFunc(s.asked, func(key string) bool { return p.schemas[key] != nil }) {
@@ -85,14 +89,18 @@ func Read(files []File, options Options, sink Sink) error {
 	return nil
 }
 
-// parse analyzes a file on its own, which tells what it needs of the others.
 func (p *project) parse(f File) (*script, error) {
 	f.Text = lineEnds.Replace(f.Text)
 	tree, err := sql.Parse(f.Text, p.Options.Options)
 	if err != nil {
 		return nil, err
 	}
-	s := &script{File: f, tree: tree}
+	p.Functions.Add(tree)
+	return &script{File: f, tree: tree}, nil
+}
+
+// survey analyzes a script without the schemas of the others, which tells what it needs of them.
+func (p *project) survey(s *script) {
 	p.analyze(s, func(key string) []sql.Field {
 		s.asked = append(s.asked, key)
 		return nil
@@ -102,7 +110,6 @@ func (p *project) parse(f File) (*script, error) {
 			p.schemas[key] = fields
 		}
 	}
-	return s, nil
 }
 
 func (p *project) analyze(s *script, schema func(key string) []sql.Field) {

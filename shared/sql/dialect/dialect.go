@@ -72,6 +72,7 @@ const (
 	TablesAfterIn      // a IN t reads t
 	PatternColumns     // SELECT `a.*` picks the columns that match
 	NestedAliases      // f(a AS b) names a value for the whole query
+	Macros             // a function is one value behind AS, and its parameters need no types
 	AnySyntax          // the system is not known, so the text must tell which reading is meant
 
 	// Meaning.
@@ -126,10 +127,10 @@ var dialects = []Dialect{
 	{Name: "databricks", aliases: []string{"unitycatalog"}, traits: likeSpark | DollarQuotedStrings},
 	{Name: "hive", aliases: []string{"hive2", "impala", "arn"}, traits: likeHive},
 	{Name: "trino", aliases: []string{"presto", "athena", "awsathena"}, traits: LowerCaseNames, keywords: []string{"auto"}},
-	{Name: "duckdb", aliases: []string{"motherduck"}, traits: DollarQuotedStrings | NestedComments | LateralAliases | MethodCalls | PrefixAliases},
+	{Name: "duckdb", aliases: []string{"motherduck"}, traits: DollarQuotedStrings | NestedComments | LateralAliases | MethodCalls | PrefixAliases | Macros},
 	{Name: "sqlite", aliases: []string{"sqlite3"}, traits: BracketedNames | JSONArrows | ImplicitRecursion | TablesAfterIn | ForwardReferences, keywords: []string{"indexed"}},
 	{Name: "clickhouse", traits: BackslashEscapes | HashComments | LateralAliases | LaterAliases | Conditionals | TablesAfterIn | BareExceptions |
-		NestedAliases,
+		NestedAliases | Macros,
 		keywords: []string{"final", "prewhere", "settings", "format", "global", "any", "all", "paste"}},
 }
 

@@ -140,3 +140,18 @@ func TableArguments(function string) (first, count int) {
 	}
 	return 0, 0
 }
+
+// ReadsDictionary reports whether a function looks a key up in the table that its first argument names.
+func ReadsDictionary(function string) bool {
+	return strings.HasPrefix(function, "dictget") || strings.HasPrefix(function, "joinget") || function == "dicthas"
+}
+
+// IsMethod reports whether T-SQL calls a function on a value of XML, geography or a hierarchy, as in a.value(...).
+func IsMethod(function string) bool {
+	switch function {
+	case "value", "query", "exist", "tostring", "getlevel", "getancestor", "isdescendantof",
+		"stastext", "stdistance", "stintersects", "stcontains", "starea", "stlength", "stbuffer":
+		return true
+	}
+	return false
+}

@@ -13,6 +13,8 @@ type blocks struct {
 	// declaring holds between DECLARE and BEGIN, where a statement may start with a variable's name.
 	declaring bool
 	inRoutine bool
+	// isFunction says that the routine, if the parser is in one, gives a value.
+	isFunction bool
 	// endsWithStatement says that the routine's body is one statement.
 	endsWithStatement bool
 	// inBody says that the text is a string of another script.
@@ -20,6 +22,8 @@ type blocks struct {
 }
 
 func (b *blocks) inBlock() bool { return b.open > 0 }
+
+func (b *blocks) inFunction() bool { return b.inRoutine && b.isFunction }
 
 // controlFlow reads the head or the end of a block, a branch or a loop, if one comes next. Statements follow it directly.
 func (p *parser) controlFlow() bool {
@@ -32,6 +36,7 @@ func (p *parser) controlFlow() bool {
 	case p.acceptAny("if", "elsif", "elseif", "while", "when", "until"):
 		p.condition()
 	case p.accept("case"):
+		p.noteCondition()
 		p.skipTo("when")
 	case p.acceptAny("for", "foreach", "forall"):
 		p.forLoop()
@@ -61,7 +66,7 @@ func (p *parser) controlFlow() bool {
 func (p *parser) seesRoutine() bool {
 	for n := 1; !p.ahead(n).endsStatement(); n++ {
 		switch p.ahead(n).keyword() {
-		case "procedure", "proc", "function", "trigger", "task", "event", "pipe", "package":
+		case "procedure", "proc", "function", "trigger", "task", "event", "pipe", "flow", "package":
 			return true
 		case "table", "view", "index", "schema", "database", "type", "sequence", "(", "as", "role", "user":
 			return false
@@ -94,7 +99,18 @@ func (p *parser) end() {
 	p.inRoutine = p.inRoutine && (p.inBlock() || p.inBody || standsAlone || p.dialect.Has(dialect.Packages))
 }
 
+// noteCondition adds the condition that comes next, if it decides a function's value. It leaves the condition to be read.
+func (p *parser) noteCondition() {
+	if !p.inFunction() || p.sees("when") {
+		return
+	}
+	start := p.at
+	p.add(p.returned())
+	p.at = start
+}
+
 func (p *parser) condition() {
+	p.noteCondition()
 	if p.dialect.Has(dialect.OptionalSemicolons) {
 		p.expression()
 		return
@@ -142,6 +158,8 @@ func (p *parser) proceduralStatement() {
 		p.skipTo()
 	case p.acceptAny("execute", "exec", "call"):
 		p.execute()
+	case p.accept("perform"):
+		p.perform()
 	case p.accept("prepare"):
 		p.skipTo("as", "from")
 		p.next()
@@ -160,8 +178,8 @@ func (p *parser) proceduralStatement() {
 			p.add(&Assign{Names: list(p, p.variableName), Query: rows})
 		}
 		p.skipTo()
-	case p.accept("return"):
-		p.skipTo()
+	case p.accept("return"), p.accept("pipe", "row"):
+		p.returnStatement()
 	case p.declaring && p.peek().isName():
 		p.declaration()
 	case p.sees("dbms_output"), p.sees("dbms_stats"), p.sees("raise_application_error"):
@@ -169,6 +187,19 @@ func (p *parser) proceduralStatement() {
 	default:
 		p.unexpected()
 	}
+}
+
+// perform reads a SELECT without its keyword. Whether that finds rows may decide a function's value.
+func (p *parser) perform() {
+	if p.inFunction() {
+		s := &Select{Items: p.items()}
+		if p.accept("from") {
+			s.From = p.from()
+		}
+		p.selectClauses(s)
+		p.add(&Return{&Query{Body: s}})
+	}
+	p.skipTo()
 }
 
 // execute reads what follows EXECUTE or CALL. Only a statement that is written out can be followed.
@@ -220,7 +251,7 @@ func (p *parser) body(t *token) {
 	inner := p.inner(t)
 	inner.depth += weight
 	inner.descend()
-	inner.blocks = blocks{inBody: true, inRoutine: p.inRoutine}
+	inner.blocks = blocks{inBody: true, inRoutine: p.inRoutine, isFunction: p.isFunction}
 	inner.script()
 	p.flush()
 	p.statements = append(p.statements, inner.statements...)

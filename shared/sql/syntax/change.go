@@ -214,6 +214,9 @@ func (p *parser) mergeBranch() MergeBranch {
 		p.accept("update", "all", "by", "name"), p.accept("insert", "all", "by", "name"), p.accept("insert", "by", "name"),
 		p.accept("update", "by", "name"):
 		b.All = true
+		if p.accept("except") {
+			b.Except = p.columnNames()
+		}
 	case p.seesAny("update", "insert") && (p.ahead(1).is("when") || p.ahead(1).endsStatement() || p.ahead(1).is("row")):
 		p.next()
 		p.accept("row")

@@ -1,6 +1,10 @@
 package syntax
 
-import "strings"
+import (
+	"strings"
+
+	"etlog/shared/sql/dialect"
+)
 
 // create = CREATE [OR REPLACE] {modifier} (TABLE | VIEW | PROCEDURE | ...) ...
 func (p *parser) create() {
@@ -15,6 +19,7 @@ func (p *parser) create() {
 				return
 			}
 			p.createTable(c)
+			c.Empty = c.Empty && !stored // REFRESH fills it
 			if recursive {
 				c.nameItself()
 			}
@@ -25,8 +30,14 @@ func (p *parser) create() {
 			return
 		case "recursive":
 			recursive = true
-		case "procedure", "proc", "function", "trigger", "task", "event", "pipe", "package":
+		case "procedure", "proc", "function", "trigger", "task", "event", "pipe", "flow", "package":
 			p.routine()
+			return
+		case "macro":
+			if p.dialect.Has(dialect.Macros) {
+				p.routine()
+			}
+			p.skipTo()
 			return
 		case "temp", "temporary", "volatile":
 			c.Temporary = true
@@ -38,12 +49,24 @@ func (p *parser) create() {
 			p.skipTo("view", "procedure", "function", "trigger", "event")
 			continue
 		case "local", "private", "unlogged", "transient", "external", "foreign", "virtual", "secure", "force", "noforce",
-			"editionable", "noneditionable", "dynamic", "iceberg", "hybrid", "streaming", "live", "snapshot", "transactional", "managed":
+			"editionable", "noneditionable", "dynamic", "iceberg", "hybrid", "streaming", "live", "snapshot", "transactional", "managed",
+			"no", "editioning", "multiset", "set", "incremental", "window", "interactive", "sharded", "immutable", "blockchain":
 		default:
-			p.skipTo()
+			p.createOther()
 			return
 		}
 		p.next()
+	}
+}
+
+// createOther passes over the definition of something that is no table, unless that holds a query or a change.
+func (p *parser) createOther() {
+	kind := strings.ToUpper(p.peek().value)
+	for p.skipTo("as", "do", "then"); p.acceptAny("as", "do", "then"); p.skipTo("as", "do", "then") {
+		p.skipAny("also", "instead")
+		if p.seesQuery() || p.seesChange() {
+			p.fail("CREATE " + kind + " is not understood")
+		}
 	}
 }
 
@@ -81,6 +104,9 @@ func (p *parser) createTable(c *Create) {
 	c.Table = p.tableName()
 	if p.accept("on", "cluster") {
 		p.next()
+	}
+	if p.sees("refresh") {
+		p.skipTo("to", "as", "(")
 	}
 	if p.accept("to") { // ClickHouse's materialized view fills another table
 		c.Table, c.IfNotExists = p.tableName(), true

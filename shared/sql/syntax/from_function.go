@@ -9,6 +9,9 @@ import (
 // tableFunction = name arguments [WITH ORDINALITY | WITH columns] [alias] [WITH OFFSET [alias]]
 func (p *parser) tableFunction(name Name) Table {
 	f := &TableFunction{Call: &Call{Name: strings.ToLower(name.Last()), Line: int(p.peek().line)}, View: name}
+	if n := len(name.Parts); n > 1 {
+		f.Schema = name.Parts[n-2]
+	}
 	p.arguments(f.Call)
 	if f.Name == "nodes" && len(name.Parts) > 1 { // a method of an XML column
 		f.Arguments = append(f.Arguments, &Column{Parts: name.Parts[:len(name.Parts)-1]})
@@ -58,15 +61,22 @@ func (p *parser) tableIn(c *Call) (parts []string) {
 		return nil
 	}
 	for _, argument := range c.Arguments[first:min(first+count, len(c.Arguments))] {
-		switch argument := argument.(type) {
-		case *Column:
-			parts = append(parts, argument.Parts...)
-		case *Literal:
-			name, _ := ParseName(argument.Value, p.dialect)
-			parts = append(parts, name...)
-		default:
+		name := p.nameIn(argument)
+		if name == nil {
 			return nil
 		}
+		parts = append(parts, name...)
+	}
+	return parts
+}
+
+// nameIn returns the name that an argument is or holds as a string, or nil.
+func (p *parser) nameIn(argument Expr) (parts []string) {
+	switch argument := argument.(type) {
+	case *Column:
+		parts = argument.Parts
+	case *Literal:
+		parts, _ = ParseName(argument.Value, p.dialect)
 	}
 	return parts
 }

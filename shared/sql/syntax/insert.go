@@ -15,6 +15,7 @@ func (p *parser) insert(from Table) *Insert {
 	p.accept("with", "schema", "evolution")
 	p.skipAny("low_priority", "high_priority", "delayed", "ignore")
 	i.Overwrite = p.accept("overwrite")
+	p.accept("once", "into")
 	p.skipAny("into", "table")
 	isLocal := p.sees("local", "directory") && p.accept("local")
 	switch {

@@ -10,6 +10,8 @@ import (
 // Mentions is what a statement's keywords alone say of it.
 type Mentions struct {
 	Written, Read []Name
+	// Called has the names that stand before a parenthesis, in lower case.
+	Called []string
 	// Creates says that it defines what it writes, perhaps as a view or a temporary table.
 	Creates, View, Temporary bool
 }
@@ -85,6 +87,9 @@ func (m *mentionScanner) visit() {
 			m.name(&m.Written)
 		}
 	}
+	if t.isName() && m.ahead(1).is("(") {
+		m.Called = append(m.Called, strings.ToLower(t.value[strings.LastIndexByte(t.value, '.')+1:]))
+	}
 	if t.isName() && (previous.is("with") || previous.is("recursive") || previous.is(",")) && m.seesCommonTable() {
 		m.commonTables[strings.ToLower(t.value)] = true
 	}
@@ -97,7 +102,7 @@ func (m *mentionScanner) name(to *[]Name) {
 	m.at++
 	m.skipAny("only", "if", "not", "exists")
 	t := m.peek()
-	if t.kind == symbol || t.kind == word && endsItem(t.value, "") || m.seesAny("table", "overwrite", "all", "first", "directory") {
+	if t.kind == symbol || t.kind == word && endsItem(t.value, "") || m.seesAny("table", "overwrite", "all", "first", "directory", "to") {
 		return
 	}
 	_ = m.attempt(func() { // what is no name is no table

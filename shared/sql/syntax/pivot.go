@@ -73,10 +73,9 @@ func (p *parser) pivotStatement() Table {
 	widens := p.next().is("pivot")
 	table := p.table()
 	p.expect("on")
-	on := p.items()
 	if !widens {
 		u := &Unpivot{Table: table, For: []string{"name"}, Values: []string{"value"}}
-		for _, item := range on {
+		for _, item := range p.items() {
 			u.In = append(u.In, elementsOf(item.Expr))
 		}
 		if p.accept("into", "name") {
@@ -87,8 +86,17 @@ func (p *parser) pivotStatement() Table {
 		return u
 	}
 	pivot := &Pivot{Table: table}
-	for _, item := range on {
-		pivot.For = append(pivot.For, item.Expr)
+	pivot.For = list(p, func() Expr {
+		if !p.ahead(1).is("in") || p.seesQueryAhead(2) {
+			return p.item().Expr
+		}
+		column := p.operand()
+		p.expect("in")
+		pivot.Values = oneOrEnclosed(p, p.pivotValue)
+		return column
+	})
+	if len(pivot.For) > 1 || !p.tokens[p.at-1].is(")") { // only a list for one column settles the names
+		pivot.Values = nil
 	}
 	if p.accept("using") {
 		pivot.Aggregates = p.items()

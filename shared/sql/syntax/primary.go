@@ -168,10 +168,7 @@ func (p *parser) named() Expr {
 	last := parts[len(parts)-1]
 	switch {
 	case p.sees("(") && !p.sees("(", "+", ")") && !p.opensNextStatement():
-		if len(parts) > 1 {
-			return &Operation{[]Expr{&Qualifier{parts[:len(parts)-1]}, p.call(last)}}
-		}
-		return p.call(last)
+		return p.qualifiedCall(parts)
 	case len(parts) > 1 && (strings.EqualFold(last, "nextval") || strings.EqualFold(last, "currval")):
 		return &Literal{}
 	}

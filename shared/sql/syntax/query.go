@@ -202,3 +202,10 @@ func selectOf(table Table, values ...Expr) *Query {
 }
 
 func selectAll(table Table) *Query { return selectOf(table, &Star{}) }
+
+func (p *parser) seesQueryAhead(n int) bool {
+	start := p.at
+	defer func() { p.at = start }()
+	p.at = min(start+n, len(p.tokens)-1)
+	return p.seesQuery()
+}

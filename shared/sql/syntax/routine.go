@@ -1,82 +1,144 @@
 package syntax
 
 import (
+	"slices"
 	"strings"
 
 	"etlog/shared/sql/dialect"
 )
 
+// A routineHead is what has been read of a routine before its body.
+type routineHead struct {
+	*Routine
+	kind, language string
+	// view stands for a function that gives rows, and is nil for any other routine.
+	view *Create
+}
+
 // routine reads the head of a procedure, function, trigger, task or package. A body in a string is read too.
 // Any other follows as statements of the script. A function that gives the rows of one query counts as a view.
 func (p *parser) routine() {
-	givesRows := p.tokens[max(0, p.at-1)].is("table")
-	kind := p.next().value
-	p.accept("body")
-	p.accept("if", "not", "exists")
-	view := &Create{Table: Name{Parts: p.nameParts()}, View: true, OrReplace: true}
-	p.add(&Routine{})
-	if p.sees("(") {
-		enclosed(p, p.parameter)
-	}
+	h := p.routineName()
 	var body *token
-	language := "sql"
 	for !p.peek().endsStatement() {
 		switch {
 		case p.accept("language"):
-			language = strings.ToLower(p.next().value)
+			h.language = strings.ToLower(p.next().value)
 		case p.accept("execute", "as"), p.accept("for", "each", "row") && !p.seesChange() && !p.sees("set"):
-		case p.accept("returns", "table"), p.accept("returns", "setof"):
-			givesRows = true
-			if p.sees("(") {
-				view.Columns = p.definitions(view)
-			}
+		case p.accept("returns"):
+			p.returnType(h)
 		case p.accept("as", "table"):
-			givesRows = true
-		case givesRows && (p.sees("as", "return") || p.seesQuery() || p.seesAny("as", "return") && p.seesQueryAhead(1)):
+			h.giveRows()
+		case h.view != nil && (p.sees("as", "return") || p.seesQuery() || p.seesAny("as", "return") && p.seesQueryAhead(1)):
 			p.skipAny("as", "return")
-			view.Query = p.query()
-			p.addInRoutine(view)
+			h.view.Query = p.query()
+			p.addInRoutine(h.view)
 			return
-		case kind == "trigger" && p.accept("on"):
+		case h.kind == "trigger" && p.accept("on"):
 			p.triggerRows(p.tableName())
+		case h.IsFunction && p.dialect.Has(dialect.Macros) && p.accept("as"):
+			p.macro(h)
+			return
 		case p.sees("as") && p.ahead(1).kind == text:
 			p.next()
 			body = p.next()
-		case p.sees("as", "(") && kind == "function", p.sees("return") && !p.dialect.Has(dialect.Packages):
+		case p.sees("as", "(") && h.IsFunction, p.sees("return") && !p.dialect.Has(dialect.Packages):
 			p.next()
+			p.addInRoutine(p.returned())
 			p.skipTo()
-		case p.sees("begin"), p.acceptAny("as", "is", "do"), p.seesChange() && (kind != "trigger" || p.tokens[p.at-1].is("row")):
-			p.inRoutine, p.declaring = true, true
-			p.endsWithStatement = !p.sees("begin") && (kind == "task" || kind == "pipe" || kind == "event" || p.tokens[p.at-1].is("row"))
+			return
+		case p.sees("begin"), p.acceptAny("as", "is", "do"), p.seesChange() && (h.kind != "trigger" || p.tokens[p.at-1].is("row")):
+			p.inRoutine, p.declaring, p.isFunction = true, true, h.IsFunction
+			p.endsWithStatement = !p.sees("begin") && (hasOneStatement(h.kind) || p.tokens[p.at-1].is("row"))
 			return
 		default:
 			p.skipOne()
 		}
 	}
-	switch {
-	case body == nil:
-		p.pending = nil
-	case language == "sql" || language == "plpgsql":
-		outer := p.inRoutine
-		p.inRoutine = true
-		p.body(body)
-		p.inRoutine = outer
-		if givesRows && language == "sql" {
-			p.lastQueryAs(view)
+	p.quotedBody(h, body)
+}
+
+func hasOneStatement(kind string) bool {
+	return kind == "task" || kind == "pipe" || kind == "event" || kind == "flow"
+}
+
+// routineName = kind [IF NOT EXISTS] name [parameters]
+func (p *parser) routineName() *routineHead {
+	givesRows := p.tokens[max(0, p.at-1)].is("table")
+	h := &routineHead{Routine: new(Routine), kind: p.next().value, language: "sql"}
+	p.accept("body")
+	p.accept("if", "not", "exists")
+	h.Name, h.IsFunction = Name{Parts: p.nameParts()}, h.kind == "function" || h.kind == "macro"
+	if givesRows {
+		h.giveRows()
+	}
+	p.add(h.Routine)
+	if p.sees("(") {
+		p.parameters(h)
+	} else if h.IsFunction && p.sees("as") && p.ahead(1).kind == text { // Hive names a class
+		h.language = "java"
+	}
+	return h
+}
+
+func (h *routineHead) giveRows() { h.view = &Create{Table: h.Name, View: true, OrReplace: true} }
+
+// parameters = "(" [IN | OUT | INOUT] name type [DEFAULT value], ... ")"
+func (p *parser) parameters(h *routineHead) {
+	enclosed(p, func() bool {
+		defer p.skipElement()
+		mode := p.peek().keyword()
+		p.skipAny("in", "out", "inout", "variadic")
+		if !p.ahead(1).isName() && !p.dialect.Has(dialect.Macros) {
+			return true
 		}
-	case kind == "procedure":
-		p.fail("a procedure in " + language + " is not understood")
-	default:
-		p.pending = nil
+		name := p.variableName()
+		p.typeName()
+		if mode == "out" || mode == "inout" {
+			h.Outputs = append(h.Outputs, &Column{Parts: []string{name}})
+		}
+		if mode != "out" { // until it is set, its name is rather that of the column that fills it
+			p.add(&Assign{Names: []string{name}})
+		}
+		return true
+	})
+}
+
+// returnType reads as much behind RETURNS as says what a function gives.
+func (p *parser) returnType(h *routineHead) {
+	switch {
+	case p.acceptAny("void", "trigger", "event_trigger"):
+		h.IsFunction = false
+	case p.peek().kind == variable:
+		table := Name{Parts: []string{p.next().value}}
+		h.Outputs = append(h.Outputs, &Subquery{Query: selectAll(&TableName{Name: table})})
+		p.accept("table")
+		c := &Create{Table: table, Temporary: true}
+		c.Columns = p.definitions(c)
+		p.add(c)
+	case p.acceptAny("table", "setof"):
+		h.giveRows()
+		if p.sees("(") {
+			h.view.Columns = p.definitions(h.view)
+		}
+		for _, column := range h.view.Columns {
+			h.Outputs = append(h.Outputs, &Column{Parts: []string{column.Name}})
+		}
 	}
 }
 
-func (p *parser) seesQueryAhead(n int) bool {
-	start := p.at
-	defer func() { p.at = start }()
-	p.at = min(start+n, len(p.tokens)-1)
-	return p.seesQuery()
+// macro = value {"," parameters AS value}
+func (p *parser) macro(h *routineHead) {
+	p.addInRoutine(p.returned())
+	for p.accept(",") {
+		p.parameters(h)
+		p.expect("as")
+		p.addInRoutine(p.returned())
+	}
 }
+
+// returned reads the value that a function gives.
+func (p *parser) returned() *Return { return &Return{selectOf(nil, p.argument())} }
 
 // addInRoutine adds the one command of a routine, which sees its parameters.
 func (p *parser) addInRoutine(c Command) {
@@ -87,12 +149,65 @@ func (p *parser) addInRoutine(c Command) {
 	p.inRoutine = outer
 }
 
-// lastQueryAs makes a view of the query that ends a function's body.
-func (p *parser) lastQueryAs(view *Create) {
-	last := &p.statements[len(p.statements)-1]
-	if q, ok := last.Command.(*Query); ok {
+// quotedBody reads a body that stands in a string. It is nil for a routine that is only declared.
+func (p *parser) quotedBody(h *routineHead, body *token) {
+	switch {
+	case body == nil:
+		p.pending = nil
+	case h.language == "sql" && h.IsFunction && !p.inner(body).seesStatement():
+		p.addInRoutine(p.inner(body).returned())
+	case h.language == "sql" || h.language == "plpgsql":
+		outer, first := p.blocks, len(p.statements)
+		p.inRoutine, p.isFunction = true, h.IsFunction
+		p.body(body)
+		p.blocks = outer
+		if h.view != nil {
+			onlyQueryAs(h.view, p.statements[first:])
+		}
+	case h.kind == "procedure":
+		p.fail("a procedure in " + h.language + " is not understood")
+	case !strings.HasPrefix(h.language, "pl"): // only PostgreSQL lets a function in another language run queries
+		p.pending = nil
+	}
+}
+
+// seesStatement tells a body of statements from one that is a value.
+func (p *parser) seesStatement() bool {
+	keyword := p.peek().keyword()
+	return startsStatement(keyword) || movesNoData(keyword) || p.seesAny("with", "values", "table", "call", "copy") || p.atEnd()
+}
+
+// onlyQueryAs makes a view of the query that ends a function's body, if nothing else there gives or decides its rows.
+func onlyQueryAs(view *Create, body []Statement) {
+	first := slices.IndexFunc(body, func(s Statement) bool {
+		switch s.Command.(type) {
+		case *Query, *Return, *Bad:
+			return true
+		}
+		return false
+	})
+	last := &body[len(body)-1]
+	if q, ok := last.Command.(*Query); ok && first == len(body)-1 {
 		view.Query, last.Command = q, view
 	}
+}
+
+// returnStatement reads what follows RETURN, or Oracle's PIPE ROW.
+func (p *parser) returnStatement() {
+	switch {
+	case !p.inFunction():
+	case p.accept("query", "execute"):
+		p.execute()
+	case p.sees("query") && p.seesQueryAhead(1):
+		p.next()
+		p.add(p.query())
+	default:
+		p.accept("next")
+		if !p.atEnd() {
+			p.add(p.returned())
+		}
+	}
+	p.skipTo()
 }
 
 // triggerRows declares the names under which a trigger sees the rows of its table.
@@ -105,91 +220,4 @@ func (p *parser) triggerRows(table Name) {
 	}
 	p.add(&Assign{Names: []string{"new"}, Row: true, Query: rows})
 	p.add(&Assign{Names: []string{"old"}, Row: true, Query: rows})
-}
-
-// parameter = [IN | OUT | INOUT] name type [DEFAULT value]
-func (p *parser) parameter() bool {
-	p.skipAny("in", "out", "inout", "variadic")
-	if p.ahead(1).isName() {
-		p.add(&Assign{Names: []string{p.variableName()}})
-	}
-	p.skipElement()
-	return true
-}
-
-// variableName reads the name of a variable that is declared or set.
-func (p *parser) variableName() string {
-	p.accept(":")
-	name := strings.ToLower(p.nameParts()[0])
-	p.declared[name] = true
-	return name
-}
-
-// declaration = name, ... [type] [(DEFAULT | ":=" | "=") value] | cursor | name TABLE definitions
-func (p *parser) declaration() {
-	p.skipAny("or", "replace", "variable")
-	if p.seesAny("type", "subtype", "pragma") && p.ahead(1).isName() && !p.ahead(2).endsStatement() {
-		p.skipTo()
-		return
-	}
-	isCursor := p.accept("cursor")
-	for more := true; more; more = p.accept(",") {
-		name := p.variableName()
-		table := Name{Parts: []string{name}}
-		p.skipAny("as", "constant", "insensitive", "no", "scroll")
-		switch {
-		case isCursor || p.accept("cursor"):
-			p.skipTo("for", "is")
-			if p.acceptAny("for", "is") {
-				p.add(&Create{Table: table, Temporary: true, Query: p.query()})
-			}
-			return
-		case p.accept("table"):
-			c := &Create{Table: table, Temporary: true}
-			c.Columns = p.definitions(c)
-			p.add(c)
-			continue
-		}
-		if !p.sees("default") {
-			p.typeName()
-		}
-		p.skipTo("default", ":=", "=", ",", "with")
-		a := &Assign{Names: []string{name}}
-		if p.acceptAny("default", ":=", "=") {
-			a.Query = p.variableValue()
-		}
-		p.add(a)
-	}
-}
-
-// setVariables = (name | "(" names ")") "=" value
-func (p *parser) setVariables() bool {
-	names := oneOrEnclosed(p, p.variableName)
-	p.skipAny("+", "-")
-	if p.acceptAny("=", ":=") {
-		p.noteText(names)
-		p.add(&Assign{Names: names, Query: p.variableValue()})
-	}
-	return true
-}
-
-// noteText remembers the string that a variable is set to, since IDENTIFIER may take it for a name. In a block it is not certain.
-func (p *parser) noteText(names []string) {
-	for _, name := range names {
-		delete(p.texts, name)
-		if p.peek().kind == text && p.ahead(1).endsStatement() && !p.inBlock() {
-			p.texts[name] = p.peek().value
-		}
-	}
-}
-
-func (p *parser) variableValue() *Query {
-	switch value := p.expression().(type) {
-	case *Subquery:
-		return value.Query
-	case *Tuple:
-		return selectOf(nil, value.Elements...)
-	default:
-		return selectOf(nil, value)
-	}
 }

@@ -114,9 +114,11 @@ func (p *parser) items() []Item {
 func (p *parser) item() Item {
 	var item Item
 	t, next := p.peek(), p.ahead(1)
-	assigned := next.is("=") && p.dialect.Has(dialect.AssignedAliases) && (t.isName() || t.kind == text || t.kind == variable)
+	addsTo := t.kind == variable && next.isOperator() && p.ahead(2).is("=")
+	assigned := (next.is("=") || addsTo) && p.dialect.Has(dialect.AssignedAliases) && (t.isName() || t.kind == text || t.kind == variable)
 	if assigned || p.seesPrefixAlias() {
 		item.Aliases = []string{p.identifier()}
+		p.skipTo("=", ":")
 		p.next()
 	}
 	if assigned && t.kind == variable {
@@ -132,6 +134,12 @@ func (p *parser) item() Item {
 		item.Expr = p.columnOrPattern(column)
 	}
 	item.Text, item.Each, p.each = p.textFrom(first), p.each, outer
+	if star, ok := item.Expr.(*Star); ok && p.sees("apply") {
+		return p.applied(star)
+	}
+	if item.Each != nil && p.sees("apply") {
+		return p.applied(item.Each)
+	}
 	if call, ok := item.Expr.(*Call); ok && call.Name == "transform" && p.seesAny("using", "row") {
 		item.Aliases = p.transformColumns()
 		return item

@@ -29,12 +29,25 @@ func (p *parser) star(table []string) *Star {
 			s.Like = p.next().value
 		case p.ahead(2).kind == text && p.accept("similar", "to"):
 			s.Pattern = p.pattern("^(?:" + p.next().value + ")$")
-		case p.seesAny("glob", "apply"):
-			p.fail("* " + strings.ToUpper(p.peek().value) + " is not understood")
+		case p.sees("glob"):
+			p.fail("* GLOB is not understood")
 		default:
 			return s
 		}
 	}
+}
+
+// applied reads ClickHouse's APPLY function {APPLY function}, and returns the item that calls them for each column of a star.
+func (p *parser) applied(star *Star) Item {
+	item, name := Item{Expr: &EachColumn{star}, Each: star}, `\0`
+	for p.accept("apply") {
+		p.descend()
+		defer p.ascend()
+		function := strings.Join(oneOrEnclosed(p, p.identifier), "")
+		item.Expr, name = &Call{Name: strings.ToLower(function), Arguments: []Expr{item.Expr}}, function+"("+name+")"
+	}
+	item.Aliases = []string{name}
+	return item
 }
 
 // seesExceptions tells the EXCEPT of a star from the set operation.

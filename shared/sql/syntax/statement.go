@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"slices"
 	"strings"
 
 	"etlog/shared/sql/dialect"
@@ -17,11 +18,16 @@ func (p *parser) script() {
 		}
 		p.first, p.into, p.inSubscript, p.tablesNamed, p.assigned = p.at, nil, false, nil, nil
 		if bad := p.attempt(p.statement); bad != nil {
-			p.pending = []Command{bad}
+			p.pending = append(slices.DeleteFunc(p.pending, func(c Command) bool { return !isRoutine(c) }), bad)
 			p.skipBadStatement(p.first)
 		}
 		p.flush()
 	}
+}
+
+func isRoutine(c Command) bool {
+	_, ok := c.(*Routine)
+	return ok
 }
 
 // flush makes statements of the commands that were read.
@@ -76,7 +82,7 @@ func movesNoData(word string) bool {
 		"show", "describe", "desc", "pragma", "commit", "rollback", "savepoint", "save", "release", "start", "abort", "lock", "unlock",
 		"reset", "unset", "discard", "listen", "notify", "flush", "add", "msck", "refresh", "uncache", "clear", "invalidate", "compute",
 		"install", "attach", "detach", "put", "get", "list", "remove", "system", "dbcc", "print", "raise", "raiserror", "throw", "signal",
-		"assert", "perform", "null", "exit", "quit", "leave", "iterate", "break", "continue", "goto", "waitfor", "close", "deallocate":
+		"assert", "null", "exit", "quit", "leave", "iterate", "break", "continue", "goto", "waitfor", "close", "deallocate":
 		return true
 	}
 	return false
@@ -92,6 +98,8 @@ func (p *parser) statement() {
 	case p.ahead(1).is(":="), keyword == "let":
 		p.accept("let")
 		p.declaration()
+	case p.seesPartAssigned():
+		p.assignPart()
 	case p.seesQuery() || p.seesChange():
 		p.dataStatement()
 	case p.accept("update", "statistics"):
@@ -145,7 +153,7 @@ func (p *parser) otherStatement() {
 		p.loadData()
 	case p.accept("bulk", "insert"):
 		p.copyFrom(&Insert{Table: p.tableName()})
-	case p.accept("apply", "changes", "into"):
+	case p.accept("apply", "changes", "into"), p.accept("auto", "cdc", "into"):
 		p.applyChanges()
 	case p.accept("use"):
 		p.use()

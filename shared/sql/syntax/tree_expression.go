@@ -49,10 +49,10 @@ type (
 	// EachColumn is COLUMNS(...) inside an expression, which is then computed for each of them.
 	EachColumn struct{ *Star }
 
-	// Call calls a function, which is named in lower case and without its schema.
+	// Call calls a function, which is named in lower case and apart from its schema.
 	Call struct {
-		Name string
-		Line int
+		Name, Schema string
+		Line         int
 		// Arguments includes the expressions of FILTER and ORDER BY.
 		Arguments []Expr
 		Over      *Window

@@ -157,7 +157,15 @@ type (
 	}
 
 	// Routine starts a procedure or the like, which has variables of its own.
-	Routine struct{}
+	Routine struct {
+		Name Name
+		// IsFunction says that a query can call it for a value.
+		IsFunction bool
+		// Outputs are the variables whose values a function gives at its end.
+		Outputs []Expr
+	}
+	// Return gives a function's value, or decides it as the condition of a branch does.
+	Return struct{ Query *Query }
 
 	// Setting gives text to Hive's ${Name}.
 	Setting struct{ Name, Value string }
@@ -195,6 +203,8 @@ type MergeBranch struct {
 	Values  []Expr
 	// All takes every column of the source: by name, unless ByPosition.
 	All, ByPosition bool
+	// Except has the columns that All leaves out.
+	Except []string
 }
 
 func (*Query) command()        {}
@@ -212,3 +222,4 @@ func (*Assign) command()       {}
 func (*Setting) command()      {}
 func (*Bad) command()          {}
 func (*Routine) command()      {}
+func (*Return) command()       {}

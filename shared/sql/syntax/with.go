@@ -7,14 +7,22 @@ import (
 	"etlog/shared/sql/dialect"
 )
 
-// with = [WITH SESSION settings] [WITH [RECURSIVE] commonTable, ...]
+// with = [WITH SESSION settings | WITH FUNCTION ...] [WITH [RECURSIVE] commonTable, ...]
 func (p *parser) with() []CommonTable {
-	if p.sees("with", "session") && !p.ahead(2).is("as") && !p.ahead(2).is("(") {
+	isPrelude := p.sees("with", "session") || p.sees("with", "function") && !p.dialect.Has(dialect.Packages) // Trino's read no tables
+	if isPrelude && !p.ahead(2).is("as") && !p.ahead(2).is("(") {
 		p.next()
 		p.skipTo("with", "select")
 	}
 	if !p.accept("with") {
 		return nil
+	}
+	if p.sees("xmlnamespaces", "(") {
+		p.next()
+		p.skipGroup()
+		if !p.accept(",") {
+			return nil
+		}
 	}
 	recursive := p.accept("recursive")
 	tables := list(p, func() CommonTable { return p.commonTable(recursive) })

@@ -141,3 +141,19 @@ SELECT net FROM shop.since('2024-01-01')
 --> select
 -->   net <- shop.since.net
 -->   from shop.since net=net
+
+-- # A function sees a temporary table as it is at the call
+CREATE TEMP TABLE rates AS SELECT code, rate FROM raw.rates;
+CREATE FUNCTION `p.lib.rate_of`(c STRUCT<id STRING, day DATE>) AS ((SELECT rate FROM rates WHERE code = c.id));
+CREATE TABLE mart.early AS SELECT `p.lib.rate_of`(c) AS rate FROM raw.orders;
+INSERT INTO rates SELECT code, rate FROM raw.late;
+SELECT CAST(lib.rate_of(c) AS STRING FORMAT style) AS rate FROM raw.orders
+--> create mart.early
+-->   rate <- (raw.rates.code) raw.orders.c raw.rates.rate
+-->   from raw.orders
+-->   from raw.rates
+--> select
+-->   rate <- (raw.late.code) (raw.rates.code) raw.late.rate raw.orders.c raw.orders.style raw.rates.rate
+-->   from raw.orders
+-->   from raw.rates
+-->   from raw.late

@@ -79,3 +79,14 @@ SELECT net / 2 AS half, round((gross - tax AS net) * rate AS due, 2) AS rounded 
 -->   rounded <- bills.gross bills.rate bills.tax
 -->   all <- (bills.due) (bills.gross) (bills.rate) (bills.tax)
 -->   from bills
+
+-- # A function, a dictionary, APPLY, and a view that is refreshed into a table
+CREATE FUNCTION rate_of AS (c) -> (SELECT rate FROM rates WHERE code = c);
+CREATE MATERIALIZED VIEW hourly REFRESH EVERY 1 HOUR APPEND TO totals AS
+SELECT * APPLY (sum) APPLY toString FROM (SELECT rate_of(currency) AS rate, dictGet('geo.cities', 'size', city) AS size FROM orders)
+--> create_if_missing totals
+-->   toString(sum(rate)) <- (rates.code) orders.currency rates.rate
+-->   toString(sum(size)) <- geo.cities.size orders.city
+-->   from orders
+-->   from rates
+-->   from geo.cities

@@ -50,3 +50,18 @@ APPLY CHANGES INTO users FROM stream(user_feed) KEYS (id) APPLY AS DELETE WHEN o
 -->   * <- user_feed.*
 -->   all <- (user_feed.id) (user_feed.op) (user_feed.seq)
 -->   from user_feed *=* id=id
+
+-- # A function of a query, a flow, and a MERGE that leaves a column out
+CREATE FUNCTION vat() RETURNS INT RETURN SELECT max(rate) FROM taxes;
+CREATE FLOW late AS INSERT ONCE INTO bills BY NAME SELECT vat() AS tax FROM orders;
+MERGE INTO users u USING (SELECT id, secret FROM guests) g ON u.id = g.id WHEN NOT MATCHED THEN INSERT * EXCEPT (secret)
+--> insert bills, in a routine
+-->   tax <- taxes.rate
+-->   from orders
+-->   from taxes
+--> merge users
+-->   id <- guests.id
+-->   all <- (guests.id) (users.id)
+-->   unused guests.secret
+-->   from users id=id
+-->   from guests id=id

@@ -113,3 +113,26 @@ SELECT id, row_number(ORDER BY paid) OVER () AS n FROM read_parquet(['/in/2023.p
 -->   from file:///in/2024.parquet id=id
 -->   from file:///in/2023.parquet#2
 -->   from file:///in/2024.parquet#2
+
+-- # Macros, powers, and a PIVOT with its values
+CREATE MACRO rate_of(c) AS (SELECT rate FROM rates WHERE code = c), (c, extra) AS extra + (SELECT rate FROM old);
+CREATE MACRO big(least) AS TABLE SELECT shop, year, net FROM orders WHERE net > least;
+CREATE TABLE wide AS PIVOT big(9) ON year IN (2023, 2024) USING sum(net) GROUP BY shop;
+SELECT currency.rate_of() ** 2 AS squared FROM bills
+--> replace big, a view, in a routine
+-->   shop <- orders.shop
+-->   year <- orders.year
+-->   net <- orders.net
+-->   all <- (orders.net)
+-->   from orders net=net shop=shop year=year
+--> create wide
+-->   shop <- big.shop
+-->   2023 <- big.net
+-->   2024 <- big.net
+-->   all <- (big.shop) (big.year)
+-->   from big shop=shop
+--> select
+-->   squared <- (rates.code) bills.currency old.rate rates.rate
+-->   from bills
+-->   from rates
+-->   from old

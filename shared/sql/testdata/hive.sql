@@ -78,3 +78,11 @@ CREATE TABLE prices AS SELECT h.`price.*`, url FROM hits h
 -->   price_tax <- hits.price_tax
 -->   url <- hits.url
 -->   from hits price_net=price_net price_tax=price_tax url=url
+
+-- # A function of a class
+CREATE TEMPORARY FUNCTION city_of AS 'com.example.City';
+CREATE TEMPORARY MACRO lacks(a STRING) a IS NULL;
+SELECT city_of(ip) AS city FROM visits
+--> select
+-->   city <- visits.ip
+-->   from visits

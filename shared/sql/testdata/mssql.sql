@@ -169,3 +169,24 @@ SELECT a.id FROM a UNION ALL SELECT b.id FROM b ORDER BY a.id OFFSET 10 ROWS
 -->   from b id=id
 -->   from a#2
 -->   from b#2
+
+-- # Functions of a value and of a table variable
+CREATE FUNCTION dbo.spent(@user int) RETURNS money AS BEGIN
+  DECLARE @sum money = 0
+  SELECT @sum += net FROM orders WHERE user_id = @user
+  RETURN @sum
+END
+GO
+CREATE FUNCTION dbo.tags() RETURNS @tags TABLE (tag text) AS BEGIN INSERT @tags SELECT name FROM labels RETURN END
+GO
+WITH XMLNAMESPACES ('urn:a' AS a)
+SELECT dbo.spent(u.id) AS spent, t.tag, profile.value('(/a:age)[1]', 'int') AS age FROM users u CROSS APPLY dbo.tags() t
+--> warning, line 10: each column of the table function tags is taken to come from all that it returns
+--> select, inexact
+-->   spent <- (orders.user_id) orders.net users.id
+-->   tag <- labels.name
+-->   age <- labels.name users.profile
+-->   all <- (labels.name)
+-->   from users
+-->   from labels
+-->   from orders

@@ -162,3 +162,16 @@ SELECT gross(net) AS gross FROM orders USE INDEX FOR ORDER BY (by_day) IGNORE KE
 -->   gross <- orders.net
 -->   unused orders.day
 -->   from orders
+
+-- # A stored function, and an alias in a subquery
+CREATE TABLE orders (currency TEXT);
+DELIMITER //
+CREATE FUNCTION rate_of(c TEXT) RETURNS DECIMAL(9, 2) READS SQL DATA
+BEGIN DECLARE r DECIMAL(9, 2); SET r = (SELECT rate FROM rates WHERE code = c); RETURN r; END//
+DELIMITER ;
+SELECT rate_of(currency) AS eur, (SELECT eur) AS again FROM orders
+--> select
+-->   eur <- (rates.code) orders.currency rates.rate
+-->   again <- (rates.code) orders.currency rates.rate
+-->   from orders
+-->   from rates

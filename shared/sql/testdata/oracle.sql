@@ -116,3 +116,30 @@ UPDATE (SELECT p.price, n.price AS fresh FROM products p JOIN news n ON n.sku = 
 --> NEWS, inexact
 -->   from PRODUCTS
 -->   from NEWS
+
+-- # A function of a package, collections, and the fields of a record
+CREATE PACKAGE BODY pay AS
+  PROCEDURE run IS
+    CURSOR c IS SELECT id, wage FROM staff;
+    batch wages_t;
+    r slips%ROWTYPE;
+  BEGIN
+    FETCH c BULK COLLECT INTO batch;
+    r.tax := pay.vat();
+    FORALL i IN 1..batch.COUNT INSERT INTO slips (id, wage, tax) VALUES (batch(i).id, batch(i).wage, r.tax);
+  END;
+  FUNCTION vat RETURN NUMBER IS n NUMBER;
+  BEGIN SELECT rate INTO n FROM taxes; RETURN n; EXCEPTION WHEN NO_DATA_FOUND THEN RETURN 0; END;
+END pay;
+/
+CREATE EDITIONING VIEW tags AS SELECT XMLELEMENT(tag, name) AS tag FROM staff
+--> insert SLIPS, in a routine
+-->   ID <- STAFF.ID
+-->   WAGE <- STAFF#2.WAGE
+-->   TAX <- TAXES.RATE
+-->   from STAFF
+-->   from STAFF#2
+-->   from TAXES
+--> create TAGS, a view
+-->   TAG <- STAFF.NAME
+-->   from STAFF

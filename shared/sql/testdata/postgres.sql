@@ -229,3 +229,15 @@ CREATE TABLE debts AS SELECT u.name, o.due FROM users u, orders_of(u.id) o
 -->   all <- (users.id)
 -->   from users name=name
 -->   from orders_of due=due
+
+-- # A materialized view is filled later, and a rule is not passed over in silence
+CREATE MATERIALIZED VIEW names AS SELECT trim(name), trim(leading from city), (u.*).age FROM users u WITH NO DATA;
+CREATE RULE copy AS ON INSERT TO users DO ALSO INSERT INTO log SELECT id FROM guests
+--> warning, line 2: CREATE RULE is not understood, so only the tables of the statement are followed
+--> create names
+-->   btrim <- users.name
+-->   ltrim <- users.city
+-->   age <- users.age
+-->   from users age=age
+--> log, inexact
+-->   from guests

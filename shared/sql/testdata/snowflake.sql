@@ -188,3 +188,16 @@ SELECT trunc(ordered_at, month) AS period, trunc(amount, n) AS cut FROM orders
 -->   PERIOD <- ORDERS.ORDERED_AT
 -->   CUT <- ORDERS.AMOUNT ORDERS.N
 -->   from ORDERS
+
+-- # A function whose body is a value, and a cursor of a result set
+CREATE FUNCTION gross(net NUMBER) RETURNS NUMBER AS 'net * (SELECT max(rate) FROM taxes)';
+BEGIN
+  LET found RESULTSET := (SELECT id, net FROM orders);
+  LET c CURSOR FOR found;
+  FOR r IN c DO INSERT INTO bills (due) VALUES (gross(r.net)); END FOR;
+END
+--> insert BILLS
+-->   DUE <- ORDERS.NET TAXES.RATE
+-->   unused ORDERS.ID
+-->   from TAXES
+-->   from ORDERS

@@ -46,3 +46,9 @@ SELECT (address).* AS (street, city) FROM users
 -->   street <- users.address
 -->   city <- users.address
 -->   from users
+
+-- # A function before the query
+WITH FUNCTION twice(n int) RETURNS int RETURN n * 2 SELECT twice(net) AS net FROM orders
+--> select
+-->   net <- orders.net
+-->   from orders
