@@ -1,9 +1,11 @@
 """Every test has a folder, a spool and an `etlog serve` of its own. `make test-client` builds the command."""
 
 import os
+import sqlite3
 import subprocess
 import sys
 import textwrap
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -43,3 +45,17 @@ def job():
         return done
 
     return run
+
+
+@pytest.fixture
+def db():
+    with closing(sqlite3.connect("shop.db")) as connection:
+        yield connection
+
+
+def table(name):
+    return {"uri": f"sqlite:///{Path('shop.db').resolve()}", "table": name}
+
+
+def places(stores):
+    return [(Path(s["dataset"]).name, s.get("line", s.get("row")), s.get("column")) for s in stores]

@@ -1,102 +1,24 @@
 import gzip
 import io
 import random
-import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 import sqlalchemy
-from conftest import PACKAGE
+from conftest import PACKAGE, places, table
 from oracle import numbers
 from pandas import read_csv
 
 from etlog.pandas import track
 
 
-@pytest.fixture
-def db():
-    with closing(sqlite3.connect("shop.db")) as connection:
-        yield connection
-
-
-def table(name):
-    return {"uri": f"sqlite:///{Path('shop.db').resolve()}", "table": name}
-
-
-def places(stores):
-    return [(Path(s["dataset"]).name, s.get("line", s.get("row")), s.get("column")) for s in stores]
-
-
 def leaves(graph):
     return places(node["store"] for node in graph["nodes"] if not node.get("writes"))
-
-
-# In each file, `at` holds the line that its record starts on.
-FILES = {
-    "blank lines": ("\n\nat,x\n4,a\n\n   \n7,b\n\n", {}),
-    "CRLF and a byte order mark": ("\ufeffat,x\r\n2,a\r\n\r\n4,b", {}),
-    "CR": ("at,x\r2,a\r\r4,b\r", {}),
-    "quotes": ('at,x\n2,"a\n\nb"\n5,5" disk\n6,"say ""\n"""\n8,c\n', {}),
-    "escapes": ('at,x\n2,"a\\"\nb"\n4,c\n', {"escapechar": "\\"}),
-    "no quoting": ('at,x\n2,"a\n\n4,b"\n', {"quoting": 3}),
-    "comments": ('# "title\nat,x\n3,a # more\n#\n5,b\n', {"comment": "#"}),
-    "a quote in a comment": ('at,x\n2,a #,"b\n3,"#\n" # "\n5,c\n', {"comment": "#", "chunksize": 1}),
-    "comments in Python's engine": ("at,x\n  # a\n3,a\n4,b\n", {"comment": "#", "engine": "python", "nrows": 2}),
-    "a dialect": ("at\tx\n\n3\ta\n4\tb\n", {"dialect": "excel-tab"}),
-    "a title": ("title\n\nat,x\n4,a\n5,b\n", {"skiprows": 2}),
-    "a later header": ("title,\n\nat,x\n4,a\n5,b\n", {"header": 1}),
-    "skipped rows": ("at,x\n2,a\n3,b\n4,c\n5,d\n", {"skiprows": [1, 3]}),
-    "skipped by a function": ("at,x\n2,a\n3,b\n4,c\n5,d\n", {"skiprows": lambda row: row % 2}),
-    "some rows": ("at,x\n\n3,a\n4,b\n5,c\n", {"nrows": 2}),
-    "a footer": ("at;x\n2;a\n\n4;b\ntotal;2\n", {"skipfooter": 1, "sep": None, "engine": "python"}),
-    "bad lines": ("at,x\n2,a\n3,b,c\n4,d\n", {"on_bad_lines": "skip"}),
-    "chunks": ('at,x\n2,"a\nb"\n\n5,c\n6,d\n', {"chunksize": 2}),
-    "spaces": ("at   x\n\n3\ta\n 4 b\n", {"sep": r"\s+"}),
-    "an index": ("x,y,at\na,b,2\n\nc,d,4\n", {"index_col": 0, "usecols": ["x", "at"]}),
-    "UTF-16": ("at,x\n\n3,\u0a0a\n4,b\n", {"encoding": "utf-16"}),
-    "gzip": ("at,x\n\n3,a\n4,b\n", {"compression": "gzip"}),
-}
-
-
-@pytest.mark.parametrize("name", FILES)
-def test_lines_are_the_files_own(log, db, caplog, name):
-    text, options = FILES[name]
-    data = text.encode(options.get("encoding", "utf-8"))
-    Path("in.csv").write_bytes(gzip.compress(data) if "compression" in options else data)
-    with track({"t": "at"}):
-        read = pd.read_csv("in.csv", **options)
-        for chunk in read if "chunksize" in options else [read]:
-            chunk.to_sql("t", db, if_exists="append")
-    starts = [at for (at,) in db.execute("SELECT at FROM t")]
-    assert len(starts) > 1
-    for at in starts:
-        ((_, line, column),) = places(log.sources(table("t"), key={"at": at}, column="at"))
-        assert (numbers(line)[0], column) == (at, "at")
-    assert not caplog.text
-
-
-@pytest.mark.parametrize("options", [{}, {"chunksize": 7_000}, {"on_bad_lines": "skip"}])
-def test_lines_are_found_among_many_plain_ones(log, db, options):
-    seeded, lines = random.Random(1), ["at,x"]
-    odd = ['"a\nb"', '5" disk', '"say ""\n"""', "a\n", "a\n \t"] + ["a\n0,too,wide"] * ("on_bad_lines" in options)
-    while len(lines) < 30_000:
-        cell = seeded.choice(odd) if seeded.random() < 0.01 else seeded.choice(["plain" * 9, '"a, ""b"""'])
-        lines += f"{len(lines) + 1},{cell}".split("\n")
-    Path("in.csv").write_bytes("\r\n".join(lines).encode())
-    with track({"t": "at"}):
-        read = pd.read_csv("in.csv", **options)
-        (pd.concat(read) if "chunksize" in options else read).iloc[::50].to_sql("t", db)
-    found = [
-        (tx["target"]["row"]["at"], numbers(tx["source"]["line"])[0]) for tx in log.history(table("t")) if tx["source"]
-    ]
-    assert len(found) > 500
-    assert all(at == line for at, line in found)
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from etlog.pandas import _names, _text
 from etlog.pandas._call import Call
 from etlog.pandas._read import Read
 from etlog.pandas._rowmap import Loss
+from etlog.pandas._skiprows import Answers
 from etlog.pandas._trail import NotUnderstood
 
 _T = TypeVar("_T")
@@ -42,6 +43,8 @@ def prepare(call: Call) -> None:
     if not call.args:
         call.subject = next((call.kwargs[name] for name in _PATH_ARGUMENTS if name in call.kwargs), None)
     before = call.kept = _Before(call)
+    if callable(skiprows := call.kwargs.get("skiprows")):
+        call.kwargs["skiprows"] = Answers(skiprows)
     if stamp := before.stamp:
         before.revision = _meanwhile(stamp, stamp.revision)
 

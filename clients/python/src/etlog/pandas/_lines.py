@@ -1,14 +1,13 @@
 """Finds the lines that a file's records are on."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-import pandas as pd
 
 from etlog._integers import Ints
-from etlog.pandas._text import Text
+from etlog.pandas._text import Block, Text
 from etlog.pandas._trail import NotUnderstood
 
 
@@ -18,44 +17,52 @@ class Record(NamedTuple):
     fields: Sequence[str] = ()
 
 
-class Lines:
-    """Gives the lines of a file's records in turn. A range stands for records of one line each."""
+class Doubt(NamedTuple):
+    """What pandas makes of the next record is not known, if that starts a batch of so many rows."""
 
-    def __init__(self, records: Iterator[Record | range]) -> None:
-        self._records, self._left = records, range(0)
+    batch: int
+
+
+Found: TypeAlias = Record | Doubt | Ints
+"""An array stands for records of one line each."""
+
+
+class Lines:
+    """Gives the lines of a file's records in turn."""
+
+    def __init__(self, records: Iterator[Found]) -> None:
+        self._records = records
+        self._left: Ints = np.zeros(0, np.int64)
 
     def take(self, count: int) -> tuple[Ints, dict[int, int]]:
         """Returns the first lines of the next records, and by those the last lines of the records that have several."""
-        offsets, sizes, lasts, taken = [], [], {}, 0
+        firsts, lasts, taken = np.empty(count, np.int64), {}, 0
         while taken < count:
-            found = self._left or next(self._records, None)
-            if found is None:
-                raise NotUnderstood
+            found = self._left if len(self._left) else next(self._records, None)
             if isinstance(found, Record):
+                firsts[taken] = found.first
+                taken += 1
                 if found.last > found.first:
                     lasts[found.first] = found.last
-                found = range(found.first, found.first + 1)
-            size = min(len(found), count - taken)
-            offsets.append(found.start - taken)
-            sizes.append(size)
-            self._left, taken = found[size:], taken + size
-        return np.repeat(np.array(offsets, np.int64), sizes) + np.arange(count), lasts
+            elif isinstance(found, np.ndarray):
+                size = min(len(found), count - taken)
+                firsts[taken : taken + size], self._left = found[:size], found[size:]
+                taken += size
+            elif found is None or taken % found.batch == 0:
+                raise NotUnderstood
+        return firsts, lasts
 
     def count_rest(self) -> int:
-        return len(self._left) + sum(len(found) if isinstance(found, range) else 1 for found in self._records)
+        sizes = (len(found) if isinstance(found, np.ndarray) else isinstance(found, Record) for found in self._records)
+        return len(self._left) + sum(sizes)
 
 
-def json_records(path: Path, options: Mapping[str, Any]) -> Iterator[Record | range]:
+def json_records(path: Path, options: Mapping[str, Any]) -> Iterator[Found]:
+    def sort(block: Block) -> tuple[Any, Any]:
+        return block.may_be_blank() & ~block.is_empty, block.is_empty
+
     text = Text(path, options)
     for line in text:
         if line.strip():
             yield Record(text.number, text.number)
-        yield text.skip_plain(lambda characters, starts: characters[starts] <= ord(" "))
-
-
-def skipper(skiprows: Any) -> Callable[[int], bool]:
-    if callable(skiprows):
-        return skiprows  # type: ignore[no-any-return]
-    if pd.api.types.is_list_like(skiprows):
-        return frozenset(skiprows).__contains__
-    return range(skiprows or 0).__contains__
+        yield text.pass_plain(sort)

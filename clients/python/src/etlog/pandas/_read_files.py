@@ -12,7 +12,7 @@ from pandas.io.excel._util import maybe_convert_usecols
 
 from etlog._integers import Ints
 from etlog._summary import logger
-from etlog.pandas import _lines, _names, _text
+from etlog.pandas import _lines, _names, _skiprows, _text
 from etlog.pandas._call import Call, Rule, listed
 from etlog.pandas._csv import Csv
 from etlog.pandas._file import prepare, prepare_csv, start_read
@@ -25,14 +25,17 @@ def _consecutive(first: int) -> Callable[[int], tuple[Ints, dict[int, int]]]:
     return lambda count: (np.arange(first, first + count), {})
 
 
-def _scanning(call: Call, records: Iterator[Any]) -> Callable[[int], tuple[Ints, dict[int, int]]]:
+def _is_whole(call: Call) -> bool:
+    return isinstance(call.result, FRAMES) and call.arg("nrows") is None
+
+
+def _scanning(call: Call, records: Iterator[_lines.Found]) -> Callable[[int], tuple[Ints, dict[int, int]]]:
     """Returns the lines of the rows in turn. Unless pandas stops early, it must have found just as many records."""
-    is_whole = isinstance(call.result, FRAMES) and call.arg("nrows") is None
     found = _lines.Lines(records)
 
     def lines(count: int) -> tuple[Ints, dict[int, int]]:
         taken = found.take(count)
-        if is_whole and found.count_rest() > call.arg("skipfooter", 0):
+        if _is_whole(call) and found.count_rest() > call.arg("skipfooter", 0):
             raise NotUnderstood
         return taken
 
@@ -89,11 +92,11 @@ def _positions_by_label(call: Call, header: list[str] | None, width: int) -> dic
 def read_csv(call: Call) -> None:
     read, path = start_read(call)
     heading = _header_rows(call)
+    if not heading and call.arg("names") is None:
+        read.fields = lambda labels: [[label + 1] for label in labels]
     try:
         if path:
             _scan_csv(read, path, heading)
-        elif not heading and call.arg("names") is None:
-            read.fields = lambda labels: [[label + 1] for label in labels]
     except Exception:
         logger.debug("etlog: cannot find the lines of %s", path, exc_info=True)
         read.loss = call.loss()
@@ -102,19 +105,17 @@ def read_csv(call: Call) -> None:
 
 def _scan_csv(read: Read, path: Path, heading: list[int]) -> None:
     call = read.call
-    file = Csv(path, _text.options_for(call.subject, call.arguments), "\t" if call.name == "read_table" else ",")
-    records = file.records()
-    above = list(itertools.islice(records, max(heading, default=-1) + 1))
-    first = list(itertools.islice(records, 1))
-    widths = [len(record.fields) for record in [*above[-1:], *first]]
-    _by_position(read, above[-1].fields if len(heading) == 1 else None, widths[0])
+    separator = "\t" if call.name == "read_table" else ","
+    file = Csv(path, _text.options_for(call.subject, call.arguments), separator, heading)
+    widths = file.widths
+    _by_position(read, list(file.above[-1].fields) if len(heading) == 1 else None, widths[0])
     if widths[-1] > widths[0] and call.arg("index_col") is not False:
         read.fields = read.index_fields = lambda labels: [list(range(1, widths[-1] + 1))] * len(labels)
-    drops_wide = call.arg("on_bad_lines", "error") != "error" and call.arg("usecols") is None
-    file.skim(max(widths) if drops_wide else None)
-    below = above[-1].last if above else 0
-    is_plain = call.kept.line_count and call.kept.line_count() == below + len(call.result)
-    read.lines = _consecutive(below + 1) if is_plain else _scanning(call, itertools.chain(first, records))
+    below = file.above[-1].last if file.above else 0
+    if call.kept.line_count and call.kept.line_count() == below + len(call.result):
+        read.lines = _consecutive(below + 1)
+    else:
+        read.lines = _scanning(call, file.rows(is_counted=_is_whole(call) and not call.arg("skipfooter")))
 
 
 def read_json(call: Call) -> None:
@@ -162,8 +163,8 @@ def _read_sheets(whole: Read, path: Path, sheets: list[Any]) -> dict[Any, Read]:
 
 def _scan_sheet(read: Read, book: Any, sheet: str) -> None:
     call, heading = read.call, _header_rows(read.call)
-    is_skipped = _lines.skipper(call.arg("skiprows"))
-    rows = (row + 1 for row in itertools.count() if not is_skipped(row))
+    skipped = _skiprows.skipped(call.arg("skiprows"))
+    rows = (row + 1 for row in itertools.count() if row not in skipped)
     above = list(itertools.islice(rows, max(heading, default=-1) + 1))
     top = pd.read_excel(
         book, sheet_name=sheet, header=None, nrows=above[-1] if above else 1, dtype=object, na_filter=False

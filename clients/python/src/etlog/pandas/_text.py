@@ -4,21 +4,23 @@ import codecs
 import gzip
 import io
 import re
+import sys
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from pandas.io.common import get_handle
 
 from etlog._integers import Ints
-
-FindOdd: TypeAlias = Callable[[Any, Ints], Any]
-"""Takes the UTF-8 of some lines and where each starts, and marks those that must be looked at."""
+from etlog.pandas._trail import NotUnderstood
 
 _BREAK = re.compile(r"\r\n?|\n")
+_UNDECODED = "\ufffd".encode()
+_UNDECODED_START = re.compile(rb"""(?:\A|[\r\n])[ \t]*%b(?!\w)|\W%b["']""" % (_UNDECODED, _UNDECODED))
+LF, CR = b"\n\r"
 
 
 def options_for(place: Any, options: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -28,83 +30,135 @@ def options_for(place: Any, options: Mapping[str, Any]) -> Mapping[str, Any]:
     return {**options, "compression": "gzip"} if isinstance(place, gzip.GzipFile) else options
 
 
-def _encoding(options: Mapping[str, Any]) -> str:
-    name = codecs.lookup(options.get("encoding") or "utf-8").name
-    return "utf-8-sig" if name == "utf-8" else name
-
-
-@contextmanager
-def _opened(path: Path, options: Mapping[str, Any], is_text: bool = True) -> Iterator[IO[Any]]:
-    mode, compression = "r" if is_text else "rb", options.get("compression", "infer")
-    with get_handle(
-        path, mode, encoding=_encoding(options), compression=compression, errors="replace", is_text=is_text
-    ) as handles:
-        yield handles.handle
-
-
 def _blocks(path: Path, options: Mapping[str, Any]) -> Iterator[bytes]:
-    """Yields whole lines as UTF-8, each with LF for its end."""
-    with _opened(path, options) as file:
-        while text := file.read(1 << 18) + file.readline():
-            if "\r" in text:
-                text = text.replace("\r\n", "\n").replace("\r", "\n")
-            yield (text if text.endswith("\n") else text + "\n").encode(errors="replace")
+    """Yields whole lines as UTF-8."""
+    encoding, compression = options.get("encoding") or "utf-8", options.get("compression", "infer")
+    with get_handle(path, "r", encoding=encoding, compression=compression, errors="replace") as handles:
+        while text := handles.handle.read(1 << 19) + handles.handle.readline():
+            yield text.encode(errors="replace")
+
+
+def _ends(data: bytes) -> Any:
+    """Marks the last byte of each line."""
+    characters = np.frombuffer(data, np.uint8)
+    ends = characters == LF
+    if CR in data:
+        ends[:-1] |= (characters[:-1] == CR) & ~ends[1:]
+    ends[-1:] = True
+    return ends
 
 
 def count(path: Path, options: Mapping[str, Any]) -> int:
     """Returns how many lines a file has."""
-    if "\n".encode(_encoding(options)).removeprefix(codecs.BOM_UTF8) != b"\n":
-        return sum(block.count(b"\n") for block in _blocks(path, options))
-    with _opened(path, options, is_text=False) as file:
-        lines, last = 0, b"\n"
-        while block := file.read(1 << 22):
-            characters = np.frombuffer(block, np.uint8)
-            feeds = characters == ord("\n")
-            lines += int(np.count_nonzero(feeds))
-            if b"\r" in block:
-                returns = characters == ord("\r")
-                lines += int(np.count_nonzero(returns)) - int(np.count_nonzero(returns[:-1] & feeds[1:]))
-            lines -= last == b"\r" and block.startswith(b"\n")
-            last = block[-1:]
-        return lines + (last not in b"\r\n")
+    return sum(int(np.count_nonzero(_ends(data))) for data in _blocks(path, options))
+
+
+class Block:
+    """Some whole lines as UTF-8. Its arrays have an entry for each line."""
+
+    def __init__(self, data: bytes, end_before: int) -> None:
+        self.data, self._end_before = data, end_before
+        self.characters = np.frombuffer(data, np.uint8)
+        self.stops = np.flatnonzero(_ends(data)) + 1
+        self.starts = np.concatenate([[0], self.stops])[:-1]
+
+    @cached_property
+    def firsts(self) -> Any:
+        return self.characters[self.starts]
+
+    @cached_property
+    def ends(self) -> Any:
+        """The last byte, which is LF for CRLF."""
+        return self.characters[self.stops - 1]
+
+    @cached_property
+    def follows_cr(self) -> Any:
+        return np.concatenate([[self._end_before == CR], self.ends[:-1] == CR])
+
+    @cached_property
+    def is_empty(self) -> Any:
+        return (self.firsts == LF) | (self.firsts == CR)
+
+    def may_be_blank(self) -> Any:
+        """Marks the lines that have nothing but ASCII's white space at both ends."""
+        found = self.firsts <= ord(" ")
+        lasts = self.stops[found] - 1
+        for end in LF, CR:
+            lasts -= self.characters[lasts] == end
+        found[found] = self.characters[lasts] <= ord(" ")
+        return found | self.is_empty
+
+    def places(self, character: str) -> tuple[Ints, Ints]:
+        """Returns where a character's first byte is, and how often it is in each line."""
+        byte = character.encode()[0]
+        if byte not in self.data:
+            return np.zeros(0, np.int64), np.zeros(len(self.starts), np.int64)
+        places = np.flatnonzero(self.characters == byte)
+        return places, np.diff(np.searchsorted(places, self.stops), prepend=0)
+
+    def holds(self, characters: str) -> Any:
+        """Marks the lines that may hold any of some characters."""
+        found = np.zeros(len(self.starts), bool)
+        for character in characters:
+            if character.encode() in self.data:
+                found |= self.places(character)[1] > 0
+        return found
+
+
+Sort = Callable[[Block], tuple[Any, Any]]
+"""Marks the odd lines, which must be looked at, and those that hold no record. Any other is one whole record."""
 
 
 class Text(Iterator[str]):
-    """Gives a file's lines one by one, or passes over many at once."""
+    """Gives a file's lines one by one, with their ends, or passes over many at once."""
 
     def __init__(self, path: Path, options: Mapping[str, Any]) -> None:
         self.number = 0
         """Of the last line that was given or passed."""
-        self._blocks, self._block = _blocks(path, options), b""
-        self._starts = np.zeros(1, np.int64)  # of the block's lines, followed by its end
-        self._next = 0
-        self._odd: list[int] | None = None
+        self.last = ""
+        """The last line that was given."""
+        self._blocks = _blocks(path, options)
+        self._drops_undecoded = options.get("encoding_errors") == "ignore"
+        first = next(self._blocks, b"")
+        self.has_bom = first.startswith(codecs.BOM_UTF8)
+        self._start(Block(first.removeprefix(codecs.BOM_UTF8), LF))
+
+    def _start(self, block: Block) -> None:
+        if self._drops_undecoded and _UNDECODED in block.data and _UNDECODED_START.search(block.data):
+            raise NotUnderstood  # pandas drops such bytes before or after it looks for blank lines, comments and quotes
+        self._block, self._next = block, 0
+        self._odd: list[int] = []  # positions in the block, followed by its length
 
     def _has_more(self) -> bool:
-        if self._next == len(self._starts) - 1:
-            self._block, self._next, self._odd = next(self._blocks, b""), 0, None
-            ends = np.flatnonzero(np.frombuffer(self._block, np.uint8) == ord("\n"))
-            self._starts = np.concatenate([[0], ends + 1])
-        return bool(self._block)
+        if self._next == len(self._block.starts) and (data := next(self._blocks, None)):
+            self._start(Block(data, self._block.ends[-1]))
+        return self._next < len(self._block.starts)
 
     def __next__(self) -> str:
         if not self._has_more():
             raise StopIteration
+        self.last = self._block.data[self._block.starts[self._next] : self._block.stops[self._next]].decode()
         self._next += 1
         self.number += 1
-        return self._block[self._starts[self._next - 1] : self._starts[self._next]].decode()
+        return self.last
 
-    def skip_plain(self, find_odd: FindOdd) -> range:
-        """Passes over some of the lines before the next odd one, and returns their numbers."""
+    def follows_cr(self) -> bool:
+        """Returns whether the line before the last one given ends with CR alone."""
+        return bool(self._block.follows_cr[self._next - 1])
+
+    def pass_plain(self, sort: Sort, most: int = sys.maxsize) -> Ints:
+        """Passes over some of the lines before the next odd one, and returns the numbers of those with a record."""
         if not self._has_more():
-            return range(0)
-        if self._odd is None:
-            is_odd = find_odd(np.frombuffer(self._block, np.uint8), self._starts[:-1])
+            return np.zeros(0, np.int64)
+        if not self._odd:
+            is_odd, is_void = sort(self._block)
             self._odd = [*np.flatnonzero(is_odd).tolist(), len(is_odd)]
-        passed = self._odd[bisect_left(self._odd, self._next)] - self._next
+            self._has_record = ~is_void
+        passed = min(self._odd[bisect_left(self._odd, self._next)] - self._next, most)
+        numbers: Ints = self._has_record[self._next : self._next + passed].nonzero()[0] + (self.number + 1)
         self._next += passed
         self.number += passed
-        return range(self.number - passed + 1, self.number + 1)
+        return numbers
 
 
 def breaks(values: Any) -> Any:
