@@ -94,9 +94,9 @@ func (p *Place) contentOfFields(v raw) (string, bool) {
 }
 
 func (p *Place) identify(positions spans, names []string, fold func(dataset, column string) string) string {
-	folded := make([]string, len(names))
-	for i, name := range names {
-		folded[i] = fold(p.Dataset, name)
+	folded := make([]string, 0, few)
+	for _, name := range names {
+		folded = append(folded, fold(p.Dataset, name))
 	}
 	slices.Sort(folded)
 	return positions.String() + quoteAll(slices.Compact(folded))

@@ -16,6 +16,7 @@ type Parser struct {
 	templates      memo[*template]
 	jobs           memo[*Job]
 	storeTemplates memo[*storeTemplate]
+	locations      memo[*Place]
 	mappings       memo[*mapping]
 	linked         map[linksKey]*Form
 	linkedColumns  int

@@ -27,16 +27,16 @@ const (
 	stored        // written by Encode of any release, so nothing that only judges input applies
 )
 
-func newStoreTemplate(members, row []member, from origin) (*storeTemplate, error) {
+func newStoreTemplate(s *storeText, from origin, locations *memo[*Place]) (*storeTemplate, error) {
 	var a attributes
-	if _, err := a.collect(members, placeWords|recordWords); err != nil {
+	if _, err := a.collect(s.members, placeWords|recordWords); err != nil {
 		return nil, err
 	}
-	if a[wRow].Kind() == '{' && len(row) == 0 {
+	if a[wRow].Kind() == '{' && len(s.row) == 0 {
 		a[wRow] = nil
 	}
-	p := new(Place)
-	if err := p.locate(&a, from); err != nil {
+	p, err := located(&a, from, locations)
+	if err != nil {
 		return nil, err
 	}
 	m := &storeTemplate{place: p, words: p.grammar.words()}
@@ -65,10 +65,25 @@ func newStoreTemplate(members, row []member, from origin) (*storeTemplate, error
 			if v.Kind() != '{' {
 				return nil, at("row", badValue(v, errors.New(`must be an object of key columns, such as {"id": 38}`)))
 			}
-			return m, m.setKeyColumns(row, from)
+			return m, m.setKeyColumns(s.row, from)
 		}
 	}
 	return m, nil
+}
+
+// located returns a new place with the type and dataset of a store. The uses of one table differ only in `matched_on`.
+func located(a *attributes, from origin, locations *memo[*Place]) (*Place, error) {
+	key := append(make([]byte, 0, 256), byte(from))
+	for w := range wordCount {
+		if a[w] != nil && w != wMatchedOn {
+			key = appendKey(key, member{word: w, value: a[w]})
+		}
+	}
+	known, err := locations.get(key, func() (*Place, error) {
+		p := new(Place)
+		return p, p.locate(a, from)
+	})
+	return new(*known), err
 }
 
 // locate finds the place's type and dataset.

@@ -107,5 +107,5 @@ func (p *Parser) storeTemplate(s *storeText, from origin) (*storeTemplate, error
 		return nil, errors.New(`must be an object, such as {"uri": "s3://bucket/users.csv"}`)
 	}
 	p.text = s.appendKey(append(p.text[:0], byte(from)))
-	return p.storeTemplates.get(p.text, func() (*storeTemplate, error) { return newStoreTemplate(s.members, s.row, from) })
+	return p.storeTemplates.get(p.text, func() (*storeTemplate, error) { return newStoreTemplate(s, from, &p.locations) })
 }

@@ -14,17 +14,28 @@ type memory struct {
 var memories = sync.Pool{New: func() any { return new(memory) }}
 
 func (m *memory) release() {
-	m.bindings.reset()
-	m.outputs.reset()
-	m.columns.reset()
-	m.items.reset()
+	m.freeSince(mark{})
+	m.columns.freeSince(0)
 	memories.Put(m)
+}
+
+// A mark is how much is used of the lists that only the scope of one SELECT points to.
+type mark struct{ bindings, outputs, items int }
+
+func (m *memory) mark() mark {
+	return mark{len(m.bindings.used), len(m.outputs.used), len(m.items.used)}
+}
+
+func (m *memory) freeSince(start mark) {
+	m.bindings.freeSince(start.bindings)
+	m.outputs.freeSince(start.outputs)
+	m.items.freeSince(start.items)
 }
 
 // A slab hands out parts of one list.
 type slab[T any] struct{ used []T }
 
-const slabSize = 2048
+const slabSize = 4096
 
 // take returns n zero values. Once the slab is used up, they are fresh.
 func (s *slab[T]) take(n int) []T {
@@ -39,7 +50,7 @@ func (s *slab[T]) take(n int) []T {
 	return s.used[start : start+n : start+n]
 }
 
-func (s *slab[T]) reset() {
-	clear(s.used)
-	s.used = s.used[:0]
+func (s *slab[T]) freeSince(start int) {
+	clear(s.used[start:])
+	s.used = s.used[:start]
 }

@@ -9,6 +9,7 @@ import (
 
 // query analyzes a query that can see the columns and common tables of a scope.
 func (a *analyzer) query(outer *scope, q *syntax.Query) relation {
+	defer a.memory.freeSince(a.memory.mark())
 	first := a.nextUse()
 	s := outer.inner()
 	s.common = a.commonTables(outer, q.With)

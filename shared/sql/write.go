@@ -53,6 +53,7 @@ func (a *analyzer) lineage(r relation) Write {
 	a.spend(r.size())
 	w := Write{Line: a.statement.Line, Code: a.statement.Text, InRoutine: a.statement.InRoutine, Exact: !a.guessed}
 	uses := r.uses()
+	w.Sources = slices.Grow(w.Sources, len(uses))
 	for _, u := range uses {
 		w.Sources = append(w.Sources, Source{Dataset: a.uses[u].dataset, ByPosition: a.uses[u].byPosition})
 	}

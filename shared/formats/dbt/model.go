@@ -63,6 +63,9 @@ func (p *project) learnSchema(n *node, fields []sql.Field) {
 	if fields == nil || known != nil && (n.Kind == "snapshot" || n.Config.Materialized == "incremental") {
 		return
 	}
+	if slices.EqualFunc(fields, known, func(f, k sql.Field) bool { return f.Name == k.Name && k.Type != "" }) {
+		return
+	}
 	types := make(map[string]string, len(known))
 	for _, f := range known {
 		types[strings.ToLower(f.Name)] = f.Type

@@ -1,7 +1,6 @@
 package sql
 
 import (
-	"bytes"
 	"strings"
 	"sync"
 	"time"
@@ -14,13 +13,13 @@ import (
 
 // Transaction is one that is about to be logged.
 type Transaction struct {
-	Timestamp time.Time      `json:"timestamp"`
-	Started   time.Time      `json:"started,omitzero"`
-	Ordinal   *int           `json:"ordinal,omitzero"`
-	Run       string         `json:"run,omitempty"`
-	Hop       lineage.Hop    `json:"hop,omitempty"`
-	Action    string         `json:"action,omitempty"`
-	Script    lineage.Script `json:"script"`
+	Timestamp time.Time
+	Started   time.Time
+	Ordinal   *int
+	Run       string
+	Hop       lineage.Hop
+	Action    string
+	Script    lineage.Script
 	Lineage
 }
 
@@ -51,22 +50,19 @@ var spelling = json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidU
 // Marshal spells a value as JSON.
 func Marshal(value any) ([]byte, error) { return json.Marshal(value, spelling) }
 
-var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // Log gives the transaction to a sink. One that would pass a limit is split by its sources, and at worst loses its columns.
 func (t Transaction) Log(sink Sink, at Position) error {
 	if len(t.Script.Code) > maxCode {
 		t.Script.Code = strings.ToValidUTF8(t.Script.Code[:maxCode], "")
 	}
-	text := buffers.Get().(*bytes.Buffer)
+	text := buffers.Get().(*[]byte)
 	defer buffers.Put(text)
-	text.Reset()
-	if err := json.MarshalWrite(text, &t, spelling); err != nil {
-		return err
-	}
+	*text = t.appendJSON((*text)[:0])
 	switch {
-	case text.Len() < lineage.MaxBytes && len(t.Source) <= lineage.MaxPairs, len(t.Source) < 2 && t.Columns == nil:
-		return sink.Transaction(text.Bytes())
+	case len(*text) < lineage.MaxBytes && len(t.Source) <= lineage.MaxPairs, len(t.Source) < 2 && t.Columns == nil:
+		return sink.Transaction(*text)
 	case len(t.Source) < 2:
 		sink.Warn(at, "the columns of "+t.Target.Dataset+" are too many for a transaction, so only its tables are followed")
 		t.Columns, t.Unused = nil, nil

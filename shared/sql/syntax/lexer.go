@@ -57,7 +57,7 @@ func (l *lexer) scan() {
 	c := rest[0]
 	switch {
 	case c == ' ' || c == '\t':
-		l.at++
+		l.at += len(rest) - len(strings.TrimLeft(rest[1:], " "))
 	case c == '\n' || c == '\r' && !strings.HasPrefix(rest, "\r\n"):
 		l.line++
 		l.at++

@@ -8,7 +8,7 @@ import (
 
 // ParseName reads the name of a table into its parts. It reports false for any other text.
 func ParseName(name string, d *dialect.Dialect) (parts []string, ok bool) {
-	p := newParser(name, 1, d)
+	p := &parser{dialect: d, source: name, tokens: tokenize(name, 1, d, nil)}
 	bad := p.attempt(func() { parts = p.nameParts() })
 	return parts, bad == nil && p.peek().kind == endOfText
 }
