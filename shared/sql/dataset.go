@@ -81,6 +81,9 @@ func (a *analyzer) complete(parts []string) string {
 }
 
 func (a *analyzer) file(path string) string {
+	if syntax.IsTemplate(path) {
+		a.warn(a.statement.Line, "a path holds Jinja, and is taken as it stands: compile it first")
+	}
 	if stage, ok := strings.CutPrefix(path, "@"); ok { // Snowflake's stages are named like tables
 		stage, _, _ = strings.Cut(stage, "/")
 		parts := strings.Split(stage, ".")

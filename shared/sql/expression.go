@@ -20,7 +20,7 @@ func (a *analyzer) evaluate(s *scope, e syntax.Expr) result {
 	a.spend(1)
 	switch e := e.(type) {
 	case *syntax.Column:
-		return a.resolve(s, e.Parts)
+		return a.nameOrCall(s, e.Parts)
 	case *syntax.Qualifier:
 		return a.qualifier(s, e.Parts)
 	case *syntax.Position:
@@ -88,6 +88,10 @@ func (a *analyzer) field(s *scope, f *syntax.Field) result {
 	case *syntax.Variable:
 		v, _ := a.variable(row.Name, f.Name)
 		return result{value: v}
+	case *syntax.Call:
+		if v, ok := a.element(row, f.Name); ok {
+			return result{value: v.with(a.combine(s, row.Arguments...))}
+		}
 	case *syntax.Star:
 		if row.Table != nil && f.Name != "" {
 			return a.resolve(s, append(slices.Clip(row.Table), f.Name))
@@ -125,7 +129,8 @@ func (a *analyzer) call(s *scope, c *syntax.Call) value {
 		}
 	}
 	read, _ := a.readBy(c)
-	v := a.combine(s, arguments...).with(read)
+	element, _ := a.element(c, "")
+	v := a.combine(s, arguments...).with(read).with(element)
 	switch {
 	case c.Over != nil:
 		partition, order := s.windowClauses(c.Over)

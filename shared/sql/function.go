@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"etlog/shared/sql/dialect"
 	"etlog/shared/sql/syntax"
 )
 
@@ -89,6 +90,27 @@ func (a *analyzer) readBy(c *syntax.Call) (v value, defined bool) {
 		a.warn(c.Line, fmt.Sprintf("the function %s is defined more than once, and is taken to read what any definition does", c.Name))
 	}
 	return v, defined
+}
+
+// nameOrCall resolves a name, which in Oracle may call a function that has no parameters.
+func (a *analyzer) nameOrCall(s *scope, parts []string) result {
+	if !a.Dialect.Has(dialect.Packages) {
+		return a.resolve(s, parts)
+	}
+	last := len(parts) - 1
+	call := &syntax.Call{Name: strings.ToLower(parts[last]), Line: a.statement.Line}
+	definitions := a.definitions(call.Name)
+	a.spend(len(definitions))
+	isCallable := slices.ContainsFunc(definitions, func(f *function) bool { return !f.HasParameters })
+	_, isVariable := a.variables[strings.ToLower(parts[0])]
+	if !isCallable || isVariable || a.known(s.visible, parts[0]) != nil || s.sourceAround(parts[:last]) != nil {
+		return a.resolve(s, parts)
+	}
+	v, _ := a.readBy(call)
+	if last == 0 { // a table without a schema may have the name too
+		v = v.with(a.resolve(s, parts).value)
+	}
+	return result{value: v}
 }
 
 // reading runs a function's body apart from the script. What that writes or warns of is told where it is defined.

@@ -80,7 +80,7 @@ func TestFunctionsThatCallEachOtherDoNotBlowUp(t *testing.T) {
 		t.Errorf("functions that each call the last twice give %.300s", got)
 	}
 	reversed := analyzed(repeated(2000, "CREATE FUNCTION f<before>() RETURNS int RETURN f<n>();", " ") + "SELECT f0() AS a")
-	if reversed.Understood() {
+	if reversed.Warnings == nil {
 		t.Error("calls past the limit of depth give no warning")
 	}
 }

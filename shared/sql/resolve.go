@@ -18,10 +18,11 @@ func (a *analyzer) resolve(s *scope, parts []string) result {
 		return r
 	}
 	if len(parts) > 1 {
-		if _, ok := a.variables[strings.ToLower(parts[1])]; ok && strings.EqualFold(parts[0], a.routine) {
-			parts = []string{parts[1], ""}
-		}
 		if v, ok := a.variable(parts[0], parts[1]); ok {
+			return result{value: v}
+		}
+		if a.routine != "" && strings.EqualFold(parts[0], a.routine) { // a parameter, under its routine's name
+			v, _ := a.variable(parts[1], "")
 			return result{value: v}
 		}
 		if s.visible == nil && s.outerColumns() == nil {

@@ -138,16 +138,6 @@ type Input struct {
 	Indirect bool
 }
 
-// Understood reports whether the script gave no warning, and all its lineage is exact.
-func (r *Result) Understood() bool {
-	for _, w := range r.Writes {
-		if !w.Exact {
-			return false
-		}
-	}
-	return len(r.Warnings) == 0 && (r.Query == nil || r.Query.Exact)
-}
-
 // Analyze finds the lineage of a script. It fails only for text that is no SQL at all: a template, or more than
 // syntax.MaxBytes. A statement that is not understood gives a warning, and lineage between whole datasets.
 func Analyze(text string, options Options) (*Result, error) {

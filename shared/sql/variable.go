@@ -3,6 +3,7 @@ package sql
 import (
 	"strings"
 
+	"etlog/shared/sql/dialect"
 	"etlog/shared/sql/syntax"
 )
 
@@ -39,6 +40,14 @@ func (a *analyzer) variable(name, field string) (value, bool) {
 		}
 	}
 	return a.newCopier(nil).value(r.asValue()), true
+}
+
+// element returns the value of what looks like a call and indexes one of Oracle's collections, or of its field.
+func (a *analyzer) element(c *syntax.Call, field string) (value, bool) {
+	if !a.Dialect.Has(dialect.Packages) {
+		return value{}, false
+	}
+	return a.variable(c.Name, field)
 }
 
 // fieldsOfValue returns the columns of name.*, where that is no table: those of a row's variable, or of a struct.

@@ -25,7 +25,7 @@ type sqlReader struct {
 }
 
 // sqlWrites returns what the run's SQL does to each of its targets. It returns nothing unless the SQL
-// is wholly understood, and reads only what the run does.
+// gives no warning, and reads only what the run does.
 func (r *Run) sqlWrites() map[string][]sql.Write {
 	targets := r.targets()
 	if r.SQL.Value.Text == "" || r.SQL.Value.Partial || len(targets) == 0 || len(r.Lineage.Value) > 0 {
@@ -33,7 +33,7 @@ func (r *Run) sqlWrites() map[string][]sql.Write {
 	}
 	s := r.newSQLReader()
 	result, err := sql.Analyze(r.SQL.Value.Text, s.options())
-	if err != nil || !result.Understood() {
+	if err != nil || result.Warnings != nil {
 		return nil
 	}
 	writes := slices.DeleteFunc(result.Writes, func(w sql.Write) bool { return w.InRoutine })
@@ -57,9 +57,24 @@ func (r *Run) sqlWrites() map[string][]sql.Write {
 	}
 	unread := r.indexInputs().without(append(read, targets...))
 	for target, writes := range byTarget {
-		byTarget[target] = steeredBy(foldPreparation(writes), unread)
+		if slices.ContainsFunc(writes, r.overrules) {
+			delete(byTarget, target)
+		} else {
+			byTarget[target] = steeredBy(foldPreparation(writes), unread)
+		}
 	}
 	return byTarget
+}
+
+// overrules reports whether a write rests on a guess, and the producer told more: the lineage of columns, a column that the
+// write lacks, or other inputs.
+func (r *Run) overrules(w sql.Write) bool {
+	o := r.output(w.Target)
+	isUnread := func(s sql.Source) bool { return !r.reads(s.Dataset) && s.Dataset != w.Target }
+	isUnwritten := func(name string) bool {
+		return !slices.ContainsFunc(w.Columns, func(c sql.Column) bool { return strings.EqualFold(c.Name, name) })
+	}
+	return !w.Exact && (o.Columns.Value.Known || slices.ContainsFunc(o.Schema.Value, isUnwritten) || slices.ContainsFunc(w.Sources, isUnread))
 }
 
 var unquoter = strings.NewReplacer(`"`, "", "`", "", "[", "", "]", "")

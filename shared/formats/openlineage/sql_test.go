@@ -37,6 +37,26 @@ func TestAScriptGivesItsActionsAndFindsItsTablesInOtherSchemas(t *testing.T) {
 	equal(t, list(l.history("s.a")[0].Action, l.history("s.b")[0].Action, l.history("s.b")[1].Action), list("overwrite", "insert", "update"))
 }
 
+func TestSQLWithoutSchemasServesWhereTheProducerToldOfNoColumns(t *testing.T) {
+	const ambiguous = "insert into out (address) select mail from users join plans on true"
+	for name, c := range map[string]struct {
+		output, code string
+		want         []string
+	}{
+		"a column of either table": {writes("s.out"), ambiguous, list("s.plans:mail", "s.users:mail")},
+		"no list of columns":       {writes("s.out"), "insert into out select u.mail as address from users u, plans", list("s.users:mail")},
+		"column lineage": {
+			writesWith("s.out", columnLineage(column("address", field("s.users", "mail")))), ambiguous, list("s.plans", "s.users:mail"),
+		},
+		"a star into known columns": {
+			writesWith("s.out", `"schema":{"fields":[{"name":"address"}]}`), "insert into out select * from users, plans", list("s.plans", "s.users"),
+		},
+	} {
+		l := newLog(t).send(event("COMPLETE", "1", 0, reads("s.users", "s.plans"), c.output, query(c.code)))
+		equal(t, append(l.stores("sources", "s.out", "column", "address"), name), append(c.want, name))
+	}
+}
+
 func TestSQLThatIsNotTheWholeJobLeavesColumnLineageAlone(t *testing.T) {
 	reported := writesWith("s.out", columnLineage(column("address", field("s.users", "mail"))))
 	for name, facets := range map[string]string{

@@ -73,6 +73,7 @@ const (
 	PatternColumns     // SELECT `a.*` picks the columns that match
 	NestedAliases      // f(a AS b) names a value for the whole query
 	Macros             // a function is one value behind AS, and its parameters need no types
+	QuotedValues       // the body of a function may be a value in a string
 	AnySyntax          // the system is not known, so the text must tell which reading is meant
 
 	// Meaning.
@@ -118,7 +119,7 @@ var dialects = []Dialect{
 		constants: []string{"user", "sysdate", "systimestamp", "rownum", "rowid", "level", "connect_by_isleaf", "sqlerrm", "sqlcode"}},
 	{Name: "snowflake", keywords: []string{"at", "before", "changes", "match_condition"},
 		traits: UpperCaseNames | DollarQuotedStrings | BackslashEscapes | SlashComments | UseNamesDatabase | ColonPaths |
-			LateralAliases | ImplicitRecursion | RenameMoves},
+			LateralAliases | ImplicitRecursion | RenameMoves | QuotedValues},
 	{Name: "bigquery", aliases: []string{"googlesql"},
 		traits: DoubleQuotedStrings | TripleQuotedStrings | BackslashEscapes | HashComments | ProjectPaths | UnitsLast | ArraysInFrom |
 			AliasFirstPivots | ForwardReferences,

@@ -59,13 +59,11 @@ func (p *parser) renameTables() {
 	p.skipTo()
 }
 
-// alter = ALTER TABLE name action, ... | ALTER VIEW name AS query | ALTER PROCEDURE ... | ALTER SESSION SET ...
+// alter = ALTER TABLE name action, ... | ALTER VIEW name AS query | ALTER SESSION SET ...
 func (p *parser) alter() {
 	switch {
 	case p.accept("session", "set"):
 		p.set()
-	case p.seesAny("procedure", "proc") && !p.ahead(1).is("if"):
-		p.routine()
 	case p.acceptTableKind():
 		p.alterTable(p.tableName())
 	default:

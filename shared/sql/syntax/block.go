@@ -54,9 +54,10 @@ func (p *parser) controlFlow() bool {
 	case p.sees("create") && p.seesRoutine():
 		p.next()
 		p.create()
-	case p.sees("alter", "procedure"), p.sees("alter", "proc"):
+	case p.sees("alter", "procedure") && !p.ahead(2).is("if"), p.sees("alter", "proc"),
+		p.sees("alter", "function") && p.dialect.Has(dialect.OptionalSemicolons):
 		p.next()
-		p.alter()
+		p.routine()
 	default:
 		return false
 	}

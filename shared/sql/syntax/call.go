@@ -13,8 +13,6 @@ func (p *parser) qualifiedCall(parts []string) Expr {
 	}
 	qualifier, name := parts[:len(parts)-1], parts[len(parts)-1]
 	switch {
-	case len(qualifier) == 0 && p.dialect.Has(dialect.Packages) && p.declared[strings.ToLower(name)]:
-		return p.element(name)
 	case len(qualifier) == 0:
 		return p.call(name)
 	case p.dialect.Has(dialect.StaticMethods) && dialect.IsMethod(strings.ToLower(name)):

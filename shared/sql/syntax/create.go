@@ -50,7 +50,7 @@ func (p *parser) create() {
 			continue
 		case "local", "private", "unlogged", "transient", "external", "foreign", "virtual", "secure", "force", "noforce",
 			"editionable", "noneditionable", "dynamic", "iceberg", "hybrid", "streaming", "live", "snapshot", "transactional", "managed",
-			"no", "editioning", "multiset", "set", "incremental", "window", "interactive", "sharded", "immutable", "blockchain":
+			"no", "aggregate", "editioning", "multiset", "set", "incremental", "window", "interactive", "sharded", "immutable", "blockchain":
 		default:
 			p.createOther()
 			return
@@ -59,12 +59,11 @@ func (p *parser) create() {
 	}
 }
 
-// createOther passes over the definition of something that is no table, unless that holds a query or a change.
+// createOther passes over the definition of something that is no table, unless that holds a query or an insert.
 func (p *parser) createOther() {
 	kind := strings.ToUpper(p.peek().value)
-	for p.skipTo("as", "do", "then"); p.acceptAny("as", "do", "then"); p.skipTo("as", "do", "then") {
-		p.skipAny("also", "instead")
-		if p.seesQuery() || p.seesChange() {
+	for ; !p.atEnd() && !p.sees(")"); p.skipOne() {
+		if p.sees("as") && p.seesQueryAhead(1) || p.seesAny("insert", "merge") && p.ahead(1).is("into") {
 			p.fail("CREATE " + kind + " is not understood")
 		}
 	}

@@ -95,7 +95,8 @@ func (p *parser) checkText() *Error {
 	isUTF8 := utf8.ValidString(p.source)
 	for _, t := range p.tokens {
 		switch {
-		case t.is("{") && int(t.end) < len(p.source) && strings.IndexByte("{%#", p.source[t.end]) >= 0:
+		case t.is("{") && int(t.end) < len(p.source) && strings.IndexByte("{%#", p.source[t.end]) >= 0,
+			t.kind == quotedName && IsTemplate(t.value):
 			return &Error{int(t.line), "this is a Jinja template, and no SQL yet: compile it first, as with `dbt compile`, " +
 				"and read a dbt project with --format dbt"}
 		case !isUTF8 && t.isName() && !utf8.ValidString(p.source[t.start:t.end]):
@@ -103,6 +104,12 @@ func (p *parser) checkText() *Error {
 		}
 	}
 	return nil
+}
+
+// IsTemplate reports whether a name or a path is still to be filled in by Jinja.
+func IsTemplate(text string) bool {
+	_, rest, opens := strings.Cut(text, "{{")
+	return opens && strings.Contains(rest, "}}")
 }
 
 func (p *parser) peek() *token { return &p.tokens[p.at] }

@@ -25,6 +25,8 @@ func (p *parser) routine() {
 		case p.accept("language"):
 			h.language = strings.ToLower(p.next().value)
 		case p.accept("execute", "as"), p.accept("for", "each", "row") && !p.seesChange() && !p.sees("set"):
+		case p.accept("api_integration"):
+			h.language = "remote"
 		case p.accept("returns"):
 			p.returnType(h)
 		case p.accept("as", "table"):
@@ -87,6 +89,7 @@ func (h *routineHead) giveRows() { h.view = &Create{Table: h.Name, View: true, O
 func (p *parser) parameters(h *routineHead) {
 	enclosed(p, func() bool {
 		defer p.skipElement()
+		h.HasParameters = true
 		mode := p.peek().keyword()
 		p.skipAny("in", "out", "inout", "variadic")
 		if !p.ahead(1).isName() && !p.dialect.Has(dialect.Macros) {
@@ -154,9 +157,17 @@ func (p *parser) quotedBody(h *routineHead, body *token) {
 	switch {
 	case body == nil:
 		p.pending = nil
-	case h.language == "sql" && h.IsFunction && !p.inner(body).seesStatement():
-		p.addInRoutine(p.inner(body).returned())
+	case h.language == "sql" && h.IsFunction && p.inner(body).seesValue():
+		inner := p.inner(body)
+		value := inner.returned()
+		if !inner.atEnd() {
+			inner.unexpected()
+		}
+		p.addInRoutine(value)
 	case h.language == "sql" || h.language == "plpgsql":
+		if h.language == "sql" && p.inner(body).qualifiesParameters(h.Name) {
+			p.pending = []Command{h.Routine}
+		}
 		outer, first := p.blocks, len(p.statements)
 		p.inRoutine, p.isFunction = true, h.IsFunction
 		p.body(body)
@@ -171,10 +182,19 @@ func (p *parser) quotedBody(h *routineHead, body *token) {
 	}
 }
 
-// seesStatement tells a body of statements from one that is a value.
-func (p *parser) seesStatement() bool {
-	keyword := p.peek().keyword()
-	return startsStatement(keyword) || movesNoData(keyword) || p.seesAny("with", "values", "table", "call", "copy") || p.atEnd()
+// seesValue tells a body that is a value from one of statements.
+func (p *parser) seesValue() bool {
+	return p.dialect.Has(dialect.QuotedValues) && !startsStatement(p.peek().keyword()) && !p.sees("with")
+}
+
+// qualifiesParameters reports whether a body names parameters as $1 or routine.a. Its plain names are then rather columns.
+func (p *parser) qualifiesParameters(routine Name) bool {
+	for ; p.peek().kind != endOfText; p.at++ {
+		if p.peek().kind == variable && p.peek().value == "$1" || p.sees(strings.ToLower(routine.Last()), ".") {
+			return true
+		}
+	}
+	return false
 }
 
 // onlyQueryAs makes a view of the query that ends a function's body, if nothing else there gives or decides its rows.

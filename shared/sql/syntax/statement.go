@@ -82,7 +82,7 @@ func movesNoData(word string) bool {
 		"show", "describe", "desc", "pragma", "commit", "rollback", "savepoint", "save", "release", "start", "abort", "lock", "unlock",
 		"reset", "unset", "discard", "listen", "notify", "flush", "add", "msck", "refresh", "uncache", "clear", "invalidate", "compute",
 		"install", "attach", "detach", "put", "get", "list", "remove", "system", "dbcc", "print", "raise", "raiserror", "throw", "signal",
-		"assert", "null", "exit", "quit", "leave", "iterate", "break", "continue", "goto", "waitfor", "close", "deallocate":
+		"assert", "null", "quit", "leave", "iterate", "break", "goto", "waitfor", "close", "deallocate":
 		return true
 	}
 	return false
@@ -98,10 +98,16 @@ func (p *parser) statement() {
 	case p.ahead(1).is(":="), keyword == "let":
 		p.accept("let")
 		p.declaration()
-	case p.seesPartAssigned():
-		p.assignPart()
+	case p.seesAssignment():
+		p.assignment()
 	case p.seesQuery() || p.seesChange():
 		p.dataStatement()
+	case p.acceptAny("exit", "continue"):
+		p.skipTo("when")
+		if p.accept("when") {
+			p.noteCondition()
+		}
+		p.skipTo()
 	case p.accept("update", "statistics"):
 		p.skipTo()
 	case movesNoData(keyword), p.sees("load") && !p.ahead(1).is("data"):

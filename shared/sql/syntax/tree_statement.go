@@ -160,7 +160,8 @@ type (
 	Routine struct {
 		Name Name
 		// IsFunction says that a query can call it for a value.
-		IsFunction bool
+		IsFunction    bool
+		HasParameters bool
 		// Outputs are the variables whose values a function gives at its end.
 		Outputs []Expr
 	}

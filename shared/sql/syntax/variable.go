@@ -55,35 +55,26 @@ func (p *parser) cursorRows() *Query {
 	return p.query()
 }
 
-// seesPartAssigned reports whether a field or an element of a variable is set next, as in a.b := 1 and a(i) := 1.
-func (p *parser) seesPartAssigned() bool {
+// seesAssignment reports whether a variable, or a field or element of it, is set next: a = 1, a.b := 1 or a(i) := 1.
+func (p *parser) seesAssignment() bool {
 	start := p.at
 	defer func() { p.at = start }()
-	if !p.declared[p.peek().value] || p.seesAny("new", "old") || p.seesQuery() {
+	if !p.declared[p.peek().value] || p.seesAny("new", "old") || p.seesQuery() || startsStatement(p.peek().value) {
 		return false
 	}
 	p.next()
 	for p.seesAny("(", "[") || p.accept(".") {
 		p.skipOne()
 	}
-	return p.sees(":=")
+	return p.seesAny(":=", "=")
 }
 
-// assignPart adds a value to all that its variable may hold.
-func (p *parser) assignPart() {
+// assignment adds a value to all that its variable may hold.
+func (p *parser) assignment() {
 	name := p.next().value
-	p.skipTo(":=")
-	p.expect(":=")
+	p.skipTo(":=", "=")
+	p.next()
 	p.add(&Assign{Names: []string{name}, Query: selectOf(nil, p.expression())})
-}
-
-// element reads an index behind the name of one of Oracle's collections. The fields of an element stay apart.
-func (p *parser) element(collection string) Expr {
-	v, index := &Variable{collection}, p.parenthesized()
-	if p.sees(".") {
-		return v
-	}
-	return &Subscript{v, index}
 }
 
 // setVariables = (name | "(" names ")") "=" value

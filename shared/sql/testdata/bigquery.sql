@@ -157,3 +157,15 @@ SELECT CAST(lib.rate_of(c) AS STRING FORMAT style) AS rate FROM raw.orders
 -->   from raw.orders
 -->   from raw.rates
 -->   from raw.late
+
+-- # Jinja in a quoted name
+SELECT id FROM `{{ params.project }}.shop.orders`
+--> error: this is a Jinja template, and no SQL yet: compile it first, as with `dbt compile`, and read a dbt project with --format dbt
+
+-- # An aggregate function
+CREATE TEMP AGGREGATE FUNCTION gross(net INT64) AS (SUM(net) * (SELECT rate FROM raw.taxes));
+SELECT gross(net) AS due FROM raw.orders
+--> select
+-->   due <- raw.orders.net raw.taxes.rate
+-->   from raw.orders
+-->   from raw.taxes

@@ -190,3 +190,11 @@ SELECT dbo.spent(u.id) AS spent, t.tag, profile.value('(/a:age)[1]', 'int') AS a
 -->   from users
 -->   from labels
 -->   from orders
+
+-- # ALTER FUNCTION gives a body too
+ALTER FUNCTION dbo.vat() RETURNS int AS BEGIN RETURN (SELECT rate FROM taxes) END
+GO
+SELECT dbo.vat() AS vat
+--> select
+-->   vat <- taxes.rate
+-->   from taxes

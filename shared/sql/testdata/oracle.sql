@@ -143,3 +143,13 @@ CREATE EDITIONING VIEW tags AS SELECT XMLELEMENT(tag, name) AS tag FROM staff
 --> create TAGS, a view
 -->   TAG <- STAFF.NAME
 -->   from STAFF
+
+-- # A function without parameters needs no parentheses
+CREATE FUNCTION vat RETURN NUMBER AS n NUMBER; BEGIN SELECT rate INTO n FROM taxes; RETURN n; END;
+/
+SELECT fees.vat AS called, o.vat AS stored FROM orders o
+--> select
+-->   CALLED <- TAXES.RATE
+-->   STORED <- ORDERS.VAT
+-->   from ORDERS VAT=STORED
+-->   from TAXES

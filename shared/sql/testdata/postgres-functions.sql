@@ -104,3 +104,19 @@ SELECT p.id, h.half FROM paid() p, halves() h
 -->   all <- (bills.net)
 -->   from paid id=id
 -->   from bills
+
+-- # A column may have the name of a parameter, and a loop may end by a query
+CREATE FUNCTION rate_of(code text) RETURNS int AS $$ (SELECT rate FROM rates WHERE code = rate_of.code) UNION (SELECT rate FROM old) $$ LANGUAGE sql;
+CREATE FUNCTION steps() RETURNS int AS $$ DECLARE n int; BEGIN
+  n = (SELECT first FROM starts);
+  LOOP n = n + 1; EXIT WHEN n > (SELECT last FROM ends); END LOOP;
+  RETURN n;
+END $$ LANGUAGE plpgsql;
+SELECT rate_of('usd'), steps()
+--> select
+-->   rate_of <- (rates.code) old.rate rates.rate
+-->   steps <- ends.last starts.first
+-->   from rates
+-->   from old
+-->   from starts
+-->   from ends

@@ -70,3 +70,15 @@ SELECT *, net + tax AS gross EXCLUDE (net, tax) FROM (SELECT id, net, tax FROM o
 -->   id <- orders.id
 -->   gross <- orders.net orders.tax
 -->   from orders id=id
+
+-- # Jinja in a path is told, and in any other string it changes nothing
+COPY orders (id) FROM 's3://in/{{ ds }}/orders.csv';
+SELECT id FROM orders WHERE day = '{{ ds }}'
+--> warning, line 1: a path holds Jinja, and is taken as it stands: compile it first
+--> insert orders, inexact
+-->   id <- s3://in/{{ ds }}/orders.csv.1
+-->   from s3://in/{{ ds }}/orders.csv
+--> select
+-->   id <- orders.id
+-->   all <- (orders.day)
+-->   from orders id=id

@@ -201,3 +201,11 @@ END
 -->   unused ORDERS.ID
 -->   from TAXES
 -->   from ORDERS
+
+-- # Functions and policies that read no table give no warning
+CREATE EXTERNAL FUNCTION city_of(ip TEXT) RETURNS VARIANT API_INTEGRATION = geo AS 'https://example.com/city';
+CREATE MASKING POLICY hide AS (v TEXT) RETURNS TEXT -> CASE WHEN is_admin() THEN (SELECT v) END;
+SELECT city_of(ip) AS city FROM visits
+--> select
+-->   CITY <- VISITS.IP
+-->   from VISITS
