@@ -145,7 +145,7 @@ def test_rows_with_one_key_are_one_record(log, db):
 
 
 def test_large_groups_over_several_files_name_every_line(log, db):
-    groups = {name: np.random.default_rng(seed).integers(0, 2, 50_000) for seed, name in enumerate(["a.csv", "b.csv"])}
+    groups = {name: np.random.default_rng(seed).integers(0, 2, 70_000) for seed, name in enumerate(["a.csv", "b.csv"])}
     for name, values in groups.items():
         pd.DataFrame({"g": values, "x": 1}).to_csv(name, index=False)
     with track({"t": "g"}):

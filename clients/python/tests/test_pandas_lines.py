@@ -79,6 +79,16 @@ def test_lines_are_found_among_many_plain_ones(log, db, options):
     assert all(at == line for at, line in found)
 
 
+@pytest.mark.parametrize("end", ["\n\n", "\r\r\n", "\r\r"])
+@pytest.mark.parametrize("options", [{}, {"chunksize": 30_000}])
+def test_lines_are_found_among_as_many_blank_ones(log, end, options):
+    Path("in.csv").write_bytes(end.join(["at,x", *(f"{at},plain text" for at in range(3, 160_000, 2))]).encode())
+    with track():
+        pd.concat(read_all("in.csv", options)).iloc[::-997]["at"].to_csv("out.csv", header=False, index=False)
+    lines = Path("out.csv").read_text().split()
+    assert sources_by_line(log, "out.csv") == {n: [int(line)] for n, line in enumerate(lines, 1)}
+
+
 def read_all(name, options):
     if "chunksize" not in options:
         return [pd.read_csv(name, **options)]

@@ -11,7 +11,7 @@ from etlog._errors import Error
 from etlog._values import encode
 
 Column: TypeAlias = Sequence[Any]
-"""A list, a range or Naturals."""
+"""A list, a range, Naturals or Ranges."""
 
 Side: TypeAlias = Column | Mapping[str, Column] | None
 """The records of one store: its lines, its key columns, or None for the whole dataset."""
@@ -21,6 +21,14 @@ MAX_STORES = 1_000_000  # over all the rows of a transaction
 
 _PLAIN = frozenset((int, str))
 _SHORT_FLOAT = re.compile(r"(?i)(half)?float(16|32)?($|\[)")
+
+
+class Ranges(list[str]):
+    """Texts such as "2,5-9" that this package has spelled, so they need no checks and no escapes."""
+
+    def __getitem__(self, index: Any) -> Any:
+        found = super().__getitem__(index)
+        return Ranges(found) if isinstance(index, slice) else found
 
 
 def side_of(records: Any) -> Side:
@@ -116,6 +124,8 @@ def keys(column: Column) -> str | None:
 
 def lines(column: Column) -> str | None:
     """Returns lines as a range or an array, or None if one of them is none."""
+    if isinstance(column, Ranges):
+        return '["{}"]'.format('","'.join(column))
     if hasattr(column, "ranges"):
         return _range(column) if column.least() > 0 else None  # type: ignore[attr-defined]
     kinds = {int} if isinstance(column, range) else set(map(type, column))

@@ -29,7 +29,7 @@ class Stamp(NamedTuple):
         checksum = 0
         try:
             with self.path.open("rb") as file:
-                while block := file.read(1 << 22):
+                while block := file.read(1 << 20):
                     checksum = zlib.crc32(block, checksum)
         except OSError:
             return None

@@ -1,23 +1,24 @@
 """The file that a call reads, as it stood before."""
 
 import io
-import threading
-from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from etlog import _revision
 from etlog.pandas import _names, _text
 from etlog.pandas._call import Call
+from etlog.pandas._meanwhile import meanwhile
 from etlog.pandas._read import Read
 from etlog.pandas._rowmap import Loss
 from etlog.pandas._skiprows import Answers
 from etlog.pandas._trail import NotUnderstood
 
-_T = TypeVar("_T")
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from etlog._integers import Ints
 
 
 class _Before:
@@ -29,7 +30,7 @@ class _Before:
         self.stamp: _revision.Stamp | None = None
         self.is_from_start = True
         self.revision: Callable[[], str | None] = lambda: None
-        self.line_count: Callable[[], int] | None = None
+        self.filled_lines: Callable[[], Ints] | None = None
         try:
             place = getattr(place, "_io", place) if isinstance(place, pd.ExcelFile) else place
             self.address = _names.file(place)
@@ -46,34 +47,16 @@ def prepare(call: Call) -> None:
     if callable(skiprows := call.kwargs.get("skiprows")):
         call.kwargs["skiprows"] = Answers(skiprows)
     if stamp := before.stamp:
-        before.revision = _meanwhile(stamp, stamp.revision)
+        before.revision = meanwhile(stamp.revision, stamp.size)
 
 
 def prepare_csv(call: Call) -> None:
     prepare(call)
     stamp, options = call.kept.stamp, _text.options_for(call.subject, call.kwargs)
-    if stamp and not any(options.get(name) for name in ("nrows", "chunksize", "iterator")):
-        call.kept.line_count = _meanwhile(stamp, lambda: _text.count(stamp.path, options))
-
-
-def _meanwhile(file: _revision.Stamp, work: Callable[[], _T]) -> Callable[[], _T]:
-    """Starts work on a large file beside pandas' reading of it, and returns a function that gives the result."""
-    if file.size < 1 << 20:
-        return work
-    results: list[_T] = []
-
-    def attempt() -> None:
-        with suppress(Exception):  # it is then done again, where its fault is handled
-            results.append(work())
-
-    thread = threading.Thread(target=attempt, name="etlog", daemon=True)
-    thread.start()
-
-    def result() -> _T:
-        thread.join()
-        return results[0] if results else work()
-
-    return result
+    is_partial = any(options.get(name) for name in ("nrows", "chunksize", "iterator"))
+    drops_empty_lines = options.get("skip_blank_lines", True) and not options.get("lineterminator")
+    if stamp and drops_empty_lines and not is_partial:
+        call.kept.filled_lines = meanwhile(lambda: _text.filled_lines(stamp.path, options), stamp.size)
 
 
 _PATH_ARGUMENTS = ("filepath_or_buffer", "path", "path_or_buf", "io")

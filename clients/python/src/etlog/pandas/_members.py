@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from etlog._each import Ranges
 from etlog._integers import Ints
 from etlog.pandas._origin import Origin, as_texts
 from etlog.pandas._rowmap import HALF, LOW, RowMap
@@ -38,8 +39,8 @@ class Members:
         owners = np.append(self._owners, NONE)[self._starts]
         return np.select([counts == 0, (counts > 1) | np.isin(owners, self._keyed)], [NONE, MIXED], owners)[sets]
 
-    def texts(self, sets: Ints) -> list[str]:
-        return list(self._records[self._starts[sets]])
+    def texts(self, sets: Ints) -> Ranges:
+        return Ranges(self._records[self._starts[sets]].tolist())
 
     def of(self, number: int) -> Iterator[tuple[int, Any]]:
         """Yields the records of one set with their origins."""

@@ -111,11 +111,20 @@ def _scan_csv(read: Read, path: Path, heading: list[int]) -> None:
     _by_position(read, list(file.above[-1].fields) if len(heading) == 1 else None, widths[0])
     if widths[-1] > widths[0] and call.arg("index_col") is not False:
         read.fields = read.index_fields = lambda labels: [list(range(1, widths[-1] + 1))] * len(labels)
-    below = file.above[-1].last if file.above else 0
-    if call.kept.line_count and call.kept.line_count() == below + len(call.result):
-        read.lines = _consecutive(below + 1)
+    lines = _one_line_each(call, below=file.above[-1].last if file.above else 0)
+    if lines is not None:
+        read.lines = lambda _: (lines, {})
     else:
         read.lines = _scanning(call, file.rows(is_counted=_is_whole(call) and not call.arg("skipfooter")))
+
+
+def _one_line_each(call: Call, below: int) -> Ints | None:
+    """Returns the lines below the header that are not empty, if they are as many as the rows and so must be theirs."""
+    if not call.kept.filled_lines:
+        return None
+    filled: Ints = call.kept.filled_lines()
+    lines = filled[np.searchsorted(filled, below, "right") :]
+    return lines if len(lines) == len(call.result) else None
 
 
 def read_json(call: Call) -> None:

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from etlog.pandas._meanwhile import meanwhile
+
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
 
@@ -36,8 +38,14 @@ class Loss(NamedTuple):
 class Sets:
     """Sorted sets of ids. They are worked out only when they are needed, since many groupings are never written."""
 
-    def __init__(self, work_out: Callable[[], tuple[Ints, Ints]]) -> None:
+    def __init__(self, work_out: Callable[[], tuple[Ints, Ints]], size: int = 0) -> None:
         self._work_out: Callable[[], tuple[Ints, Ints]] | None = work_out
+        self._size = size  # of what they are worked out from, in bytes
+
+    def start(self) -> None:
+        """Begins to work them out, since they will soon be needed."""
+        if self._work_out:
+            self._work_out, self._size = meanwhile(self._work_out, self._size), 0
 
     @cached_property
     def arrays(self) -> tuple[Ints, Ints]:
@@ -62,7 +70,8 @@ class RowMap:
 
     def group(self, codes: Ints, count: int) -> RowMap:
         """Returns a row for each group. `codes` holds each row's group, or -1."""
-        return RowMap(self.origins, np.arange(count), Sets(lambda: self._members(codes, count)))
+        size = 0 if self.sets else codes.nbytes  # sets of sets would share work between threads
+        return RowMap(self.origins, np.arange(count), Sets(lambda: self._members(codes, count), size))
 
     def without_needless_sets(self) -> RowMap:
         """Returns a map of ids if no set has several, as for the table that a group's key was looked up in."""

@@ -20,6 +20,7 @@ from etlog.pandas._trail import NotUnderstood
 _BREAK = re.compile(r"\r\n?|\n")
 _UNDECODED = "\ufffd".encode()
 _UNDECODED_START = re.compile(rb"""(?:\A|[\r\n])[ \t]*%b(?!\w)|\W%b["']""" % (_UNDECODED, _UNDECODED))
+_PIECE = 1 << 19  # bytes, so that a block's arrays stay in the processor's cache
 LF, CR = b"\n\r"
 
 
@@ -30,12 +31,29 @@ def options_for(place: Any, options: Mapping[str, Any]) -> Mapping[str, Any]:
     return {**options, "compression": "gzip"} if isinstance(place, gzip.GzipFile) else options
 
 
+def _pieces(path: Path, options: Mapping[str, Any]) -> Iterator[bytes]:
+    """Yields a file as UTF-8. One that claims to be so is not checked, which would take as long as all the rest."""
+    encoding, compression = options.get("encoding") or "utf-8", options.get("compression", "infer")
+    is_recoded = codecs.lookup(encoding).name != "utf-8" or options.get("encoding_errors") == "ignore"
+    mode = "r" if is_recoded else "rb"
+    with get_handle(
+        path, mode, encoding=encoding, compression=compression, errors="replace", is_text=is_recoded
+    ) as handles:
+        while piece := handles.handle.read(_PIECE):
+            yield piece.encode(errors="replace") if is_recoded else piece
+
+
 def _blocks(path: Path, options: Mapping[str, Any]) -> Iterator[bytes]:
     """Yields whole lines as UTF-8."""
-    encoding, compression = options.get("encoding") or "utf-8", options.get("compression", "infer")
-    with get_handle(path, "r", encoding=encoding, compression=compression, errors="replace") as handles:
-        while text := handles.handle.read(1 << 19) + handles.handle.readline():
-            yield text.encode(errors="replace")
+    held: list[bytes | memoryview] = []
+    for piece in _pieces(path, options):
+        stop = (piece.rfind(LF) + 1) or (piece.rfind(CR, 0, -1) + 1)  # a CR at the end may be half of a CRLF
+        if stop:
+            yield b"".join([*held, memoryview(piece)[:stop]])
+            held = []
+        held.append(piece[stop:])
+    if rest := b"".join(held):
+        yield rest
 
 
 def _ends(data: bytes) -> Any:
@@ -51,6 +69,16 @@ def _ends(data: bytes) -> Any:
 def count(path: Path, options: Mapping[str, Any]) -> int:
     """Returns how many lines a file has."""
     return sum(int(np.count_nonzero(_ends(data))) for data in _blocks(path, options))
+
+
+def filled_lines(path: Path, options: Mapping[str, Any]) -> Ints:
+    """Returns the numbers of the lines that are not empty."""
+    masks = []
+    for data in _blocks(path, options):
+        characters, ends = np.frombuffer(data, np.uint8), _ends(data)
+        may_have_empty = data[0] <= CR or (ends[:-1] & (characters[1:] <= CR)).any()
+        masks.append(~Block(data, LF).is_empty if may_have_empty else np.ones(np.count_nonzero(ends), bool))
+    return np.flatnonzero(np.concatenate([[False], *masks]))
 
 
 class Block:
@@ -137,7 +165,8 @@ class Text(Iterator[str]):
     def __next__(self) -> str:
         if not self._has_more():
             raise StopIteration
-        self.last = self._block.data[self._block.starts[self._next] : self._block.stops[self._next]].decode()
+        start, stop = self._block.starts[self._next], self._block.stops[self._next]
+        self.last = self._block.data[start:stop].decode(errors="replace")
         self._next += 1
         self.number += 1
         return self.last

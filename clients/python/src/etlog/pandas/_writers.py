@@ -39,7 +39,15 @@ class _File:
     lines_before: int | None = 0
 
 
+def _start_sets(call: Call) -> None:
+    """The members of groups are sorted while pandas writes."""
+    for rows in call.entry.trail.maps() if call.entry else ():
+        if rows.sets:
+            rows.sets.start()
+
+
 def _prepare(call: Call) -> None:
+    _start_sets(call)
     place: Any = (
         call.args[1]
         if len(call.args) > 1
@@ -218,7 +226,7 @@ def _reported(follow: Callable[[Call], None]) -> Callable[[Call], None]:
 
 
 RULES = {
-    "to_sql": Rule(_reported(to_sql), always=True),
+    "to_sql": Rule(_reported(to_sql), _start_sets, always=True),
     **{
         f"to_{name}": Rule(_reported(follow), _prepare, always=True)
         for names, follow in [
