@@ -32,7 +32,13 @@ func BenchmarkPandas(b *testing.B) {
 	}
 	python("", job, "make", strconv.Itoa(*clientSize))
 
-	for _, c := range []struct{ table, key, title string }{{"sums", "country", "50 sums"}, {"rows", "order_id", "every row"}} {
+	for _, c := range []struct{ table, key, title string }{
+		{"sums", "country", "50 sums"},
+		{"chunks", "country", "50 sums, read in chunks of 10,000"},
+		{"blanks", "country", "50 sums, every other line blank"},
+		{"users", "user_id", "a sum for each ten rows"},
+		{"rows", "order_id", "every row"},
+	} {
 		b.Run(c.table, func(b *testing.B) {
 			var alone, tracked, aloneMB, trackedMB []float64
 			for range 3 {

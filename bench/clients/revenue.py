@@ -1,8 +1,9 @@
-"""An ordinary pandas job, run in its folder: revenue.py make ROWS, or revenue.py sums|rows."""
+"""An ordinary pandas job, run in its folder: revenue.py make ROWS, or revenue.py sums|rows|users|chunks|blanks."""
 
 import sqlite3
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -19,15 +20,23 @@ def make(rows: int) -> None:
         "price": seeded.uniform(1, 99, rows).round(2),
     }
     pd.DataFrame(orders).to_csv("orders.csv", index=False)
+    Path("spaced.csv").write_text(Path("orders.csv").read_text().replace("\n", "\n\n"))
     countries = seeded.choice([f"C{n}" for n in range(50)], users)
     pd.DataFrame({"user_id": np.arange(users), "country": countries}).to_csv("users.csv", index=False)
 
 
+def read(output: str) -> pd.DataFrame:
+    if output == "chunks":
+        return pd.concat(pd.read_csv("orders.csv", chunksize=10_000))
+    return pd.read_csv("spaced.csv" if output == "blanks" else "orders.csv")
+
+
 def load(output: str) -> None:
-    orders = pd.read_csv("orders.csv")
+    orders = read(output)
     paid = orders[orders["status"] == "paid"].merge(pd.read_csv("users.csv"), on="user_id")
     paid["revenue"] = paid["quantity"] * paid["price"]
-    result = paid if output == "rows" else paid.groupby("country", as_index=False)["revenue"].sum()
+    key = "user_id" if output == "users" else "country"
+    result = paid if output == "rows" else paid.groupby(key, as_index=False)["revenue"].sum()
     with closing(sqlite3.connect("out.db")) as db:
         result.to_sql(output, db, index=False, if_exists="replace")
 
