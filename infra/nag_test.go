@@ -14,6 +14,8 @@ var suppressions = []struct{ rule, finding, reason string }{
 		"ingest reads any file of the buckets that it was given"},
 	{"IAM5", `^Action::kms:(ReEncrypt|GenerateDataKey)\*$`,
 		"the CDK's grant for sending to an encrypted queue, on that one key"},
+	{"IAM5", `^Resource::arn:<AWS::Partition>:kms:<AWS::Region>:<AWS::AccountId>:key/\*$`,
+		"adopted tables keep a key that the stack does not know; only DynamoDB may use it, and only for them"},
 	{"IAM4", `AmazonAPIGatewayPushToCloudWatchLogs$`,
 		"a REST API logs through one role per region, which must serve the account's other APIs too"},
 	{"S1", "", "access logs need a second bucket; where they are required, CloudTrail data events cover the account"},

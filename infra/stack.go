@@ -18,7 +18,7 @@ func newStack(app awscdk.App, s settings, binaries etlogcdk.Binaries) awscdk.Sta
 
 	props := s.Props
 	props.Binaries = binaries
-	props.Key = key(stack, s.kmsKey)
+	props.Key = key(stack, s)
 	for _, name := range s.buckets {
 		props.Buckets = append(props.Buckets, awss3.Bucket_FromBucketName(stack, new("Bucket "+name), &name))
 	}
@@ -59,13 +59,16 @@ func newStack(app awscdk.App, s settings, binaries etlogcdk.Binaries) awscdk.Sta
 	return stack
 }
 
-func key(stack awscdk.Stack, setting string) awskms.IKey {
-	switch setting {
+func key(stack awscdk.Stack, s settings) awskms.IKey {
+	switch s.kmsKey {
 	case "":
 		return nil
 	case "new":
-		return awskms.NewKey(stack, new("Key"), &awskms.KeyProps{EnableKeyRotation: new(true)})
+		return awskms.NewKey(stack, new("Key"), &awskms.KeyProps{
+			Description:       new("etlog: the tables " + s.Prefix + "-* may need this key after its stack is gone; check them before you delete it"),
+			EnableKeyRotation: new(true),
+		})
 	default:
-		return awskms.Key_FromKeyArn(stack, new("Key"), &setting)
+		return awskms.Key_FromKeyArn(stack, new("Key"), &s.kmsKey)
 	}
 }

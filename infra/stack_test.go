@@ -101,7 +101,7 @@ func TestFunctions(t *testing.T) {
 // That the roles allow enough is shown end to end, where the emulator enforces them.
 func TestOnlyIngestReachesQueueAndBuckets(t *testing.T) {
 	service := regexp.MustCompile(`"(\w+):[A-Z]\w+"`)
-	want := map[string]string{"ingest": "dynamodb logs s3 sqs", "api": "dynamodb logs", "maintain": "dynamodb logs"}
+	want := map[string]string{"ingest": "dynamodb kms logs s3 sqs", "api": "dynamodb kms logs", "maintain": "dynamodb kms logs"}
 	got := map[string]string{}
 	for id, policy := range plain().all("AWS::IAM::Policy") {
 		services := map[string]bool{}
@@ -187,6 +187,21 @@ func TestKeyEncryptsEverythingAtRest(t *testing.T) {
 			t.Errorf("the key's policy leaves out %s", user)
 		}
 	}
+}
+
+// After a failed deployment or a restore, the tables may have another key than the settings name, or one where they name none.
+func TestFunctionsOpenAdoptedTablesUnderAnyKey(t *testing.T) {
+	for prefix, s := range map[string]synthesized{"etlog": plain(), "acme": loaded()} {
+		s.has(t, 3, "AWS::IAM::Policy", statement(object{
+			"Action":   "kms:Decrypt",
+			"Resource": object{"Fn::Join": []any{"", including(":key/*")}},
+			"Condition": object{"StringEquals": object{
+				"kms:ViaService": object{"Fn::Join": []any{"", including("dynamodb.")}},
+				"kms:EncryptionContext:aws:dynamodb:tableName": []any{prefix + "-targets", prefix + "-sources", prefix + "-catalog"},
+			}},
+		}))
+	}
+	loaded().has(t, 1, "AWS::KMS::Key", object{"Description": assertions.Match_StringLikeRegexp(new(`tables acme-\*`))})
 }
 
 func TestSettingsReachTheTemplate(t *testing.T) {

@@ -92,6 +92,7 @@ func (e *Etlog) function(name string, props awslambda.FunctionProps) awslambda.F
 	role.AddToPolicy(allow(e.tableARNs(""),
 		"dynamodb:BatchGetItem", "dynamodb:BatchWriteItem", "dynamodb:PutItem", "dynamodb:Query"))
 	role.AddToPolicy(allow(e.tableARNs("/index/"+table.TimeIndex), "dynamodb:Query"))
+	role.AddToPolicy(e.decryptTables())
 	if e.props.Key != nil {
 		e.props.Key.GrantDecrypt(role)
 	}

@@ -3,6 +3,7 @@ package etlogcdk
 import (
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsdynamodb"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
 
 	"etlog/shared/storage/table"
 )
@@ -37,6 +38,22 @@ const keep = awscdk.RemovalPolicy_RETAIN
 
 func text(attribute string) *awsdynamodb.Attribute {
 	return &awsdynamodb.Attribute{Name: &attribute, Type: awsdynamodb.AttributeType_STRING}
+}
+
+// decryptTables lets DynamoDB open the tables for a role, whichever of the account's keys they have.
+// Tables that a stack adopts keep their key, which need not be the one that it names.
+func (e *Etlog) decryptTables() awsiam.PolicyStatement {
+	var names []string
+	for _, name := range table.Names {
+		names = append(names, name.In(e.props.Prefix))
+	}
+	keys := awscdk.Stack_Of(e.scope).FormatArn(&awscdk.ArnComponents{Service: new("kms"), Resource: new("key/*")})
+	statement := allow([]string{*keys}, "kms:Decrypt")
+	statement.AddCondition(new("StringEquals"), map[string]any{
+		"kms:ViaService": "dynamodb." + *awscdk.Aws_REGION() + ".amazonaws.com",
+		"kms:EncryptionContext:aws:dynamodb:tableName": names,
+	})
+	return statement
 }
 
 // tableARNs lists each table's ARN, followed by suffix.
