@@ -1,7 +1,9 @@
 package bench
 
 import (
+	"fmt"
 	"net/url"
+	"strings"
 	"testing"
 	"time"
 
@@ -66,6 +68,27 @@ func TestACellDoesNotPayForItsNightlyLoads(t *testing.T) {
 	}
 	if m.writeUnits > 15 {
 		t.Errorf("a night takes %.1f write units", m.writeUnits)
+	}
+}
+
+func TestARowDoesNotPayForItsChangeStream(t *testing.T) {
+	t.Parallel()
+	const minutes, rows = 400, 3
+	m := &meteredLog{db: meter.New(tabletest.SQLite(t))}
+	for minute := range minutes {
+		var batch strings.Builder
+		for id := range rows {
+			fmt.Fprintf(&batch, `{"timestamp":%d,"script":{"uri":"stream.py","version":"v%d"},"source":%s,"target":%s}`,
+				1_700_000_000+60*minute, minute/10, rowOf(contacts, id), rowOf(users, id))
+		}
+		m.logDay(t, [][]string{{batch.String()}}, false)
+	}
+	for _, request := range []string{"sources?store=" + url.QueryEscape(rowOf(users, 1)), "targets?store=" + url.QueryEscape(rowOf(contacts, 1)), "records?limit=3&dataset=" + users} {
+		m.db.Take()
+		units := m.priceRequest(t, request)
+		if units > 25 {
+			t.Errorf("after %d writes, %s takes %v read units", minutes, request, units)
+		}
 	}
 }
 

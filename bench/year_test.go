@@ -43,8 +43,9 @@ var (
 			"trace?dataset=" + users + "_2", "why?dataset=" + users + "_2&column=email", "sources?dataset=" + users + "_2&column=email",
 			"history?dataset=" + users + "_2&order=desc", "runs?", "sources?dataset=" + users + "_2&row=ROW",
 		}},
-		{"50 change streams of a row a second", 24 * 60, 15, minuteOfChanges, []string{
-			"sources?dataset=" + users + "7&row=ROW", "why?dataset=" + users + "7&row=ROW", "history?dataset=" + users + "7&order=desc&limit=50",
+		{"50 change streams of a row a second", 24 * 60, 3, minuteOfChanges, []string{
+			"sources?dataset=" + users + "7&row=ROW", "targets?dataset=" + contacts + "7&row=ROW", "records?dataset=" + users + "7",
+			"why?dataset=" + users + "7&row=ROW", "history?dataset=" + users + "7&order=desc&limit=50",
 		}},
 	}
 )
@@ -100,7 +101,7 @@ const (
 var (
 	billReport = newReport("A year of a mid-sized company: DynamoDB's dollars a month",
 		"Work", "Writing, first month", "Writing, last month", "Keeping, after a year")
-	yearReport = newReport("A year of a mid-sized company: read units of a question", "Work", "Question", "First month", "Last month")
+	yearReport = newReport("A year of a mid-sized company: mean read units of a question", "Work", "Question", "First month", "Last month")
 )
 
 func dollars(usage meter.Usage, times float64) string {
@@ -111,21 +112,25 @@ func BenchmarkYear(b *testing.B) {
 	const month, year = 30, 360
 	for _, d := range departments {
 		m := &meteredLog{db: meter.New(tabletest.SQLite(b))}
-		bill, rows := []string{d.name}, make([][]string, len(d.questions))
+		bill := []string{d.name}
+		first, last := make([]float64, len(d.questions)), make([]float64, len(d.questions))
 		for day := d.every; day <= year; day += d.every {
 			metered := day == month || day == year
 			usage := m.logDay(b, d.day(day), metered)
-			if !metered {
-				continue
+			if metered {
+				bill = append(bill, dollars(usage, month*d.scale))
 			}
-			bill = append(bill, dollars(usage, month*d.scale))
-			for i, q := range d.questions {
-				rows[i] = append(rows[i], number(m.priceRequest(b, strings.NewReplacer("DAY", fmt.Sprint(day), "ROW", url.QueryEscape(`{"id":7}`)).Replace(q))))
+			switch {
+			case day <= month:
+				m.addPrices(b, first, d.questions, day)
+			case day > year-month:
+				m.addPrices(b, last, d.questions, day)
 			}
 		}
 		billReport.add(append(bill, fmt.Sprintf("$%.2f", m.billedBytes(b)*d.scale*float64(d.every)*bytePrice))...)
+		days := float64(month / d.every)
 		for i, q := range d.questions {
-			yearReport.add(append([]string{d.name, "`" + strings.ReplaceAll(q, users, "users") + "`"}, rows[i]...)...)
+			yearReport.add(d.name, "`"+strings.ReplaceAll(q, users, "users")+"`", number(first[i]/days), number(last[i]/days))
 		}
 	}
 	idle := &meteredLog{db: meter.New(tabletest.SQLite(b))}
@@ -173,6 +178,15 @@ func (m *meteredLog) idleRun(t testing.TB) meter.Usage {
 	m.db.Take()
 	m.compact(t)
 	return m.db.Take()
+}
+
+// addPrices adds the read units of each question on a day to its sum.
+func (m *meteredLog) addPrices(t testing.TB, sums []float64, questions []string, day int) {
+	m.db.Take()
+	blanks := strings.NewReplacer("DAY", fmt.Sprint(day), "ROW", url.QueryEscape(`{"id":7}`))
+	for i, q := range questions {
+		sums[i] += m.priceRequest(t, blanks.Replace(q))
+	}
 }
 
 func (m *meteredLog) priceRequest(t testing.TB, request string) float64 {

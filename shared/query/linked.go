@@ -20,26 +20,15 @@ type backlog struct {
 	side   lineage.Side
 	found  *storeSet
 	unread []journal.Pointer
+	// copies is set once a row turns out to have many segments.
+	copies *journal.RowCopies
+	tries  int // of dropCopies
 }
 
 // recordNeighbors answers for records, from the segments that hold them.
-func (s *scope) recordNeighbors(ctx context.Context, side lineage.Side, found *storeSet) (err error) {
-	const mostUnread = 20_000
+func (s *scope) recordNeighbors(ctx context.Context, side lineage.Side, found *storeSet) error {
 	b := &backlog{scope: s, side: side, found: found}
-	search := s.linkSearch(side)
-	search.Descending = true // the index can then be read a part at a time
-	repeated := repeatedRuns(search)
-	search.Skip = func(p journal.Pointer) bool {
-		switch {
-		case repeated(p):
-			return true
-		case p.InInbox() || len(b.unread) == mostUnread: // the far side lists no segment of the inbox
-			return false
-		}
-		b.unread = append(b.unread, p)
-		return true
-	}
-	if err := s.journal.Search(ctx, search, b.visit); err != nil {
+	if err := b.fill(ctx); err != nil {
 		return err
 	}
 	for _, shortcut := range []func(context.Context) (final bool, _ error){b.byKeys, b.byDatasets} {
@@ -48,6 +37,53 @@ func (s *scope) recordNeighbors(ctx context.Context, side lineage.Side, found *s
 		}
 	}
 	return b.read(ctx, func(journal.Pointer) bool { return true })
+}
+
+// fill lists the segments, newest first. It leaves out those that it knows to repeat later ones.
+func (b *backlog) fill(ctx context.Context) error {
+	const mostUnread = 20_000
+	search := b.linkSearch(b.side)
+	search.Descending = true // the index can then be read a part at a time
+	search.Enough = func(next lineage.Position) bool {
+		return b.outOfTime() || b.copied(lineage.Window{Since: lineage.Never, Until: next.Time.Add(1)})
+	}
+	repeated := repeatedRuns(search)
+	return b.journal.Each(ctx, search, func(p journal.Pointer) error {
+		switch {
+		case repeated(p), b.copied(p.Window):
+			return nil
+		case p.InInbox(): // the far side lists none of those
+			return b.journal.Read(ctx, []journal.Pointer{p}, b.visit)
+		}
+		b.unread = append(b.unread, p)
+		if len(b.unread) == mostUnread+journal.SegmentsAtOnce {
+			return b.read(ctx, among(b.unread[mostUnread:]))
+		}
+		return b.dropCopies(ctx, search)
+	})
+}
+
+// dropCopies reads the newest of a row's many segments, in the hope that the older ones made the same copy.
+func (b *backlog) dropCopies(ctx context.Context, search journal.Search) (err error) {
+	const many, mostTries = 4, 8
+	if len(b.unread) != many || b.tries == mostTries || search.Extents == nil || b.Region.Address != lineage.Row {
+		return nil
+	}
+	if b.tries == 0 {
+		b.copies, err = b.journal.RowCopies(ctx, search)
+	}
+	b.tries++
+	if b.copies == nil {
+		return err
+	}
+	err = b.read(ctx, among(b.unread[:1]))
+	b.unread = slices.DeleteFunc(b.unread, func(p journal.Pointer) bool { return b.copied(p.Window) })
+	return err
+}
+
+// copied reports whether later copies of the selected row have made all its links in a window.
+func (b *backlog) copied(window lineage.Window) bool {
+	return b.copies != nil && b.copies.Repeat(b.Region.Key(), window)
 }
 
 // linkSearch returns the search for a question that needs only the latest transaction of each link.
@@ -73,8 +109,21 @@ func repeatedRuns(search journal.Search) func(journal.Pointer) bool {
 
 func (b *backlog) visit(_ journal.Pointer, txs []lineage.Transaction) {
 	for i := range txs {
-		b.across(&txs[i], b.side, func(c claim) { b.found.add(c, &txs[i]) })
+		t := &txs[i]
+		b.across(t, b.side, func(c claim) { b.found.add(c, t) })
+		if b.copies != nil && b.isOfSelectedRow(t) {
+			b.copies.Add(t)
+		}
 	}
+}
+
+func (b *backlog) isOfSelectedRow(t *lineage.Transaction) bool {
+	first, end := t.Bounds(b.side)
+	if first == end || !b.admits(t) {
+		return false
+	}
+	match, _ := b.meetRecords(t.Store(first))
+	return match == lineage.Inside
 }
 
 // read takes some segments off the backlog.

@@ -60,7 +60,9 @@ type records struct {
 	scope *scope
 	// keys, if set, holds the only keys whose segments are all being read.
 	keys *journal.KeyRange
-	rank []byte
+	// copies is set once the keys turn out to have many segments.
+	copies *journal.RowCopies
+	rank   []byte
 }
 
 // walk reads the record index in order, a range of keys at a time, until the page is full.
@@ -75,8 +77,7 @@ func (r *records) walk(ctx context.Context) (List[Record], error) {
 			return List[Record]{}, err
 		}
 		r.keys = &next
-		slices.Reverse(next.Pointers) // the latest spelling is shown, so the others need not be spelled
-		err = s.journal.Read(ctx, next.Pointers, r.visit)
+		err = r.readRange(ctx, keys)
 		if err != nil || next.Last || r.full() {
 			return finish(r.page, record.render), err
 		}
@@ -85,6 +86,29 @@ func (r *records) walk(ctx context.Context) (List[Record], error) {
 			return endAt(r.page, from.Append(nil), record.render), nil
 		}
 	}
+}
+
+// readRange reads the segments of so many keys, newest first: the latest spelling is shown, so the others need not be spelled.
+// Where each key has many, it leaves out those that only copied the same rows before.
+func (r *records) readRange(ctx context.Context, keys int) (err error) {
+	s, unread := r.scope, r.keys.Pointers
+	slices.Reverse(unread)
+	if len(unread) > 2*keys && r.copies == nil {
+		if r.copies, err = s.journal.RowCopies(ctx, s.linkSearch(lineage.Target)); err != nil {
+			return err
+		}
+	}
+	if r.copies == nil {
+		return s.journal.Read(ctx, unread, r.visit)
+	}
+	for count := keys; len(unread) > 0; count *= 2 {
+		count = min(count, len(unread))
+		if err := s.journal.Read(ctx, unread[:count], r.visit); err != nil {
+			return err
+		}
+		unread = slices.DeleteFunc(unread[count:], func(p journal.Pointer) bool { return r.copies.RepeatAll(p, r.keys) })
+	}
+	return nil
 }
 
 func (r *records) visit(_ journal.Pointer, txs []lineage.Transaction) {
@@ -102,6 +126,9 @@ func (r *records) add(t *lineage.Transaction) {
 		for store := range t.Store(i).EachRecord {
 			if store.HasRecords() && r.covers(store) && r.scope.match(store) != lineage.Apart {
 				r.addRecord(t, i, r.scope.main(store))
+				if r.copies != nil {
+					r.copies.Add(t)
+				}
 			}
 		}
 	}

@@ -16,13 +16,14 @@ func (f *Flow) texts() [9]*string {
 	}
 }
 
-// The mark of a stored flow is one of the first two, or else its shape with a bit for named.
+// The mark of a stored flow is one of the first two, or else its two shapes with a bit for named.
 // A guess names no fields, so it never overflows.
 const (
 	overflowingFlow = 1
 	guessedFlow     = 2
 	namedFlow       = 4
 	shapeShift      = 3
+	copyShapeShift  = shapeShift + 32
 )
 
 func (f *Flow) mark() uint64 {
@@ -31,15 +32,18 @@ func (f *Flow) mark() uint64 {
 		return overflowingFlow
 	case f.Guessed:
 		return guessedFlow
-	case f.named && f.Shape != Mixed:
-		return uint64(f.Shape)<<shapeShift | namedFlow
 	}
-	return uint64(f.Shape) << shapeShift
+	mark := uint64(f.copyShape)<<copyShapeShift | uint64(f.Shape)<<shapeShift
+	if f.named && f.Shape != Mixed {
+		mark |= namedFlow
+	}
+	return mark
 }
 
 func (f *Flow) setMark(mark uint64) {
 	f.Overflow, f.Guessed = mark == overflowingFlow, mark == guessedFlow
 	f.Shape, f.named = Shape(mark>>shapeShift), mark&namedFlow != 0
+	f.copyShape = Shape(mark >> copyShapeShift)
 }
 
 // pack packs the flow's edges, or drops them if they take too much room. They are compressed on their

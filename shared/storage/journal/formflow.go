@@ -14,6 +14,7 @@ type formUse struct {
 	first, last, started lineage.Time
 	expired              time.Time // the second after its last summary
 	named                bool      // some of its transactions name a run
+	unlikeCopy           bool      // some of its transactions copy no row
 	group                *group
 	linkHash             uint64
 	size                 int // of the form
@@ -22,6 +23,7 @@ type formUse struct {
 func (u *formUse) add(t *lineage.Transaction) {
 	u.first, u.last, u.started = min(u.first, t.Time), max(u.last, t.Time), min(u.started, t.Start())
 	u.named = u.named || t.Run != ""
+	u.unlikeCopy = u.unlikeCopy || !copiesRow(t)
 	if t.IsSummary() && !t.Time.UTC().Before(u.expired) {
 		u.expired = t.Time.UTC().Truncate(time.Second).Add(time.Second)
 	}
@@ -46,6 +48,9 @@ func (m *flowMaker) flowsOf(u *formUse) iter.Seq[*Flow] {
 			f.Window, f.Started = lineage.Around(u.first, u.last, time.Minute), u.started.Floor(time.Minute)
 			if f.Guessed {
 				f.Shape = Mixed
+			}
+			if !u.unlikeCopy {
+				f.copyShape = copyShapeOf(u.Form)
 			}
 			if !yield(&f) {
 				return

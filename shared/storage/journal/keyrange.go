@@ -18,6 +18,8 @@ type KeyRange struct {
 	// Last says that no record outside the Pointers lies beyond, and To is the greatest key.
 	Last     bool
 	Pointers []Pointer
+	// listed holds the keys that the record index has for each segment.
+	listed map[segment.ID][]lineage.Extent
 }
 
 // FirstRecord is the least key that a record can have.
@@ -63,12 +65,14 @@ func (r *Reader) KeyRange(ctx context.Context, search Search, from lineage.Key, 
 		return true, err
 	})
 
-	listed := map[segment.ID]*keyspace{}
+	spaces := map[segment.ID]*keyspace{}
+	s.listed = map[segment.ID][]lineage.Extent{}
 	for _, e := range s.entries {
-		listed[e.id] = e.space
+		spaces[e.id] = e.space
+		s.listed[e.id] = append(s.listed[e.id], e.Extent)
 	}
-	for _, id := range slices.SortedFunc(maps.Keys(listed), segment.ID.Compare) {
-		s.Pointers = append(s.Pointers, listed[id].indexed(id))
+	for _, id := range slices.SortedFunc(maps.Keys(spaces), segment.ID.Compare) {
+		s.Pointers = append(s.Pointers, spaces[id].indexed(id))
 	}
 	s.Pointers = append(s.Pointers, waiting...)
 	return s.KeyRange, err

@@ -22,11 +22,12 @@ type mergeMemory struct {
 }
 
 type formRun struct {
-	form uint64 // its hash
-	run  string
+	form      uint64 // its hash
+	run       string
+	copiesRow bool
 }
 
-func formRunOf(t *lineage.Transaction) formRun { return formRun{t.Encoded().Hash, t.Run} }
+func formRunOf(t *lineage.Transaction) formRun { return formRun{t.Encoded().Hash, t.Run, copiesRow(t)} }
 
 type mergedWindow struct {
 	lineage.Window

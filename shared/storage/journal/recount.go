@@ -143,6 +143,9 @@ func (c *recount) store(ctx context.Context) error {
 	changes := table.Changes{}
 	for key := range c.open {
 		change, item := catalog.Recounted(c.after[key]), stored[key]
+		if isFlow(key) {
+			change = keepingMixedCopies(change)
+		}
 		item.Key = key
 		if _, err := change(&item); err != nil {
 			return err

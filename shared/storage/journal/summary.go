@@ -151,28 +151,32 @@ func (s *flowSummary) covers(f *Flow) bool {
 		if merged.Shape == Mixed {
 			like.shape, like.named = Mixed, false
 		}
+		if merged.copyShape == Mixed {
+			like.copyShape = Mixed
+		}
 		return merged.likeness() == like && merged.Window.Covers(f.Window) && merged.Started <= f.Started
 	})
 }
 
 // A likeness is all that a flow says but its version and its times. Like flows are merged.
 type likeness struct {
-	datasets [2]string
-	types    [2]lineage.Type
-	script   lineage.Script
-	hop      lineage.Hop
-	overflow bool
-	guessed  bool
-	shape    Shape
-	named    bool
-	ofRuns   bool
-	edges    string
+	datasets  [2]string
+	types     [2]lineage.Type
+	script    lineage.Script
+	hop       lineage.Hop
+	overflow  bool
+	guessed   bool
+	shape     Shape
+	copyShape Shape
+	named     bool
+	ofRuns    bool
+	edges     string
 }
 
 func (f *Flow) likeness() likeness {
 	script := f.Script
 	script.Version = ""
-	return likeness{f.Datasets, f.Types, script, f.Hop, f.Overflow, f.Guessed, f.Shape, f.named, f.ofRuns, string(f.packed)}
+	return likeness{f.Datasets, f.Types, script, f.Hop, f.Overflow, f.Guessed, f.Shape, f.copyShape, f.named, f.ofRuns, string(f.packed)}
 }
 
 // recentFlows lists them in an order that does not change.
@@ -255,7 +259,7 @@ func (s *flowSummary) mergeVersion(v *scriptVersion, older map[likeness]*Flow) {
 		s.starts = s.starts.with(f.Window.Since)
 
 		if older[f.likeness()] == nil && len(older) >= shapesKeptApart {
-			f.Shape, f.named = Mixed, false
+			f.Shape, f.copyShape, f.named = Mixed, Mixed, false
 		}
 		merged := older[f.likeness()]
 		if merged == nil {

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"container/heap"
 	"context"
 	"slices"
@@ -81,15 +82,26 @@ func (r *Reader) Search(ctx context.Context, s Search, visit Visit) error {
 	return nil
 }
 
+// Each passes to visit the segments that Search would read, and stops at its first error.
+func (r *Reader) Each(ctx context.Context, s Search, visit func(Pointer) error) (err error) {
+	enough := s.Enough
+	s.Enough = func(next lineage.Position) bool { return err != nil || enough != nil && enough(next) }
+	s.Skip = func(p Pointer) bool {
+		err = visit(p)
+		return true
+	}
+	failed := r.Search(ctx, s, nil)
+	return cmp.Or(failed, err)
+}
+
 // Pointers returns the segments that Search would visit. It stops at the first that is more than the most.
 func (r *Reader) Pointers(ctx context.Context, s Search, most int) (pointers []Pointer, err error) {
 	enough := s.Enough
 	s.Enough = func(next lineage.Position) bool { return len(pointers) > most || enough != nil && enough(next) }
-	s.Skip = func(p Pointer) bool {
+	err = r.Each(ctx, s, func(p Pointer) error {
 		pointers = append(pointers, p)
-		return true
-	}
-	err = r.Search(ctx, s, nil)
+		return nil
+	})
 	return pointers, err
 }
 
