@@ -108,6 +108,18 @@ def test_chunks_that_are_appended_keep_their_lines(log, db, through_handle):
         assert leaves(log.why(table("t"), key={"id": id}, column="id")) == [("in.csv", id + 2, "id")]
 
 
+@pytest.mark.parametrize("rows", [10, 200_000])
+def test_a_file_that_is_read_in_chunks_and_then_removed_keeps_its_revision(log, rows):
+    with track():
+        pd.DataFrame({"id": range(rows), "x": "a"}).to_csv("in.csv", index=False)
+    with track():
+        last = pd.concat(pd.read_csv("in.csv", chunksize=1_000)).tail(1)
+        Path("in.csv").unlink()
+        last.to_csv("out.csv")
+    written, was_read = next(log.history("in.csv"))["target"], next(log.history("out.csv"))["source"]
+    assert written["revision"] == was_read["revision"]
+
+
 def test_a_table_that_is_replaced_loses_its_other_rows(log, db):
     for text in "id\n1\n2\n", "id\n2\n":
         Path("in.csv").write_text(text)

@@ -1,6 +1,8 @@
 """The file that a call reads, as it stood before."""
 
 import io
+from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,15 +11,13 @@ import pandas as pd
 from etlog import _revision
 from etlog.pandas import _names, _text
 from etlog.pandas._call import Call
-from etlog.pandas._meanwhile import meanwhile
+from etlog.pandas._meanwhile import WORTH_A_THREAD, meanwhile
 from etlog.pandas._read import Read
 from etlog.pandas._rowmap import Loss
 from etlog.pandas._skiprows import Answers
 from etlog.pandas._trail import NotUnderstood
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from etlog._integers import Ints
 
 
@@ -69,9 +69,12 @@ def start_read(call: Call) -> tuple[Read, Path | None]:
         if not call.registry.has_escaped:
             call.tracker.warn(call.loss().line, f"`{call.name}` of a buffer has no sources: give it the file's path")
         raise NotUnderstood
-    revision = before.revision() if before.stamp and before.stamp.is_current() else None
-    store = {"uri": before.address} | ({"revision": revision} if revision else {})
-    read = Read(call, store, [before.address, before.address.rpartition("/")[2]])
+    read = Read(call, {"uri": before.address}, [before.address, before.address.rpartition("/")[2]])
+    if before.stamp and before.stamp.is_current():
+        read.revision = cache(before.revision)
+        # The job may go on to change the file, but not before it has read a large one chunk by chunk.
+        if before.stamp.size < WORTH_A_THREAD or not isinstance(call.result, Iterator):
+            read.revision()
     path = before.stamp.path if before.stamp and before.is_from_start else None
     if path is None:
         read.loss = Loss(call.loss().line, f"`{call.name}` of what is not a whole local file")

@@ -7,10 +7,12 @@ from typing import TypeVar
 
 _T = TypeVar("_T")
 
+WORTH_A_THREAD = 1 << 20
+
 
 def meanwhile(work: Callable[[], _T], size: int) -> Callable[[], _T]:
     """Starts work on so many bytes if they are worth a thread, and returns a function that gives the result."""
-    if size < 1 << 20:
+    if size < WORTH_A_THREAD:
         return work
     results: list[_T] = []
 

@@ -1,6 +1,8 @@
 """One read of a dataset."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,11 +17,16 @@ from etlog._stores import Dataset
 class Origin:
     """Its records are lines, or with `keys` positions in that frame."""
 
-    dataset: Dataset
+    find_dataset: Callable[[], Dataset]
+    """It may have to wait for the checksum of a file."""
     keys: Any = None
     last_lines: dict[int, int] = field(default_factory=dict)
     """Of the records that have several lines, by their first."""
     time: int = field(default_factory=now)
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        return self.find_dataset()
 
     def side(self, records: Ints) -> _each.Side:
         """Returns some records as a column of lines, or as key columns."""

@@ -28,6 +28,7 @@ class Read:
     def __init__(self, call: Call, store: dict[str, Any], names: Sequence[str]) -> None:
         self.call, self.store = call, store
         self.keys = call.tracker.keys_for(names)
+        self.revision: Callable[[], str | None] = lambda: None
         self.loss: Loss | None = None
         self.lines: Callable[[int], tuple[Ints, dict[int, int]] | None] = lambda _: None
         """Returns the lines of the next rows, given how many."""
@@ -51,13 +52,17 @@ class Read:
             self.call.outer.touched |= coarse(everything, self.call.outer.loss())
 
     def _rows(self, frame: Any) -> RowMap | Whole:
-        tracker, dataset = self.call.tracker, Dataset(self.store)
+        tracker, dataset, revision = self.call.tracker, Dataset(self.store), self.revision
+
+        def find_dataset() -> Dataset:  # it outlives the call, so it must not hold on to its frames
+            return dataset.at(revision())
+
         keys = self._key_columns(frame)
         if keys is not None:
-            number = tracker.add_origin(Origin(dataset, keys))
+            number = tracker.add_origin(Origin(find_dataset, keys))
             return RowMap(frozenset([number]), np.arange(len(frame)) | number << HALF)
         if not self._shared:
-            origin = Origin(dataset)
+            origin = Origin(find_dataset)
             self._shared = tracker.add_origin(origin), origin
         number, origin = self._shared
         try:

@@ -166,6 +166,7 @@ def _read_sheets(whole: Read, path: Path, sheets: list[Any]) -> dict[Any, Read]:
         for sheet in sheets:
             name = sheet if isinstance(sheet, str) else book.sheet_names[sheet]
             reads[sheet] = Read(whole.call, whole.store | {"sheet": name}, [name, path.name])
+            reads[sheet].revision = whole.revision
             _scan_sheet(reads[sheet], book, name)
     return reads
 
