@@ -49,7 +49,9 @@ func (a *analyzer) tablesRead(m syntax.Mentions) (read []*table) {
 	}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(m.Called))) {
 		for _, f := range a.definitions(name) {
-			for _, r := range a.reading(f).all() {
+			all := a.reading(f).all()
+			a.steps -= len(all)
+			for _, r := range all {
 				read = append(read, a.uses[r.use()].table)
 			}
 		}

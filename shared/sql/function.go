@@ -58,27 +58,32 @@ type reading struct {
 	whole, guessed bool
 }
 
-// maxCalls is how deep functions are followed into those that they call.
-const maxCalls = 32
+const (
+	// maxCalls is how deep functions are followed into those that they call.
+	maxCalls = 32
+	// maxDefinitions is how many of one name are followed.
+	maxDefinitions = 32
+)
 
-// definitions returns the functions of a name. A script's own hide those of the others.
+// definitions returns the latest functions of a name. A script's own hide those of the others.
 func (a *analyzer) definitions(name string) []*function {
-	if own := a.functions[name]; own != nil {
-		return own
+	all := a.functions[name]
+	if all == nil {
+		all = a.Functions[name]
 	}
-	return a.Functions[name]
+	return all[max(0, len(all)-maxDefinitions):]
 }
 
 // readBy returns what a call reads beside its arguments. Any row of those tables may give to it.
 func (a *analyzer) readBy(c *syntax.Call) (v value, defined bool) {
-	readers := 0
-	for _, f := range a.definitions(c.Name) {
+	readers, definitions := 0, a.definitions(c.Name)
+	for _, f := range definitions {
 		a.spend(1)
 		if !f.mayBeIn(c.Schema) || len(a.calls) > 0 && a.calls[len(a.calls)-1] == f {
 			continue
 		}
 		r := a.reading(f)
-		if !r.whole {
+		if !r.whole || len(definitions) == maxDefinitions {
 			a.warn(c.Line, fmt.Sprintf("not all that the function %s reads is known", c.Name))
 		}
 		if len(r.all()) > 0 {
@@ -100,7 +105,6 @@ func (a *analyzer) nameOrCall(s *scope, parts []string) result {
 	last := len(parts) - 1
 	call := &syntax.Call{Name: strings.ToLower(parts[last]), Line: a.statement.Line}
 	definitions := a.definitions(call.Name)
-	a.spend(len(definitions))
 	isCallable := slices.ContainsFunc(definitions, func(f *function) bool { return !f.HasParameters })
 	_, isVariable := a.variables[strings.ToLower(parts[0])]
 	if !isCallable || isVariable || a.known(s.visible, parts[0]) != nil || s.sourceAround(parts[:last]) != nil {
@@ -115,7 +119,10 @@ func (a *analyzer) nameOrCall(s *scope, parts []string) result {
 
 // reading runs a function's body apart from the script. What that writes or warns of is told where it is defined.
 func (a *analyzer) reading(f *function) reading {
-	if r, ok := a.readings[f]; ok || len(a.calls) == maxCalls || a.steps < 0 {
+	if a.steps < 0 {
+		return reading{}
+	}
+	if r, ok := a.readings[f]; ok || len(a.calls) == maxCalls {
 		return r
 	}
 	a.readings[f] = reading{} // for the functions that call it back
@@ -124,7 +131,7 @@ func (a *analyzer) reading(f *function) reading {
 		current: chosen(a.current, f.current), temporaries: maps.Clone(a.temporaries), variables: map[string]relation{},
 		datasets: map[string]string{}, routine: f.Name.Last(), calls: append(slices.Clip(a.calls), f),
 	}
-	a.steps -= len(a.temporaries)
+	a.steps -= costOfColumn * len(a.temporaries)
 	a.result = Result{Schemas: a.result.Schemas}
 	r := a.functionBody(f)
 	a.state, a.result, a.readings[f] = caller, result, r
@@ -140,17 +147,21 @@ func (a *analyzer) functionBody(f *function) reading {
 		r.value, returns = r.with(v), true
 	}
 	for i := range f.body {
+		if a.steps < 0 {
+			return r
+		}
 		a.statement = &f.body[i]
 		a.allowFor(a.statement)
 		bad := a.attempt(func() {
 			if q := queryReturnedBy(a.statement.Command); q != nil {
-				give(a.query(new(scope), q).asValue())
+				give(a.inOrder(new(scope), q).asValue())
 			} else {
 				a.command(new(scope), a.statement.Command)
 			}
 		})
 		if bad != nil {
 			a.warn(bad.Line, bad.Reason)
+			a.steps -= len(r.direct)
 			r.direct = r.direct.with(a.allColumnsOf(a.tablesRead(a.statement.Mentions(a.Dialect))))
 		}
 	}

@@ -79,6 +79,10 @@ func TestFunctionsThatCallEachOtherDoNotBlowUp(t *testing.T) {
 	if got := describe(chain(2000), nil); got != "select\n  a <- t.a\n  from t\n" {
 		t.Errorf("functions that each call the last twice give %.300s", got)
 	}
+	overloaded := analyzed(repeated(2000, "CREATE FUNCTION f() RETURNS int RETURN (SELECT a FROM t<n>);", " ") + repeated(2000, "SELECT f() AS a;", " "))
+	if overloaded.Warnings == nil || len(overloaded.Query.Sources) > 32 {
+		t.Errorf("a name with many definitions gives %d sources and %d warnings", len(overloaded.Query.Sources), len(overloaded.Warnings))
+	}
 	reversed := analyzed(repeated(2000, "CREATE FUNCTION f<before>() RETURNS int RETURN f<n>();", " ") + "SELECT f0() AS a")
 	if reversed.Warnings == nil {
 		t.Error("calls past the limit of depth give no warning")

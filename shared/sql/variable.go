@@ -11,7 +11,7 @@ import (
 func (a *analyzer) assign(s *scope, c *syntax.Assign) {
 	var r relation
 	if c.Query != nil {
-		r = a.query(s, c.Query).withoutRules()
+		r = a.inOrder(s, c.Query).withoutRules()
 	}
 	columns := spread(r.listed(), len(c.Names))
 	for i, name := range c.Names {
@@ -22,6 +22,13 @@ func (a *analyzer) assign(s *scope, c *syntax.Assign) {
 		}
 		a.variables[name] = a.bounded(held, 0)
 	}
+}
+
+// inOrder analyzes a query whose rows are taken one at a time, so that their order decides a value.
+func (a *analyzer) inOrder(s *scope, q *syntax.Query) relation {
+	ordered := *q
+	ordered.Limited = true
+	return a.query(s, &ordered)
 }
 
 // variable returns the value of a variable, or of its field if that is not empty.

@@ -52,7 +52,9 @@ func (p *parser) cursorRows() *Query {
 	if p.declared[p.peek().value] && p.ahead(1).endsStatement() {
 		return selectOf(nil, &Star{Table: []string{p.variableName()}})
 	}
-	return p.query()
+	q := p.query()
+	q.Limited = true // the order decides which rows are fetched
+	return q
 }
 
 // seesAssignment reports whether a variable, or a field or element of it, is set next: a = 1, a.b := 1 or a(i) := 1.

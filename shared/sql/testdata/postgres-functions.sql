@@ -120,3 +120,13 @@ SELECT rate_of('usd'), steps()
 -->   from old
 -->   from starts
 -->   from ends
+
+-- # The order of rows decides which one a variable or a function takes
+CREATE FUNCTION latest() RETURNS int AS $$ DECLARE n int; BEGIN SELECT rate INTO n FROM rates ORDER BY day DESC; RETURN n; END $$ LANGUAGE plpgsql;
+CREATE FUNCTION best() RETURNS text AS 'SELECT name FROM shops ORDER BY stars' LANGUAGE sql;
+SELECT latest(), best()
+--> select
+-->   latest <- (rates.day) rates.rate
+-->   best <- (shops.stars) shops.name
+-->   from rates
+-->   from shops
