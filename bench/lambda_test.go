@@ -30,7 +30,7 @@ func BenchmarkLambdaStart(b *testing.B) {
 	location := tabletest.DynamoLocation(b)
 	db, err := dynamo.Open(b.Context(), location)
 	must.Succeed(b, err)
-	_, key, err := catalog.CreateKey(b.Context(), db, access.Read, "")
+	_, key, err := catalog.CreateKey(b.Context(), db, catalog.Key{Grant: access.Grant{Scope: access.Read}})
 	must.Succeed(b, err)
 	env := emulator.Env(b, "ETLOG_DB="+location, "TABLE="+table.Catalog.In(strings.TrimPrefix(location, dynamo.Scheme)))
 

@@ -45,7 +45,7 @@ func newStack(t *testing.T) stack {
 	s := stack{location: tabletest.DynamoLocation(t)}
 	s.db = dynamo.New(tabletest.Client(t), s.location[len(dynamo.Scheme):])
 	var err error
-	_, s.key, err = catalog.CreateKey(t.Context(), s.db, access.Admin, "")
+	_, s.key, err = catalog.CreateKey(t.Context(), s.db, catalog.Key{Grant: access.Grant{Scope: access.Admin}})
 	must.Succeed(t, err)
 	return s
 }

@@ -46,7 +46,7 @@ type producer struct {
 func newProducer(t *testing.T, folder string) *producer {
 	t.Parallel()
 	db := tabletest.SQLite(t)
-	_, key, err := catalog.CreateKey(t.Context(), db, access.Write, "")
+	_, key, err := catalog.CreateKey(t.Context(), db, catalog.Key{Grant: access.Grant{Scope: access.Write}})
 	must.Succeed(t, err)
 	p := &producer{
 		T: t, key: key, dir: must.Value(filepath.EvalSymlinks(t.TempDir())),

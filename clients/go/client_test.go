@@ -26,7 +26,7 @@ import (
 func connect(t *testing.T, network func(service http.Handler) http.HandlerFunc) *etlog.Client {
 	t.Helper()
 	db := tabletest.SQLite(t)
-	_, key, err := catalog.CreateKey(t.Context(), db, access.Admin, "")
+	_, key, err := catalog.CreateKey(t.Context(), db, catalog.Key{Grant: access.Grant{Scope: access.Admin}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -25,7 +25,7 @@ import (
 
 // limitedTo returns the service as a key with a grant sees it.
 func (s service) limitedTo(grant access.Grant) service {
-	_, secret, err := catalog.CreateKeyLike(s.Context(), s.db, catalog.Key{Grant: must.Value(grant.Normal())})
+	_, secret, err := catalog.CreateKey(s.Context(), s.db, catalog.Key{Grant: must.Value(grant.Normal())})
 	must.Succeed(s.T, err)
 	return serve(s.T, s.db, api.Options{MCP: mcp.Handler}).as(secret)
 }

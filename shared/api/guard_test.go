@@ -21,7 +21,7 @@ import (
 
 func newKey(t *testing.T, db table.DB, scope access.Scope) string {
 	t.Helper()
-	_, secret, err := catalog.CreateKey(t.Context(), db, scope, "")
+	_, secret, err := catalog.CreateKey(t.Context(), db, catalog.Key{Grant: access.Grant{Scope: scope}})
 	must.Succeed(t, err)
 	return secret
 }

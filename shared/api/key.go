@@ -91,7 +91,7 @@ func (s *server) routeKeys() {
 			if err != nil {
 				return newKey{}, err
 			}
-			key, secret, err := catalog.CreateKeyLike(ctx, s.db, key)
+			key, secret, err := catalog.CreateKey(ctx, s.db, key)
 			return newKey{key, secret, unmatched}, err
 		})
 	route(s, operation(http.MethodGet, "keys", "keys", "List the API keys"),

@@ -17,7 +17,7 @@ func TestACheckAddsAtMostOneRoundTrip(t *testing.T) {
 	log := newTwinLog(t, 1, 1, false, false)
 	everything := []string{"postgres:", "s3:", "kafka:", "mysql:"}
 	keyOf := func(grant access.Grant) string {
-		_, secret, err := catalog.CreateKeyLike(t.Context(), log.db, catalog.Key{Grant: must.Value(grant.Normal())})
+		_, secret, err := catalog.CreateKey(t.Context(), log.db, catalog.Key{Grant: must.Value(grant.Normal())})
 		must.Succeed(t, err)
 		return secret
 	}

@@ -72,8 +72,9 @@ func (c *proposalCheck) missingOf(ctx context.Context, parser *lineage.Parser, n
 	schema, err := c.scope(Selection{Region: whole.Region(), Window: lineage.Always}).schemaWith(ctx, parser)
 	named := slices.DeleteFunc(slices.Clone(c.tables[name].columns), func(name string) bool { return name == lineage.Wildcard })
 	proposed := sync.OnceValue(func() *lineage.Place { return whole.WithFields(named) })
+	slices.Sort(named)
 	for _, logged := range schema.Columns {
-		if slices.Contains(named, logged.Name) {
+		if _, isNamed := slices.BinarySearch(named, logged.Name); isNamed {
 			continue
 		}
 		column := Column{name, logged.Name}

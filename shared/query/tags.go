@@ -119,14 +119,22 @@ func (v *view) tagsOf(ctx context.Context, dataset string) ([]Tagged, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.within = map[string]bool{}
-	if slices.ContainsFunc(slices.Collect(maps.Values(s.found)), func(t Tagged) bool { return t.Column != "" }) {
+	if s.hasColumnTags() {
 		if s.within, err = v.everUpstream(ctx, dataset); err != nil {
 			return nil, err
 		}
 	}
 	all, err := s.all(ctx)
 	return slices.DeleteFunc(all, func(t Tagged) bool { return t.Dataset != dataset }), err
+}
+
+func (s *tagSearch) hasColumnTags() bool {
+	for _, t := range s.found {
+		if t.Column != "" {
+			return true
+		}
+	}
+	return false
 }
 
 func compareTagged(a, b Tagged) int {

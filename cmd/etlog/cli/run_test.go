@@ -42,7 +42,7 @@ func newShell(t *testing.T) shell {
 // remote returns a shell whose commands go to an empty service, with an admin key.
 func (s shell) remote() shell {
 	db := tabletest.SQLite(s.T)
-	_, key, err := catalog.CreateKey(s.Context(), db, access.Admin, "")
+	_, key, err := catalog.CreateKey(s.Context(), db, catalog.Key{Grant: access.Grant{Scope: access.Admin}})
 	must.Succeed(s.T, err)
 	s.Setenv("ETLOG_KEY", key)
 	server := httptest.NewServer(api.New(db, api.Options{MCP: mcp.Handler}))

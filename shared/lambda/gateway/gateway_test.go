@@ -38,7 +38,7 @@ type service struct {
 func newService(t *testing.T) service {
 	s := service{db: tabletest.SQLite(t)}
 	var err error
-	_, s.key, err = catalog.CreateKey(t.Context(), s.db, access.Admin, "")
+	_, s.key, err = catalog.CreateKey(t.Context(), s.db, catalog.Key{Grant: access.Grant{Scope: access.Admin}})
 	must.Succeed(t, err)
 	s.handle, err = gateway.Handler(function.Env{DB: s.db, Metrics: telemetry.NewMetrics(io.Discard, "test")}, nil)
 	must.Succeed(t, err)

@@ -51,13 +51,8 @@ func keyKey(id string) table.Key {
 	return table.Key{Table: table.Catalog, Partition: pack.APIKey.Partition, Sort: id}
 }
 
-// CreateKey returns a new key for the whole log, and its secret.
-func CreateKey(ctx context.Context, db table.DB, scope access.Scope, name string) (Key, string, error) {
-	return CreateKeyLike(ctx, db, Key{Grant: access.Grant{Scope: scope}, Name: name})
-}
-
-// CreateKeyLike returns a new key with the grant, name and expiry of the given one, and its secret.
-func CreateKeyLike(ctx context.Context, db table.DB, key Key) (Key, string, error) {
+// CreateKey returns a new key with the grant, name and expiry of the given one, and its secret.
+func CreateKey(ctx context.Context, db table.DB, key Key) (Key, string, error) {
 	secret := KeyPrefix + rand.Text()
 	id, hash := hashKey(secret)
 	key.ID = id
