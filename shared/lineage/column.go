@@ -140,7 +140,7 @@ func inputOf(entry raw) (input, error) {
 	if entry.Kind() != '"' && entry.Kind() != '0' {
 		return in, errInput
 	}
-	field, err := appendNormal(nil, entry, asData, 0)
+	field, err := appendNormal(make([]byte, 0, 64), entry, asData, 0)
 	in.field = string(field)
 	return in, err
 }

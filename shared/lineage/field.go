@@ -82,15 +82,23 @@ func (p *Place) content(positions spans, names []string) string {
 }
 
 // contentOfFields returns the content of a name or position, and whether the place can have that.
-func (p *Place) contentOfFields(v raw) (string, bool) {
-	if p.grammar.field == unknown {
+func (p *Place) contentOfFields(field string) (string, bool) {
+	switch {
+	case p.grammar.field == unknown:
 		return "", false
+	case p.Type == Relational && isPlainName(field) && naming.FoldInID(p.Dataset, bare(field)) == bare(field):
+		return "[" + field + "]", true // as most are
 	}
-	positions, names, err := p.parseFields(v)
+	positions, names, err := p.parseFields(raw(field))
 	if err != nil {
 		return "", false
 	}
 	return p.content(positions, names), true
+}
+
+// isPlainName reports whether some JSON is a string that is not empty, in printable ASCII without escapes.
+func isPlainName(text string) bool {
+	return len(text) > len(`""`) && text[0] == '"' && !strings.ContainsFunc(text, func(r rune) bool { return r == '\\' || r > '~' })
 }
 
 func (p *Place) identify(positions spans, names []string, fold func(dataset, column string) string) string {

@@ -72,7 +72,7 @@ func (f *Form) feeds() []string {
 		for n, c := range f.columns {
 			for _, in := range c.inputs {
 				i := max(in.source, 0)
-				field, ok := f.Places[i].contentOfFields(raw(in.field))
+				field, ok := f.Places[i].contentOfFields(in.field)
 				if !ok {
 					field = bare(in.field)
 				}

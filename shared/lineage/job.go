@@ -48,10 +48,11 @@ func (j *Job) Mapping() string { return j.mapping }
 
 func (p *Parser) newJob(a *attributes, from origin) (*Job, error) {
 	j := new(Job)
-	text, err := j.readContent(a, from)
+	text, err := j.readContent(p.jobText[:0], a, from)
 	if err != nil {
 		return nil, err
 	}
+	p.jobText = text
 	if v := a[wColumns]; v != nil {
 		m, err := p.mapping(v)
 		if err != nil {
@@ -72,12 +73,12 @@ func (p *Parser) newJob(a *attributes, from origin) (*Job, error) {
 	return j, nil
 }
 
-// readContent reads the members that stand before `columns`, and returns them as JSON.
-func (j *Job) readContent(a *attributes, from origin) (text []byte, err error) {
+// readContent reads the members that stand before `columns`, and appends them as JSON.
+func (j *Job) readContent(text []byte, a *attributes, from origin) (_ []byte, err error) {
 	if j.Action, err = jobText(a, wAction, from); err != nil {
 		return nil, err
 	}
-	text = appendMemberText(make([]byte, 0, len(a[wScript])+128), wAction, j.Action)
+	text = appendMemberText(text, wAction, j.Action)
 	if text, err = j.Script.read(append(text, `,"script":`...), a[wScript], from); err != nil {
 		return nil, at("script", err)
 	}

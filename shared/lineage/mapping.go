@@ -19,8 +19,8 @@ func (p *Parser) mapping(v raw) (*mapping, error) {
 		for i, c := range columns {
 			names[i] = c.name
 		}
-		text := appendColumns(make([]byte, 0, len(v)+len(`,"columns":`)), columns)
-		return &mapping{columns, string(text), strings.Join(names, "")}, err
+		p.mappingText = appendColumns(p.mappingText[:0], columns)
+		return &mapping{columns, string(p.mappingText), strings.Join(names, "")}, err
 	})
 }
 

@@ -23,12 +23,14 @@ type Parser struct {
 
 	lastTemplate *template
 	key, text    []byte
-	rest         []member
-	details      []Detail
-	previous     []Detail
-	records      strings.Builder
-	run          string
-	runText      raw
+	// jobText and mappingText are where those are spelled, before they become strings.
+	jobText, mappingText []byte
+	rest                 []member
+	details              []Detail
+	previous             []Detail
+	records              strings.Builder
+	run                  string
+	runText              raw
 }
 
 // transaction interprets what was last scanned.
