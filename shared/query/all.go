@@ -60,7 +60,7 @@ func All(ctx context.Context, db table.DB, sel Selection, list Whole, cursor str
 		unsorted = errors.Is(err, errManyDatasets)
 	}
 	if unsorted {
-		piece, err = ask(ctx, db, sel, func(s *scope) (List[jsontext.Value], error) { return s.unsorted(ctx, list, &at) })
+		piece, err = list.unsortedPiece(ctx, db, sel, &at)
 	}
 	if err != nil || piece.Next == nil {
 		return piece, err

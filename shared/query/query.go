@@ -21,6 +21,9 @@ type Selection struct {
 	Script string
 	// Version is a whole version if that was logged, and otherwise the start of one.
 	Version string
+
+	// stretch, if set, leaves out most files of a large directory.
+	stretch *catalog.Stretch
 }
 
 // ErrInvalid marks a question that cannot be answered as it is put.
@@ -68,12 +71,12 @@ func open[T any](ctx context.Context, db table.DB, sel Selection, answer func(*v
 		name = sel.Region.Dataset
 	}
 	err = db.View(ctx, func(r table.Reader) error {
-		resolver, version, err := catalog.Lookup(ctx, r, name, sel.Version)
+		resolver, version, err := catalog.LookupStretch(ctx, r, name, sel.Version, sel.stretch)
 		if err != nil {
 			return err
 		}
 		inside, holding := resolver.Overlapping(name)
-		if name != "" && len(inside)+len(holding) == 0 {
+		if name != "" && sel.stretch == nil && len(inside)+len(holding) == 0 {
 			return unknownDataset(ctx, r, name)
 		}
 		if version == "" && sel.Version != "" {

@@ -3,6 +3,7 @@ package query
 import (
 	"context"
 	"encoding/hex"
+	"errors"
 	"iter"
 	"math"
 	"slices"
@@ -11,6 +12,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"etlog/shared/lineage"
+	"etlog/shared/lineage/naming"
+	"etlog/shared/storage/catalog"
 	"etlog/shared/storage/journal"
 	"etlog/shared/storage/table"
 )
@@ -20,6 +23,24 @@ type gatherer struct {
 	add   func(*lineage.Transaction)
 	bytes *int
 	parts func(context.Context) ([]jsontext.Value, error)
+}
+
+// errLastStretch says that a piece needs all files of its directory: the last one tells of their expiry.
+var errLastStretch = errors.New("no further stretch follows")
+
+// unsortedPiece returns the next parts of a list. In the midst of a large directory it looks up only the next files.
+func (list Whole) unsortedPiece(ctx context.Context, db table.DB, sel Selection, at *allCursor) (List[jsontext.Value], error) {
+	read := func(s *scope) (List[jsontext.Value], error) { return s.unsorted(ctx, list, at) }
+	from, _, _ := strings.Cut(at.Dataset, table.Stop)
+	if from != "" && naming.Nests(sel.Region.Dataset) {
+		next := sel
+		next.stretch = &catalog.Stretch{From: from}
+		piece, err := ask(ctx, db, next, read)
+		if !errors.Is(err, errLastStretch) {
+			return piece, err
+		}
+	}
+	return ask(ctx, db, sel, read)
 }
 
 // unsorted returns the parts from the next segments in stored order, and moves the cursor behind them.
@@ -34,11 +55,18 @@ func (s *scope) unsorted(ctx context.Context, list Whole, at *allCursor) (piece 
 		g = s.gatherHistory(after, list == AllHistoryDescending)
 	}
 
+	end := "\xff" // of the keys: past any UTF-8
+	if s.stretch != nil {
+		end = table.Clip(s.stretch.Until)
+	}
+	if end <= at.Dataset {
+		return piece, errLastStretch
+	}
 	keys := map[string]string{}
 	search := journal.Search{Side: lineage.Target, Window: s.Window}
 	for _, name := range s.names {
 		keys[name] = table.Ordered(name)
-		if keys[name] >= at.Dataset {
+		if at.Dataset <= keys[name] && keys[name] < end {
 			search.Datasets = append(search.Datasets, name)
 		}
 	}
@@ -63,6 +91,10 @@ func (s *scope) unsorted(ctx context.Context, list Whole, at *allCursor) (piece 
 	})
 	if err != nil {
 		return piece, err
+	}
+	if piece.Next == nil && s.stretch != nil {
+		*at = allCursor{After: at.After, Unsorted: at.Unsorted, Dataset: end}
+		piece.Next = &at.After
 	}
 	piece.Expiry = s.expiry(s.Region.Dataset)
 	piece.Items, err = g.parts(ctx)

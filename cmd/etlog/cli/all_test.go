@@ -4,22 +4,29 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"etlog/cmd/etlog/cli"
 )
 
-func TestAWholeListIsItsPagesTogether(t *testing.T) {
-	t.Parallel()
+// runnerOnNewLog returns a function that runs a command with some input, and returns its output.
+func runnerOnNewLog(t *testing.T) func(input string, args ...string) string {
 	db := filepath.Join(t.TempDir(), "etlog.db")
-	run := func(input string, args ...string) string {
+	return func(input string, args ...string) string {
 		var out, notes strings.Builder
 		if code := cli.Run(t.Context(), append(args, "--db", db), strings.NewReader(input), &out, &notes); code != 0 {
 			t.Fatalf("%v: %s", args, &notes)
 		}
 		return out.String()
 	}
+}
+
+func TestAWholeListIsItsPagesTogether(t *testing.T) {
+	t.Parallel()
+	run := runnerOnNewLog(t)
 	// Scattered keys and times, with rewrites in other spellings, a row with too many sources, and a batch that is sent twice.
 	const users = "postgres://db/app.public.users"
 	random := rand.New(rand.NewPCG(1, 2))
@@ -52,5 +59,28 @@ func TestAWholeListIsItsPagesTogether(t *testing.T) {
 		if whole != paged || strings.Count(paged, `"dataset"`) < 1000 {
 			t.Errorf("%s gives %d bytes with --all, and %d in pages", command, len(whole), len(paged))
 		}
+	}
+}
+
+func TestTheHistoryOfALargeDirectoryHasEachFileOnce(t *testing.T) {
+	t.Parallel()
+	run := runnerOnNewLog(t)
+	var (
+		input strings.Builder
+		want  []string
+	)
+	for i := range 6000 {
+		script, name := "other", fmt.Sprintf("/d/%04d", i)
+		if i < 1200 || i%3 == 0 && i > 4800 { // these fill the first reply, but not the second
+			script, want = "asked", append(want, name)
+		}
+		fmt.Fprintf(&input, `{"timestamp":%d,"script":{"uri":%q},"note":"%0800d","source":[],"target":{"uri":%q}}`+"\n", 1709517600+i, script, 0, name)
+	}
+	run(input.String(), "ingest", "-")
+
+	history := run("", "history", "/d", "--all", "--json", "--script", "asked")
+	got := regexp.MustCompile(`"dataset": ?"file://(/d/\d+)`).FindAllStringSubmatch(history, -1)
+	if !slices.EqualFunc(got, want, func(match []string, name string) bool { return match[1] == name }) {
+		t.Errorf("the history has %d items, want those of %d files in order", len(got), len(want))
 	}
 }

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -25,12 +26,30 @@ type Resolver struct {
 	// A wide question lists all datasets alongside its lookups, and needs none once that is done.
 	lookups int
 	rest    *table.Range
+
+	stretch *Stretch
 }
+
+// A Stretch keeps a resolver to some of a directory's files, for a list that goes through them all in many calls.
+type Stretch struct {
+	// From is the first name that is wanted.
+	From string
+	// Until is set to the first name that may be missing, if any is.
+	Until string
+}
+
+// stretchLength is about how many files one reply can tell of.
+const stretchLength = 4096
 
 // Lookup returns a resolver that has loaded a dataset, and the first logged version that starts with the given one.
 // Either may be empty. It takes one round trip, unless the aliases have changed or a pattern matches.
 func Lookup(ctx context.Context, r table.Reader, dataset, version string) (res *Resolver, logged string, err error) {
-	res = &Resolver{r: r, entries: map[string]*Dataset{}, listed: map[string]bool{}, rest: new(withPrefix(""))}
+	return LookupStretch(ctx, r, dataset, version, nil)
+}
+
+// LookupStretch is Lookup for a stretch of the dataset's parts. Nil stands for all.
+func LookupStretch(ctx context.Context, r table.Reader, dataset, version string, stretch *Stretch) (res *Resolver, logged string, err error) {
+	res = &Resolver{r: r, entries: map[string]*Dataset{}, listed: map[string]bool{}, rest: new(withPrefix("")), stretch: stretch}
 	res.Aliases = alias.Guess(ctx)
 	names := slices.DeleteFunc([]string{dataset}, func(name string) bool { return name == "" })
 	ranges := append(res.missing(names, true), table.Only(alias.Stamp))
@@ -121,11 +140,22 @@ func (res *Resolver) missing(names []string, whole bool) (ranges []table.Range) 
 			prefix := naming.PartsPrefix(n)
 			if !res.listed[prefix] {
 				res.listed[prefix] = true
-				ranges = append(ranges, withPrefix(prefix))
+				ranges = append(ranges, res.partRanges(prefix)...)
 			}
 		}
 	}
 	return ranges
+}
+
+func (res *Resolver) partRanges(prefix string) []table.Range {
+	parts := withPrefix(prefix)
+	if res.stretch != nil {
+		parts.From = max(parts.From, res.stretch.From)
+	}
+	if parts.From > parts.To {
+		return nil
+	}
+	return []table.Range{parts}
 }
 
 // isOneOfSeveral reports whether a name may come up without having been logged, as a guess at what overlaps another.
@@ -147,7 +177,11 @@ func (res *Resolver) enter(item table.Item) (more bool, err error) {
 	if naming.IsPattern(d.Name) {
 		res.patterns.add(d.Name)
 	}
-	return true, nil
+	if res.stretch == nil || len(res.sorted) < stretchLength {
+		return true, nil
+	}
+	res.stretch.Until = min(d.Name, cmp.Or(res.stretch.Until, d.Name))
+	return false, nil
 }
 
 // around returns the names that lie in a dataset, together with all their parts, and those that hold it or some of it.
