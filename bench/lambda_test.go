@@ -2,6 +2,7 @@ package bench
 
 import (
 	"bytes"
+	"fmt"
 	"net/url"
 	"os"
 	"strings"
@@ -55,7 +56,8 @@ func BenchmarkLambdaStart(b *testing.B) {
 			event: get("sources", url.Values{"store": {tx.Target.JSON()}})},
 		{name: "maintain", pkg: "../functions/maintain", does: "finds nothing to compact", reply: `"split":0`},
 	}
-	for round := range 31 {
+	const rounds = 201 // a median of fewer moves by a tenth from run to run
+	for round := range rounds {
 		for i := range functions {
 			f := &functions[i]
 			if round == 0 {
@@ -75,13 +77,14 @@ func BenchmarkLambdaStart(b *testing.B) {
 					b.Fatalf("%s replied %s, %v", f.name, reply, err)
 				}
 			}
+			function.Stop()
 		}
 	}
 	for _, f := range functions {
 		info, err := os.Stat(f.binary)
 		must.Succeed(b, err)
 		median := quantile(f.cold, 0.5)
-		startReport.add(f.name, f.does, number(median), number(median/quantile(functions[0].cold, 0.5)),
+		startReport.add(f.name, f.does, number(median), fmt.Sprintf("%.2f", median/quantile(functions[0].cold, 0.5)),
 			number(quantile(f.warm, 0.5)), number(float64(info.Size())/1e6))
 	}
 }

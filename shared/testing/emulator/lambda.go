@@ -20,6 +20,9 @@ const tether = `exec 3<&0; { read -r _ <&3; kill $$; } >/dev/null 2>&1 & exec "$
 
 // Function is a Lambda function that runs under AWS's runtime interface emulator.
 type Function struct {
+	// Stop ends the function before its test does.
+	Stop func()
+
 	url string
 	// mu keeps invocations apart, because two at once crash the emulator.
 	mu sync.Mutex
@@ -48,17 +51,18 @@ func Lambda(t testing.TB, binary string, env []string) *Function {
 	if err := cmd.Start(); err != nil {
 		t.Fatalf("start the Lambda emulator: %v", err)
 	}
-	t.Cleanup(func() {
+	stop := sync.OnceFunc(func() {
 		if err := errors.Join(lifeline.Close(), cmd.Wait()); t.Failed() {
 			t.Logf("output of %s (exit: %v):\n%s", binary, err, &output)
 		}
 	})
+	t.Cleanup(stop)
 
 	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(5 * time.Millisecond) {
 		conn, err := net.Dial("tcp", invokeAPI)
 		if err == nil {
 			conn.Close()
-			return &Function{url: "http://" + invokeAPI + "/2015-03-31/functions/function/invocations"}
+			return &Function{Stop: stop, url: "http://" + invokeAPI + "/2015-03-31/functions/function/invocations"}
 		}
 		if time.Now().After(deadline) {
 			t.Fatalf("the Lambda emulator did not start: %v", err)
