@@ -57,7 +57,7 @@ type Edge struct {
 	Exact    bool   `json:"exact"`
 	Coarser  bool   `json:"coarser"`
 	Indirect bool   `json:"indirect"`
-	// Guessed says that a run had several inputs and outputs, and did not say which fed which.
+	// Guessed says that a run did not say which input fed which output, or that an INSERT did not name its columns.
 	Guessed bool `json:"guessed"`
 	// Superseded says that the script's latest good run or definition no longer makes the hop.
 	Superseded bool `json:"superseded"`

@@ -25,6 +25,8 @@ type Job struct {
 	Hop    Hop
 	// Guessed says that the sources may have fed the targets, and that nothing tells whether each did.
 	Guessed bool
+	// GuessedColumns says that the targets' columns may have other names than `columns` gives them.
+	GuessedColumns bool
 	// ColumnTypes describes the targets.
 	ColumnTypes []ColumnType
 	// unused is `unused_columns` as JSON, or empty.
@@ -65,6 +67,10 @@ func (p *Parser) newJob(a *attributes, from origin) (*Job, error) {
 		return nil, at(wUnusedColumns.String(), err)
 	}
 	j.members = string(text) + j.mapping + unused
+	j.GuessedColumns = a[wGuessedColumns].Kind() == 't'
+	if j.GuessedColumns { // which is no part of the id
+		j.members += `,"guessed_columns":true`
+	}
 	language := memberText(wLanguage, j.Script.Language) // its case is kept, but is no part of the id
 	j.content = strings.Replace(j.members[:len(text)], language, strings.ToLower(language), 1)
 	if a[wFromSQL] != nil {

@@ -128,7 +128,7 @@ func (f *Form) linksOfAll(c column) (links []Link) {
 		}
 	}
 	if byName != nil {
-		links = f.linksTo(f.targetsOf(allExcept(f.namedColumns())), byName)
+		links = f.linksTo(f.targetsOf(allExcept(f.NamedColumns())), byName)
 	}
 	for _, link := range f.linksTo(f.targetsOf(f.writtenColumns()), toAll) {
 		if link.Ends[Source] != nil {

@@ -27,6 +27,7 @@ func (p *Parser) mapping(v raw) (*mapping, error) {
 // A linksKey is all that the links of a form with a few places depend on.
 type linksKey struct {
 	mapping string
+	guessed bool
 	places  [8]*Place
 	sources int
 }
@@ -34,7 +35,7 @@ type linksKey struct {
 // ShareLinks makes a new form take its links from an earlier one that has the same.
 func (p *Parser) ShareLinks(f *Form) {
 	const mostColumns = 20_000
-	key := linksKey{mapping: f.mapping, sources: f.Sources}
+	key := linksKey{mapping: f.mapping, guessed: f.GuessedColumns, sources: f.Sources}
 	if f.columns == nil || copy(key.places[:], f.Places) < len(f.Places) {
 		return
 	}

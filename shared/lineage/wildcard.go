@@ -17,8 +17,8 @@ func (p *Place) IsWildcard() bool { return p.wildcard }
 
 func (in input) linksByName() bool { return in.field == quotedWildcard && !in.indirect }
 
-// namedColumns lists the entries of `columns` other than the Wildcard.
-func (j *Job) namedColumns() (names []string) {
+// NamedColumns lists the entries of `columns` other than the Wildcard.
+func (j *Job) NamedColumns() (names []string) {
 	for _, c := range j.columns {
 		if c.name != quotedWildcard {
 			names = append(names, unquote(raw(c.name)))
@@ -30,12 +30,12 @@ func (j *Job) namedColumns() (names []string) {
 // Maps reports whether `columns` has an entry of its own for a column of a dataset.
 func (j *Job) Maps(dataset, name string) bool {
 	name = naming.Fold(dataset, name)
-	return slices.ContainsFunc(j.namedColumns(), func(other string) bool { return naming.Fold(dataset, other) == name })
+	return slices.ContainsFunc(j.NamedColumns(), func(other string) bool { return naming.Fold(dataset, other) == name })
 }
 
 // writtenColumns returns the fields that `columns` says were written, as JSON.
 func (j *Job) writtenColumns() raw {
-	names := j.namedColumns()
+	names := j.NamedColumns()
 	passesAll := slices.ContainsFunc(j.columns, func(c column) bool {
 		return c.name == quotedWildcard && slices.ContainsFunc(c.inputs, input.linksByName)
 	})

@@ -27,6 +27,7 @@ const (
 	wRunFailed
 	wFromSQL
 	wGuessed
+	wGuessedColumns
 	wUnusedColumns
 
 	wVersion
@@ -61,7 +62,8 @@ const (
 var wordNames = [wordCount]string{
 	wID: "id", wTimestamp: "timestamp", wStarted: "started", wOrdinal: "ordinal", wScript: "script",
 	wAction: "action", wRun: "run", wHop: "hop", wColumns: "columns", wColumnTypes: "column_types", wSource: "source", wTarget: "target",
-	wEach: "each", wRunFailed: "run_failed", wFromSQL: "from_sql", wGuessed: "guessed", wUnusedColumns: "unused_columns",
+	wEach: "each", wRunFailed: "run_failed", wFromSQL: "from_sql", wGuessed: "guessed",
+	wGuessedColumns: "guessed_columns", wUnusedColumns: "unused_columns",
 	wVersion: "version", wLanguage: "language", wCode: "code",
 	wType: "type", wDataset: "dataset", wURI: "uri", wName: "name", wDatabase: "database", wSchema: "schema",
 	wTable: "table", wCollection: "collection", wRevision: "revision", wMatchedOn: "matched_on",
@@ -120,7 +122,7 @@ func wordsOf(list ...word) (set words) {
 func (set words) has(w word) bool { return set&(1<<w) != 0 }
 
 var (
-	jobWords      = wordsOf(wScript, wAction, wHop, wColumns, wColumnTypes, wFromSQL, wGuessed, wUnusedColumns)
+	jobWords      = wordsOf(wScript, wAction, wHop, wColumns, wColumnTypes, wFromSQL, wGuessed, wGuessedColumns, wUnusedColumns)
 	topWords      = jobWords | wordsOf(wID, wTimestamp, wStarted, wOrdinal, wRun, wSource, wTarget, wEach)
 	scriptWords   = wordsOf(wURI, wVersion, wLanguage, wCode)
 	locationWords = wordsOf(wURI, wName, wDatabase, wSchema, wTable, wCollection)

@@ -88,7 +88,7 @@ func (s *scope) acrossFrom(t *lineage.Transaction, index int, visit func(near li
 		matched = true
 		for _, e := range link.Ends[side.Other()] {
 			for _, c := range s.fieldClaims(near.Place, s.main(t.At(e)), side, link.Link) {
-				c.match, c.guessed = min(c.match, records), t.Guessed
+				c.match, c.guessed = min(c.match, records), t.Guessed || t.GuessedColumns && s.Region.HasFields()
 				c.coarser = c.coarser || grain != sameKeys && records != lineage.Inside
 				for _, c := range s.recordClaims(t, index, e.Index, c, grain) {
 					visit(near, c)
@@ -165,7 +165,11 @@ func (s *scope) flowClaims(parser *lineage.Parser, f *journal.Flow, side lineage
 		return nil, err
 	}
 	nearName, farName := s.resolver.Aliases.Main(f.Datasets[side]), s.resolver.Aliases.Main(f.Datasets[side.Other()])
+	guessed := f.Guessed || slices.ContainsFunc(edges, journal.Edge.NamesGuesses)
 	for _, edge := range edges {
+		if edge.NamesGuesses() {
+			continue
+		}
 		near, err := parser.Place([]byte(edge[side]))
 		if err != nil {
 			return nil, err
@@ -179,7 +183,7 @@ func (s *scope) flowClaims(parser *lineage.Parser, f *journal.Flow, side lineage
 			return nil, err
 		}
 		for _, c := range s.fieldClaims(near, lineage.Store{Place: far.In(farName)}, side, &lineage.Link{Indirect: edge.Indirect()}) {
-			c.match, c.guessed = min(c.match, best), f.Guessed
+			c.match, c.guessed = min(c.match, best), guessed
 			claims = append(claims, c)
 		}
 	}
@@ -193,11 +197,41 @@ func (s *scope) trailClaims(parser *lineage.Parser, f *journal.Flow, side lineag
 		return s.flowClaims(parser, f, side)
 	}
 	edges, err := f.Edges()
-	if err != nil || len(edges) > 0 {
-		return s.flowClaims(parser, f, side)
+	if err != nil {
+		return nil, err
 	}
-	// A flow without edges had too many, or has a source that `columns` never mentions.
-	return []claim{{store: s.farDataset(f, side), match: lineage.Overlaps, indirect: !f.Overflow, coarser: true}}, nil
+	whole := claim{store: s.farDataset(f, side), match: lineage.Overlaps, coarser: true}
+	if len(edges) == 0 { // it had too many, or has a source that `columns` never mentions
+		whole.indirect = !f.Overflow
+		return []claim{whole}, nil
+	}
+	claims, err := s.flowClaims(parser, f, side)
+	if err != nil || side == lineage.Source {
+		return claims, err
+	}
+	misnamed, err := s.mayBeMisnamed(parser, edges)
+	if misnamed {
+		whole.guessed = true
+		claims = append(claims, whole)
+	}
+	return claims, err
+}
+
+// mayBeMisnamed reports whether a write guessed the names of its columns, and has none for the selected ones.
+func (s *scope) mayBeMisnamed(parser *lineage.Parser, edges []journal.Edge) (bool, error) {
+	for _, edge := range edges {
+		if !edge.NamesGuesses() {
+			continue
+		}
+		named, err := parser.Place([]byte(edge[lineage.Target]))
+		if err != nil {
+			return false, err
+		}
+		if !named.In(s.Region.Dataset).HoldsFields(s.Region.Place) {
+			return true, nil
+		}
+	}
+	return false, nil
 }
 
 func (s *scope) farDataset(f *journal.Flow, side lineage.Side) lineage.Store {

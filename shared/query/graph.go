@@ -41,7 +41,7 @@ type Edge struct {
 	Last     time.Time      `json:"last"`
 	Exact    bool           `json:"exact" doc:"A store that the hop logged lies wholly inside the node that it was reached from."`
 
-	Guessed    bool        `json:"guessed,omitempty" doc:"A run had several inputs and outputs, and did not say which fed which."`
+	Guessed    bool        `json:"guessed,omitempty" doc:"A run did not say which input fed which output, or an INSERT did not name its columns."`
 	Coarser    bool        `json:"coarser,omitempty" doc:"Precision ends here: the hop could not be followed at the grain of the node that it was reached from."`
 	Indirect   bool        `json:"indirect,omitempty" doc:"The source only steered the work, as in a join or a filter."`
 	Hop        lineage.Hop `json:"hop,omitempty" enum:"declared,view,running,failed,abandoned" doc:"What the script's latest work on the hop was, unless a finished write."`

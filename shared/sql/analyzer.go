@@ -47,6 +47,8 @@ type state struct {
 	statement *syntax.Statement
 	// guessed says that the statement's lineage is not exact.
 	guessed bool
+	// guessedColumns says that it fills columns whose names are not known.
+	guessedColumns bool
 }
 
 // Work is counted in steps of some nanoseconds, so that its limit is the same on every machine.
@@ -76,7 +78,7 @@ func AnalyzeScript(script *syntax.Script, options Options) *Result {
 	a.temporaryNames = temporaryNames(script)
 	a.functions.Add(script)
 	for i := range script.Statements {
-		a.statement, a.guessed = &script.Statements[i], false
+		a.statement, a.guessed, a.guessedColumns = &script.Statements[i], false, false
 		if !a.statement.InRoutine {
 			a.leaveRoutine()
 		}

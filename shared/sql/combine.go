@@ -74,6 +74,7 @@ func (w *Write) add(other Write, keepRules bool) {
 	w.Indirect = append(w.Indirect, moved(other.Indirect)...)
 	w.Unused = append(w.Unused, moved(other.Unused)...)
 	w.Exact = w.Exact && other.Exact
+	w.GuessedColumns = w.GuessedColumns || other.GuessedColumns
 }
 
 // linkByName gives each named column the inputs that the stars of the writes which do not name it have for it.

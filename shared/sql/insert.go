@@ -138,7 +138,7 @@ func (a *analyzer) inTableOrder(r relation, schema, last []string) relation {
 	if schema != nil && slices.ContainsFunc(listed, isForeign) {
 		return r.renamed(schema)
 	}
-	r.columns = r.listed()
+	r.columns, a.guessedColumns = r.listed(), !r.hasStar()
 	if first := len(r.columns) - len(last); first >= 0 && !slices.ContainsFunc(r.columns[first:], isStar) {
 		for n, name := range last {
 			r.columns[first+n] = r.columns[first+n].renamed(name)

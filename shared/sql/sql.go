@@ -82,6 +82,8 @@ type Write struct {
 	Schema []Field
 	// Exact says that all was understood, and that no column was assigned to a table, or given a name, by a guess.
 	Exact bool
+	// GuessedColumns says that the target was filled by position, and its columns are named as the query's are.
+	GuessedColumns bool
 }
 
 // Action says what a write does to the rows that were there.

@@ -52,6 +52,7 @@ func (a *analyzer) lineage(r relation) Write {
 	r = a.bounded(r, 0)
 	a.spend(r.size())
 	w := Write{Line: a.statement.Line, Code: a.statement.Text, InRoutine: a.statement.InRoutine, Exact: !a.guessed}
+	w.GuessedColumns = a.guessedColumns
 	uses := r.uses()
 	w.Sources = slices.Grow(w.Sources, len(uses))
 	for _, u := range uses {

@@ -23,8 +23,7 @@ type Hop struct {
 type statement struct {
 	code    string
 	view    bool
-	columns sqlformat.Columns
-	unused  map[string][]string
+	lineage sqlformat.Lineage
 }
 
 // hop declares that the action makes its outputs, if it has any, from its inputs.
@@ -37,7 +36,7 @@ func (a *action) hop(ports []port) {
 // declareWrite declares what a statement does. The symbols of code are those that its names may hold.
 func (a *action) declareWrite(w *sql.Write, code value) {
 	l := sqlformat.LineageOf(w)
-	h := Hop{action: a, statement: &statement{w.Code, w.View, l.Columns, l.Unused}}
+	h := Hop{action: a, statement: &statement{w.Code, w.View, l}}
 	add := func(side direction, s sqlformat.Store) {
 		isHeld := func(v symbol) bool {
 			return strings.Contains(strings.ToLower(s.Dataset), strings.ToLower(v.value().text))
@@ -105,12 +104,16 @@ func (h Hop) MarshalJSON() ([]byte, error) {
 		Source    []store             `json:"source"`
 		Target    []store             `json:"target"`
 		Columns   sqlformat.Columns   `json:"columns,omitempty"`
+		Guessed   bool                `json:"guessed_columns,omitzero"`
 		Unused    map[string][]string `json:"unused_columns,omitempty"`
 		Workflow  string              `json:"workflow,omitempty"`
 		Node      string              `json:"node,omitempty"`
 		Via       []string            `json:"via,omitempty"`
 		Kind      string              `json:"kind,omitempty"`
-	}{changed.UTC(), hop, what, script, sides[input], sides[output], said.columns, said.unused, a.workflow.name(), a.name, a.callers(), a.kind()})
+	}{
+		changed.UTC(), hop, what, script, sides[input], sides[output],
+		said.lineage.Columns, said.lineage.GuessedColumns, said.lineage.Unused, a.workflow.name(), a.name, a.callers(), a.kind(),
+	})
 }
 
 // modified is when the workflow, its callers or the job's properties last changed.

@@ -59,6 +59,9 @@ func (d *Deriver) complete(t *lineage.Transaction, w sql.Write, namesTarget bool
 	}
 	derived := map[string]any{"source": sourcesOf(t, l), "columns": l.Columns}
 	from := lineage.FromSQL{LoggedSources: t.Sources, Target: namesTarget}
+	if l.GuessedColumns {
+		derived["guessed_columns"] = true
+	}
 	if len(l.Unused) > 0 {
 		derived["unused_columns"] = l.Unused
 	}

@@ -36,6 +36,9 @@ func (t *Transaction) appendJSON(text []byte) []byte {
 	if len(t.Columns) > 0 {
 		text = t.Columns.appendJSON(appendName(text, "columns"))
 	}
+	if t.GuessedColumns {
+		text = append(appendName(text, "guessed_columns"), "true"...)
+	}
 	if len(t.Unused) > 0 {
 		text = append(appendName(text, "unused_columns"), '{')
 		for _, dataset := range slices.Sorted(maps.Keys(t.Unused)) {

@@ -14,9 +14,10 @@ import (
 
 // Lineage is the part of a transaction that says what came from where.
 type Lineage struct {
-	Source  []Store `json:"source"`
-	Target  Store   `json:"target"`
-	Columns Columns `json:"columns,omitempty"`
+	Source         []Store `json:"source"`
+	Target         Store   `json:"target"`
+	Columns        Columns `json:"columns,omitempty"`
+	GuessedColumns bool    `json:"guessed_columns,omitzero"`
 	// Unused has by dataset the columns that are named, and feed nothing.
 	Unused map[string][]string `json:"unused_columns,omitempty"`
 }
@@ -55,6 +56,7 @@ func LineageOf(w *sql.Write) Lineage {
 		for _, c := range w.Columns {
 			l.add(c.Name, c.Inputs)
 		}
+		l.GuessedColumns = w.GuessedColumns
 	}
 	if len(w.Indirect) > 0 {
 		l.add(sql.Star, w.Indirect)
@@ -113,7 +115,7 @@ func (l Lineage) withSources(indexes []int) Lineage {
 	for to, from := range indexes {
 		moved[from] = to
 	}
-	part := Lineage{Target: l.Target, Columns: Columns{}}
+	part := Lineage{Target: l.Target, Columns: Columns{}, GuessedColumns: l.GuessedColumns}
 	for _, from := range indexes {
 		store := l.Source[from]
 		store.MatchedOn = nil

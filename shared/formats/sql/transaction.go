@@ -65,7 +65,7 @@ func (t Transaction) Log(sink Sink, at Position) error {
 		return sink.Transaction(*text)
 	case len(t.Source) < 2:
 		sink.Warn(at, "the columns of "+t.Target.Dataset+" are too many for a transaction, so only its tables are followed")
-		t.Columns, t.Unused = nil, nil
+		t.Columns, t.GuessedColumns, t.Unused = nil, false, nil
 		for i := range t.Source {
 			t.Source[i].MatchedOn = nil
 		}

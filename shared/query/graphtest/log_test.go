@@ -115,6 +115,7 @@ type edge struct {
 	Script         script
 	First, Last    time.Time
 	Exact, Coarser bool
+	Guessed        bool
 	Store          store
 
 	Versions, Files int

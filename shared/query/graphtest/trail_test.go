@@ -147,3 +147,33 @@ func TestAnAliasOfADatabaseCrossesIntoASystemThatIgnoresCase(t *testing.T) {
 		}
 	}
 }
+
+func TestATrailGoesOnWhereAnInsertGuessedItsColumns(t *testing.T) {
+	const database = "postgres://db:5432/shop"
+	l := newLog(t, tabletest.SQLite(t))
+	for i, code := range []string{
+		"insert into guessed select a as c, b, 1 as one from input",
+		"insert into named (c, b) select a, b from input",
+	} {
+		l.write(fmt.Sprintf(`{"timestamp":%q,"database":%q,"script":{"uri":"%d.sql","language":"sql","code":%q}}`, at(i), database, i, code))
+	}
+	for question, want := range map[string][]string{
+		"guessed c":     {"input a, a guess"},
+		"guessed total": {"input, a guess"},
+		"guessed one":   nil,
+		"named c":       {"input a"},
+		"named total":   nil,
+	} {
+		name, column, _ := strings.Cut(question, " ")
+		g := l.graph("trace", "dataset="+database+".public."+name, "column="+column)
+		var got []string
+		for i, e := range g.Edges {
+			source := strings.TrimPrefix(g.Nodes[i+1].Store.String(), database+".public.")
+			if e.Guessed {
+				source += ", a guess"
+			}
+			got = append(got, source)
+		}
+		l.same(question, got, want...)
+	}
+}

@@ -45,10 +45,17 @@ type Flow struct {
 // Edge holds, by lineage.Side, the encoded places of fields that fed one another, and then a label.
 type Edge [3]string
 
-const indirect = "indirect"
+// The labels of edges.
+const (
+	indirect       = "indirect"
+	guessedColumns = "guessed"
+)
 
 // Indirect reports whether the source only steered the work. A flow may hold both kinds of edge for two fields.
 func (e Edge) Indirect() bool { return e[2] == indirect }
+
+// NamesGuesses reports whether the edge only lists target fields whose names are guessed. Its source is the whole dataset.
+func (e Edge) NamesGuesses() bool { return e[2] == guessedColumns }
 
 func compareEdges(a, b Edge) int { return slices.Compare(a[:], b[:]) }
 

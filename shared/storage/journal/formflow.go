@@ -2,6 +2,7 @@ package journal
 
 import (
 	"iter"
+	"slices"
 	"sync"
 	"time"
 
@@ -102,12 +103,26 @@ func (u *formUse) linkedFlows() map[[2]string]*Flow {
 			addEdges(all, link)
 		}
 	}
+	if u.GuessedColumns {
+		addGuesses(all, u.Form)
+	}
 	shape := shapeOf(u.Form, all)
 	for _, f := range all {
 		f.Shape = shape
 		f.tidy()
 	}
 	return all
+}
+
+// addGuesses gives each flow with direct edges one more, which lists all columns that the form names in its target.
+func addGuesses(flows map[[2]string]*Flow, form *lineage.Form) {
+	names := form.NamedColumns()
+	for _, f := range flows {
+		if len(names) > 0 && slices.ContainsFunc(f.edges, func(e Edge) bool { return !e.Indirect() }) {
+			source, target := lineage.DatasetOf("-", f.Types[lineage.Source]), lineage.DatasetOf("-", f.Types[lineage.Target])
+			f.edges = append(f.edges, Edge{source.Encode(), target.WithFields(names).Encode(), guessedColumns})
+		}
+	}
 }
 
 func typesOf(places []*lineage.Place) map[string]lineage.Type {
