@@ -870,7 +870,7 @@ export interface components {
              */
             first: string;
             from: string;
-            /** @description A run had several inputs and outputs, and did not say which fed which. */
+            /** @description A run did not say which input fed which output, or an INSERT did not name its columns. */
             guessed?: boolean;
             /**
              * @description What the script's latest work on the hop was, unless a finished write.
