@@ -90,8 +90,12 @@ func BenchmarkSQL(b *testing.B) {
 		return cpuMilliseconds(b, runs, cli, "ingest", "--dry-run", "--format", "dbt", "--database", "postgres://dw/dw", folder)
 	}
 	compare := func(name, folder string) {
-		mine := ours(9, folder)
-		theirs := cpuMilliseconds(b, 3, "../"+environment+"/bin/python", "../integration/sqlglot/reference.py", "dbt", folder)
+		var myTimes, theirTimes []float64
+		for range 7 { // in turn, so that a slow spell of the machine meets both
+			myTimes = append(myTimes, ours(3, folder))
+			theirTimes = append(theirTimes, cpuMilliseconds(b, 1, "../"+environment+"/bin/python", "../integration/sqlglot/reference.py", "dbt", folder))
+		}
+		mine, theirs := quantile(myTimes, 0.5), quantile(theirTimes, 0.5)
 		sqlReport.add(name, number(mine), number(theirs), number(theirs/mine))
 	}
 	if *dbtFolder != "" {
