@@ -209,29 +209,12 @@ func (s *scope) trailClaims(parser *lineage.Parser, f *journal.Flow, side lineag
 	if err != nil || side == lineage.Source {
 		return claims, err
 	}
-	misnamed, err := s.mayBeMisnamed(parser, edges)
-	if misnamed {
+	names, err := s.guessedNames(parser, f)
+	if !names.hold(s.Region.Place) {
 		whole.guessed = true
 		claims = append(claims, whole)
 	}
 	return claims, err
-}
-
-// mayBeMisnamed reports whether a write guessed the names of its columns, and has none for the selected ones.
-func (s *scope) mayBeMisnamed(parser *lineage.Parser, edges []journal.Edge) (bool, error) {
-	for _, edge := range edges {
-		if !edge.NamesGuesses() {
-			continue
-		}
-		named, err := parser.Place([]byte(edge[lineage.Target]))
-		if err != nil {
-			return false, err
-		}
-		if !named.In(s.Region.Dataset).HoldsFields(s.Region.Place) {
-			return true, nil
-		}
-	}
-	return false, nil
 }
 
 func (s *scope) farDataset(f *journal.Flow, side lineage.Side) lineage.Store {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -164,8 +165,14 @@ func (d *graphBuilder) readFlows(ctx context.Context, asked []nodeScope, wanted 
 			return true, nil
 		}
 		when := filter.spanOfFlow(f)
+		unguessed := sync.OnceValues(func() ([]claim, error) { return d.unguessedClaims(ctx, &parser, f) })
 		for _, a := range asking[f.Datasets[d.side]] {
 			claims, err := a.scope.trailClaims(&parser, f, d.side)
+			if d.side == lineage.Source && a.scope.Region.HasFields() && slices.ContainsFunc(claims, isDirectGuess) {
+				var more []claim
+				more, err = unguessed()
+				claims = append(claims, more...)
+			}
 			if err != nil {
 				return false, err
 			}

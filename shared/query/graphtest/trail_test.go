@@ -149,31 +149,34 @@ func TestAnAliasOfADatabaseCrossesIntoASystemThatIgnoresCase(t *testing.T) {
 }
 
 func TestATrailGoesOnWhereAnInsertGuessedItsColumns(t *testing.T) {
-	const database = "postgres://db:5432/shop"
+	const schema = "postgres://db:5432/shop.public."
 	l := newLog(t, tabletest.SQLite(t))
 	for i, code := range []string{
 		"insert into guessed select a as c, b, 1 as one from input",
-		"insert into named (c, b) select a, b from input",
+		"insert into named (c) select d from input",
+		"create table report as select total, b, one from guessed",
 	} {
-		l.write(fmt.Sprintf(`{"timestamp":%q,"database":%q,"script":{"uri":"%d.sql","language":"sql","code":%q}}`, at(i), database, i, code))
+		l.write(fmt.Sprintf(`{"timestamp":%q,"database":"postgres://db/shop","script":{"uri":"%d.sql","language":"sql","code":%q}}`, at(i), i, code))
 	}
 	for question, want := range map[string][]string{
-		"guessed c":     {"input a, a guess"},
-		"guessed total": {"input, a guess"},
-		"guessed one":   nil,
-		"named c":       {"input a"},
-		"named total":   nil,
+		"up guessed c":     {"input a > guessed c, a guess"},
+		"up guessed total": {"input > guessed total, a guess"},
+		"up guessed one":   nil,
+		"up named c":       {"input d > named c"},
+		"up named total":   nil,
+		"down input a":     {"guessed total > report total", "input a > guessed c, a guess", "input a > guessed total, a guess"},
+		"down input d":     {"input d > named c"},
 	} {
-		name, column, _ := strings.Cut(question, " ")
-		g := l.graph("trace", "dataset="+database+".public."+name, "column="+column)
+		words := strings.Fields(question)
+		g := l.graph("trace", "direction="+words[0], "dataset="+schema+words[1], "column="+words[2])
 		var got []string
-		for i, e := range g.Edges {
-			source := strings.TrimPrefix(g.Nodes[i+1].Store.String(), database+".public.")
-			if e.Guessed {
-				source += ", a guess"
+		for i, hop := range g.hops(g.Edges) {
+			hop = strings.NewReplacer(schema, "", ">"+g.Edges[i].Script.URI+">", " > ").Replace(hop)
+			if g.Edges[i].Guessed {
+				hop += ", a guess"
 			}
-			got = append(got, source)
+			got = append(got, hop)
 		}
-		l.same(question, got, want...)
+		l.same(question, set(got), want...)
 	}
 }
