@@ -12,5 +12,4 @@ func prepare[T any](kind pack.Kind) {
 	var zero T
 	data, _ := kind.Marshal(zero) // the result is not needed
 	_, _ = pack.Unmarshal[T](kind, data)
-	_, _ = kind.Expand(kind.Compress(data))
 }
