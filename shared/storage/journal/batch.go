@@ -87,7 +87,7 @@ func (b *batch) useOf(t *lineage.Transaction) *formUse {
 		g = new(group)
 		b.groups[name] = g
 	}
-	u := &formUse{Form: t.Form, first: t.Time, last: t.Time, started: t.Time, size: t.Size(), group: g}
+	u := &formUse{Form: t.Form, first: t.Time, last: t.Time, started: t.Time, size: t.Size(), group: g, copies: true, summaries: true}
 	b.uses[t.Form] = u
 	return u
 }

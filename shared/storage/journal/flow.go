@@ -29,6 +29,8 @@ type Flow struct {
 	Shape Shape
 	// copyShape is that of all its transactions, if each copies a row.
 	copyShape Shape
+	// ofSummaries says that all its transactions are those that expiry leaves. It is not stored.
+	ofSummaries bool
 	// named says that some of its transactions name a run.
 	named bool
 	// Merged says that the flow stands for several versions that did the same, and has the latest of them.
@@ -81,7 +83,7 @@ func (f *Flow) widen(g *Flow) (changed bool) {
 	f.Overflow = f.Overflow || g.Overflow
 	f.Guessed = f.Guessed && g.Guessed
 	f.Shape, f.named = f.Shape.With(g.Shape), f.named || g.named
-	f.copyShape = f.copyShape.With(g.copyShape)
+	f.widenCopyShape(g)
 	if !f.packsLike(g) {
 		f.edges = slices.Concat(f.edges, g.edges)
 		f.tidy()

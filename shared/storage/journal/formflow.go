@@ -15,7 +15,7 @@ type formUse struct {
 	first, last, started lineage.Time
 	expired              time.Time // the second after its last summary
 	named                bool      // some of its transactions name a run
-	unlikeCopy           bool      // some of its transactions copy no row
+	copies, summaries    bool      // all its transactions copy a row, or all are summaries
 	group                *group
 	linkHash             uint64
 	size                 int // of the form
@@ -24,7 +24,7 @@ type formUse struct {
 func (u *formUse) add(t *lineage.Transaction) {
 	u.first, u.last, u.started = min(u.first, t.Time), max(u.last, t.Time), min(u.started, t.Start())
 	u.named = u.named || t.Run != ""
-	u.unlikeCopy = u.unlikeCopy || !copiesRow(t)
+	u.copies, u.summaries = u.copies && copiesRow(t), u.summaries && t.IsSummary()
 	if t.IsSummary() && !t.Time.UTC().Before(u.expired) {
 		u.expired = t.Time.UTC().Truncate(time.Second).Add(time.Second)
 	}
@@ -50,7 +50,8 @@ func (m *flowMaker) flowsOf(u *formUse) iter.Seq[*Flow] {
 			if f.Guessed {
 				f.Shape = Mixed
 			}
-			if !u.unlikeCopy {
+			f.ofSummaries = u.summaries
+			if u.copies {
 				f.copyShape = copyShapeOf(u.Form)
 			}
 			if !yield(&f) {

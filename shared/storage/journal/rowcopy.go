@@ -19,7 +19,7 @@ import (
 func copiesRow(t *lineage.Transaction) bool {
 	isPair := t.Sources == 1 && len(t.Places) == 2
 	return isPair && t.Places[0].Address == lineage.Row && t.Places[1].Address == lineage.Row &&
-		t.Details[0].Record == t.Details[1].Record && !t.IsSummary()
+		t.Details[0].Record == t.Details[1].Record
 }
 
 // copyShapeOf stands for all that a form's copies of a row link, but for the key.
@@ -29,6 +29,16 @@ func copyShapeOf(form *lineage.Form) Shape {
 	}
 	places := form.Encoded().Places
 	return Shape(xxhash.Sum64String(places[0]+"\xff"+places[1]+"\xff"+form.Mapping()) >> copyShapeShift)
+}
+
+// widenCopyShape passes over summaries, which link no row. So expiry leaves a flow as it is.
+func (f *Flow) widenCopyShape(g *Flow) {
+	switch {
+	case f.ofSummaries:
+		f.copyShape, f.ofSummaries = g.copyShape, g.ofSummaries
+	case !g.ofSummaries:
+		f.copyShape = f.copyShape.With(g.copyShape)
+	}
 }
 
 // RowCopies tells, from the transactions that were read, in which times a row has no further links.

@@ -46,6 +46,19 @@ func TestAnErasureKeepsWhatAFlowKnowsOfItsCopies(t *testing.T) {
 	}
 }
 
+func TestExpiryKeepsWhatAFlowKnowsOfItsCopies(t *testing.T) {
+	t.Parallel()
+	db := tabletest.SQLite(t)
+	for minute := range 3 {
+		must.Succeed(t, journal.Write(t.Context(), db, rowCopy(minute, 7, 7)))
+	}
+	expiry := journal.Expiry{DB: db, Horizon: rowCopy(2, 7, 7)[0].Time, InTime: journal.Timer(t.Context())}
+	must.Value(expiry.Summarize(t.Context(), table.Key{}))
+	if expiry.Segments != 2 || !onlyCopiesRows(t, db) {
+		t.Errorf("%d segments have expired, and the flow has only copies: %v", expiry.Segments, onlyCopiesRows(t, db))
+	}
+}
+
 func TestTheInboxNotesARowThatIsNoCopyAtOnce(t *testing.T) {
 	t.Parallel()
 	db := tabletest.SQLite(t)
