@@ -66,9 +66,11 @@ func (p *parser) controlFlow() bool {
 
 func (p *parser) seesRoutine() bool {
 	for n := 1; !p.ahead(n).endsStatement(); n++ {
-		switch p.ahead(n).keyword() {
-		case "procedure", "proc", "function", "trigger", "task", "event", "pipe", "flow", "package":
+		kind := p.ahead(n).keyword()
+		if isRoutineKind(kind) {
 			return true
+		}
+		switch kind {
 		case "table", "view", "index", "schema", "database", "type", "sequence", "(", "as", "role", "user":
 			return false
 		}

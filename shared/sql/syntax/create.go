@@ -11,7 +11,12 @@ func (p *parser) create() {
 	c := &Create{OrReplace: p.accept("or", "replace") || p.accept("or", "alter") || p.accept("or", "refresh")}
 	stored, recursive := false, false
 	for {
-		switch p.peek().keyword() {
+		kind := p.peek().keyword()
+		if isRoutineKind(kind) {
+			p.routine()
+			return
+		}
+		switch kind {
 		case "table", "view":
 			c.View = p.next().is("view") && !stored
 			if p.sees("function") && p.ahead(1).isName() {
@@ -30,9 +35,6 @@ func (p *parser) create() {
 			return
 		case "recursive":
 			recursive = true
-		case "procedure", "proc", "function", "trigger", "task", "event", "pipe", "flow", "package":
-			p.routine()
-			return
 		case "macro":
 			if p.dialect.Has(dialect.Macros) {
 				p.routine()

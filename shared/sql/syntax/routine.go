@@ -60,6 +60,14 @@ func (p *parser) routine() {
 	p.quotedBody(h, body)
 }
 
+func isRoutineKind(kind string) bool {
+	switch kind {
+	case "procedure", "proc", "function", "trigger", "task", "event", "pipe", "flow", "package":
+		return true
+	}
+	return false
+}
+
 func hasOneStatement(kind string) bool {
 	return kind == "task" || kind == "pipe" || kind == "event" || kind == "flow"
 }
