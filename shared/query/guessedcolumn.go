@@ -34,21 +34,41 @@ func (names guessedNames) hold(columns *lineage.Place) bool {
 	return !slices.ContainsFunc(names, func(named *lineage.Place) bool { return !named.HoldsFields(columns) })
 }
 
-func isDirectGuess(c claim) bool { return c.guessed && !c.indirect }
+// An unguessedFinder follows guessed columns downstream. It reads the flows out of each table once.
+type unguessedFinder struct {
+	*view
+	parser *lineage.Parser
+	// read holds the columns that are read from each table.
+	read map[string][]*lineage.Place
+}
 
-// unguessedClaims returns the columns that are read from a flow's target, though it guessed other names for all that it wrote.
-func (v *view) unguessedClaims(ctx context.Context, parser *lineage.Parser, f *journal.Flow) (claims []claim, err error) {
-	names, err := v.guessedNames(parser, f)
-	if names == nil {
-		return nil, err
+// extend adds to the claims on a flow's target the columns that are read from it, though the flow guessed other names.
+func (u *unguessedFinder) extend(ctx context.Context, f *journal.Flow, claims []claim) ([]claim, error) {
+	if !slices.ContainsFunc(claims, func(c claim) bool { return c.guessed && !c.indirect }) {
+		return claims, nil
 	}
-	target := v.scope(Selection{Region: lineage.Store{Place: names[0].Bare()}.Region(), Window: lineage.Always})
-	_, err = target.linkedFields(ctx, parser, lineage.Source, func(read *lineage.Place) {
-		for _, column := range read.EachField() {
-			if column.HasFields() && !names.hold(column) {
-				claims = append(claims, claim{store: lineage.Store{Place: column}, match: lineage.Overlaps, guessed: true})
-			}
+	names, err := u.guessedNames(u.parser, f)
+	if names == nil {
+		return claims, err
+	}
+	columns, err := u.columnsRead(ctx, names[0].Bare())
+	for _, column := range columns {
+		if column.HasFields() && !names.hold(column) {
+			claims = append(claims, claim{store: lineage.Store{Place: column}, match: lineage.Overlaps, guessed: true})
 		}
-	})
+	}
 	return claims, err
+}
+
+func (u *unguessedFinder) columnsRead(ctx context.Context, table *lineage.Place) ([]*lineage.Place, error) {
+	columns, known := u.read[table.Dataset]
+	if known {
+		return columns, nil
+	}
+	whole := u.scope(Selection{Region: lineage.Store{Place: table}.Region(), Window: lineage.Always})
+	_, err := whole.linkedFields(ctx, u.parser, lineage.Source, func(read *lineage.Place) {
+		columns = append(columns, read.EachField()...)
+	})
+	u.read[table.Dataset] = columns
+	return columns, err
 }

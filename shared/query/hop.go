@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -159,19 +158,17 @@ func (d *graphBuilder) readFlows(ctx context.Context, asked []nodeScope, wanted 
 	}
 	var parser lineage.Parser
 	found := flowNotes{}
+	unguessed := &unguessedFinder{d.view, &parser, map[string][]*lineage.Place{}}
 	err := journal.NewReader(d.r).FindFlows(ctx, query, func(f *journal.Flow) (bool, error) {
 		found.add(d.side, f, filter.Window.Until)
 		if f.Datasets[d.side.Other()] == "" || !wanted(f) || !filter.ranBy(&f.Script) || !filter.spans(f) {
 			return true, nil
 		}
 		when := filter.spanOfFlow(f)
-		unguessed := sync.OnceValues(func() ([]claim, error) { return d.unguessedClaims(ctx, &parser, f) })
 		for _, a := range asking[f.Datasets[d.side]] {
 			claims, err := a.scope.trailClaims(&parser, f, d.side)
-			if d.side == lineage.Source && a.scope.Region.HasFields() && slices.ContainsFunc(claims, isDirectGuess) {
-				var more []claim
-				more, err = unguessed()
-				claims = append(claims, more...)
+			if err == nil && d.side == lineage.Source && a.scope.Region.HasFields() {
+				claims, err = unguessed.extend(ctx, f, claims)
 			}
 			if err != nil {
 				return false, err

@@ -60,9 +60,10 @@ type records struct {
 	scope *scope
 	// keys, if set, holds the only keys whose segments are all being read.
 	keys *journal.KeyRange
-	// copies is set once the keys turn out to have many segments.
-	copies *journal.RowCopies
-	rank   []byte
+	// The flows are read for copies once the keys turn out to have many segments.
+	copies    *journal.RowCopies
+	flowsRead bool
+	rank      []byte
 }
 
 // walk reads the record index in order, a range of keys at a time, until the page is full.
@@ -93,7 +94,8 @@ func (r *records) walk(ctx context.Context) (List[Record], error) {
 func (r *records) readRange(ctx context.Context, keys int) (err error) {
 	s, unread := r.scope, r.keys.Pointers
 	slices.Reverse(unread)
-	if len(unread) > 2*keys && r.copies == nil {
+	if len(unread) > 2*keys && !r.flowsRead {
+		r.flowsRead = true
 		if r.copies, err = s.journal.RowCopies(ctx, s.linkSearch(lineage.Target)); err != nil {
 			return err
 		}
