@@ -58,8 +58,8 @@ What is valid is stored, and the rest is reported and kept as rejects. Ingesting
 	dryRun := cmd.Flags().Bool("dry-run", false, "print the transactions as JSON Lines, and log nothing")
 	cmd.RunE = runs(func(ctx context.Context, paths []string) error {
 		// Garbage must not take ingest past 256 MB. Up to here, collecting less often is faster.
-		defer ingest.LimitMemory(160 << 20)()
 		defer debug.SetGCPercent(debug.SetGCPercent(800))
+		defer ingest.LimitMemory(160 << 20)()
 		f, err := chosen(paths)
 		if err != nil {
 			return err
