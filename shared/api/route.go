@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"slices"
 	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -13,6 +14,7 @@ import (
 	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"etlog/shared/access"
+	"etlog/shared/ingest"
 )
 
 // bearer names the one security scheme.
@@ -46,6 +48,11 @@ func route[In, Out any](s *server, op huma.Operation, handle func(context.Contex
 func register[In, Out any](s *server, op huma.Operation, handle func(context.Context, *In) (*Out, error)) {
 	addTo := func(api huma.API) {
 		huma.Register(api, op, func(ctx context.Context, in *In) (*Out, error) {
+			if readsLog(&op) {
+				if err := ingest.StoreDeferred(ctx, s.db); err != nil {
+					return nil, s.problemOf(err)
+				}
+			}
 			out, err := handle(ctx, in)
 			if err != nil {
 				return nil, s.problemOf(err)
@@ -56,6 +63,14 @@ func register[In, Out any](s *server, op huma.Operation, handle func(context.Con
 	s.mux.Handle(op.Method+" "+op.Path, s.onFirstRequest(&op, addTo))
 	s.descriptions = append(s.descriptions, addTo)
 }
+
+// readsLog is false for the operations that need no key, and for those that only log.
+func readsLog(op *huma.Operation) bool {
+	return op.Security != nil && !slices.Contains(logging, op.OperationID)
+}
+
+// logging lists the operations that take transactions and events.
+var logging = []string{"log", "logEvent", "logEvents"}
 
 // onFirstRequest puts off Huma's reflection over a route's types until the route is used, and then does it while
 // the key is checked. For all routes at once it would take a quarter of a function's start.

@@ -5,7 +5,9 @@ import (
 	"sync"
 	"time"
 
+	"etlog/shared/access"
 	"etlog/shared/lambda/telemetry"
+	"etlog/shared/storage/journal"
 	"etlog/shared/storage/table"
 )
 
@@ -27,6 +29,8 @@ type Committer struct {
 	db table.DB
 	// turn holds a value while a group is being stored.
 	turn chan struct{}
+	// deferrer belongs to the group whose turn it is.
+	deferrer deferrer
 
 	mu sync.Mutex
 	// open is the group that takes new members.
@@ -40,6 +44,9 @@ type Committer struct {
 type group struct {
 	load    Load
 	members int
+	// deferral holds the loads that may be deferred, and deferrable counts those.
+	deferral   deferral
+	deferrable int
 	// joined is signaled for each new member.
 	joined chan struct{}
 	// done is closed once err is set.
@@ -48,19 +55,26 @@ type group struct {
 }
 
 // NewCommitter returns a committer that writes to a log.
-func NewCommitter(db table.DB) *Committer { return &Committer{db: db, turn: make(chan struct{}, 1)} }
+func NewCommitter(db table.DB) *Committer {
+	return &Committer{db: db, turn: make(chan struct{}, 1), deferrer: deferrer{db: db, events: eventsByKey{}}}
+}
 
 // Store is Batch.Store.
 func (c *Committer) Store(ctx context.Context, b *Batch) error {
-	if b.spillErr != nil || b.load.Weight() > maxSharedWeight {
+	weight := b.load.Weight()
+	if b.spillErr != nil || weight > maxSharedWeight {
 		return b.Store(ctx, c.db)
 	}
 	load := b.Take() // the group may outlast this request and its batch
+	var later *deferral
+	if c.mayDefer(ctx) {
+		later = newDeferral(&load, weight)
+	}
 	ctx, err := load.confine(ctx, c.db)
 	if err != nil {
 		return err
 	}
-	g, first := c.join(load)
+	g, first := c.join(load, later)
 	if first {
 		c.commit(ctx, g)
 	}
@@ -75,7 +89,14 @@ func (c *Committer) Store(ctx context.Context, b *Batch) error {
 	return g.err
 }
 
-func (c *Committer) join(load Load) (g *group, first bool) {
+// mayDefer holds while several senders are at work. The events of a limited key cannot wait, since its next are held against them.
+func (c *Committer) mayDefer(ctx context.Context) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.senders > 1 && c.db.Atomic() && access.From(ctx) == nil
+}
+
+func (c *Committer) join(load Load, later *deferral) (g *group, first bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.open == nil {
@@ -84,6 +105,10 @@ func (c *Committer) join(load Load) (g *group, first bool) {
 	g = c.open
 	g.load.Append(load)
 	g.members++
+	if later != nil {
+		g.deferral.append(later)
+		g.deferrable++
+	}
 	select {
 	case g.joined <- struct{}{}:
 	default:
@@ -93,8 +118,10 @@ func (c *Committer) join(load Load) (g *group, first bool) {
 
 func (c *Committer) commit(ctx context.Context, g *group) {
 	defer close(g.done)
+	hasTurn := false
 	select {
 	case c.turn <- struct{}{}:
+		hasTurn = true
 		defer func() { <-c.turn }()
 	case <-time.After(turnWait):
 	}
@@ -104,7 +131,15 @@ func (c *Committer) commit(ctx context.Context, g *group) {
 		ctx, cancel = context.WithTimeout(context.Background(), sharedTime)
 		defer cancel()
 	}
-	g.err = telemetry.Catch(func() error { return c.store(ctx, &g.load) })
+	g.err = telemetry.Catch(func() error {
+		if hasTurn && g.deferrable == g.members {
+			taken, err := c.deferrer.add(ctx, &g.deferral)
+			if taken || err != nil {
+				return err
+			}
+		}
+		return c.store(ctx, &g.load)
+	})
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -120,7 +155,7 @@ func (c *Committer) store(ctx context.Context, load *Load) error {
 	if len(load.txs) > 0 {
 		return load.Store(ctx, c.db)
 	}
-	return c.db.Together(ctx, func(ctx context.Context) error { return load.Store(ctx, c.db) })
+	return journal.Together(ctx, c.db, func(ctx context.Context) error { return load.Store(ctx, c.db) })
 }
 
 // gather waits briefly for the expected senders, and closes the group. A lone sender never waits.

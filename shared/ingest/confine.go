@@ -26,5 +26,11 @@ func (l *Load) confine(ctx context.Context, db table.DB) (context.Context, error
 	if len(rest)+len(l.txs) > 0 {
 		l.events = rest
 	}
+	if len(l.events) == 0 {
+		return ctx, nil
+	}
+	if err := StoreDeferred(ctx, db); err != nil { // those may say whose a run is
+		return ctx, err
+	}
 	return ctx, runs.Confine(ctx, db, view, l.events)
 }

@@ -1,4 +1,4 @@
-// Package upkeep is the work that a log does on its own: queued erasures, expiry and compaction.
+// Package upkeep is the work that a log does on its own: deferred events, queued erasures, expiry and compaction.
 package upkeep
 
 import (
@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"etlog/shared/ingest"
 	"etlog/shared/storage/catalog"
 	"etlog/shared/storage/journal"
 	"etlog/shared/storage/table"
@@ -34,6 +35,7 @@ func Run(ctx context.Context, db table.DB, grace time.Duration) (Report, error) 
 		err        error
 		unfinished bool
 	)
+	failures = append(failures, ingest.StoreDeferred(ctx, db))
 	due := readBacklog(ctx, db)
 	ctx = damage.Skip(ctx)
 	inHalfTheTime := func(task func(context.Context) (left bool, err error)) {

@@ -109,7 +109,10 @@ func (s *service) run(ctx context.Context, a *app) error {
 		keepCompact(ctx, db)
 		finishing, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
 		defer cancel()
-		return server.Shutdown(finishing)
+		if err := server.Shutdown(finishing); err != nil {
+			return err
+		}
+		return ingest.StoreDeferred(finishing, db)
 	})
 	return tasks.Wait()
 }

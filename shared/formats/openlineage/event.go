@@ -20,21 +20,22 @@ import (
 )
 
 // Event is what one event says of lineage. The Run of a job or dataset event has no name.
+// It is stored as JSON while it is deferred.
 type Event struct {
-	Run *Run
+	Run *Run `json:"run"`
 	// Datasets holds those that the event lists, with or without lineage.
-	Datasets []string
-	Symlinks []Symlink
+	Datasets []string  `json:"datasets,omitempty"`
+	Symlinks []Symlink `json:"symlinks,omitempty"`
 	// Facts describe its datasets.
-	Facts     []metadata.Sheet
-	Exposures []Exposure
+	Facts     []metadata.Sheet `json:"facts,omitempty"`
+	Exposures []Exposure       `json:"exposures,omitempty"`
 }
 
 // A Symlink says that two names mean one dataset.
 type Symlink struct {
-	Names [2]string
+	Names [2]string `json:"names"`
 	// Stored says that the first is a storage location, and the second its table.
-	Stored bool
+	Stored bool `json:"stored,omitzero"`
 }
 
 // Is reports whether a value is meant as an event rather than a transaction.

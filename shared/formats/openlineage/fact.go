@@ -38,17 +38,18 @@ func (r *reducer) readFacts(name string, w *wireDataset, side lineage.Side) {
 
 // An Exposure is a dashboard, or another use outside the warehouse, that dbt says shows a dataset.
 type Exposure struct {
-	Dataset, Dashboard string
-
-	id  string
-	day lineage.Time // so that the events of one day repeat one transaction
+	Dataset   string `json:"dataset"`
+	Dashboard string `json:"dashboard"`
+	ID        string `json:"id"`
+	// Day stands for the event's time, so that the events of one day repeat one transaction.
+	Day lineage.Time `json:"day"`
 }
 
 // Transaction returns the exposure as a line of JSON. Each dataset that it shows has a script of its own,
 // since a view replaces the earlier ones of its script.
 func (e Exposure) Transaction() []byte {
 	return append(canonical(draft{
-		header: header{Timestamp: e.day.String(), Hop: lineage.View, Script: lineage.Script{URI: e.id + "#" + lastOf(partsOf(e.Dataset))}},
+		header: header{Timestamp: e.Day.String(), Hop: lineage.View, Script: lineage.Script{URI: e.ID + "#" + lastOf(partsOf(e.Dataset))}},
 		Source: []store{{Dataset: e.Dataset}}, Target: store{Type: "dashboard", Dataset: e.Dashboard},
 	}), '\n')
 }

@@ -53,6 +53,8 @@ var (
 	RegisteredDataset = kind("registered dataset", "entered", 1)
 	// dossier:#RUN, 0: the merged events of an OpenLineage run. A large one is the blob dossier:#CONTENT.
 	RunRecord = kind("record of a run", "dossier:", 1)
+	// deferred, ARRIVAL#CONTENT: an OpenLineage event that waits to be stored with others. Only SQLite has these.
+	DeferredEvent = kind("deferred event", "deferred", 1)
 	// facts, #DATASET: its owners, columns, tests and the like.
 	DatasetFacts = kind("facts of a dataset", "facts", 1)
 	// scriptfacts, #SCRIPT: its owners, and its last success and failure.
@@ -61,7 +63,7 @@ var (
 	Tags = kind("tags of a dataset", "tags", 1)
 	// about, state: what holds for the whole journal.
 	LogState = kind("state of the log", "about", 1)
-	// alias, NAME. The sort key \x01 is no alias, but has version 2, which stops the first release once a log has an inbox.
+	// alias, NAME. The sort key \x01 is no alias, but has version 2, which stops the first release once a log has an inbox or deferred events.
 	Alias = kind("alias", "alias", 1)
 	// aliases, stamp: changes with every alias, so that processes know when to read them again.
 	AliasStamp = kind("stamp of the aliases", "aliases", 1)

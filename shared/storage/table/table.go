@@ -14,6 +14,8 @@ var (
 	ErrBusy = errors.New("the database is busy")
 	// ErrNoTables means that the tables have not been created.
 	ErrNoTables = errors.New("the tables do not exist")
+	// ErrReadOnly means that the process may read the store, but not write to it.
+	ErrReadOnly = errors.New("the database or its folder is read-only")
 	// ErrLimit means that a key or an item breaks a limit. Nothing of that call was written.
 	ErrLimit = errors.New("over a storage limit")
 )
@@ -78,9 +80,11 @@ type DB interface {
 	// counts as 0. It returns the keys of the others. The keys must differ.
 	Swap(ctx context.Context, items []Item) (lost []Key, err error)
 	// Together runs some calls, which must take the context that it gives them, and may make their writes durable
-	// all at once when it returns. It may keep other writers waiting meanwhile, so it is for a few small writes.
+	// all at once when it returns. It may keep other writers waiting meanwhile, so it is for brief work.
 	// The calls see those writes. If it fails, any of them may be lost, though its own call succeeded.
 	Together(ctx context.Context, calls func(context.Context) error) error
+	// Atomic reports whether Together is one transaction, which no other writer interrupts and a failure takes back whole.
+	Atomic() bool
 	// View runs the reads of one question. They must not outlast it.
 	View(ctx context.Context, read func(Reader) error) error
 	// Grace is how long a View may still need an item after its replacement was written.

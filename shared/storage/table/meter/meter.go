@@ -28,6 +28,9 @@ type DB struct {
 // New meters the calls to db.
 func New(db table.DB) *DB { return &DB{DB: db} }
 
+// Atomic is false, as on DynamoDB, so that callers make the calls that they would make there.
+func (*DB) Atomic() bool { return false }
+
 // Take returns the usage since the last Take.
 func (db *DB) Take() Usage {
 	db.mu.Lock()

@@ -131,7 +131,7 @@ func explain(ctx context.Context, err error) error {
 	case code(err) == sqlite3.SQLITE_BUSY:
 		return fmt.Errorf("%w: %w", table.ErrBusy, err)
 	case code(err) == sqlite3.SQLITE_READONLY:
-		return fmt.Errorf("the database or its folder is read-only: %w", err)
+		return fmt.Errorf("%w: %w", table.ErrReadOnly, err)
 	case code(err) == sqlite3.SQLITE_NOTADB:
 		return errForeign
 	}

@@ -71,6 +71,9 @@ func (db *DB) Together(ctx context.Context, calls func(context.Context) error) e
 	})
 }
 
+// Atomic implements table.DB.
+func (*DB) Atomic() bool { return true }
+
 // read runs work in the context's transaction, or else on a snapshot of its own.
 func (db *DB) read(ctx context.Context, pool *sql.DB, work func(*transaction) error) error {
 	if tx, ok := ctx.Value(togetherKey{db}).(*transaction); ok {

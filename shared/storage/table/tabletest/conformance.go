@@ -187,8 +187,12 @@ func together(f fixture) {
 	f.wantStored(items, items[1:]...)
 
 	stop := errors.New("stop")
-	if err := f.db.Together(f.Context(), func(context.Context) error { return stop }); !errors.Is(err, stop) {
+	err := f.db.Together(f.Context(), func(ctx context.Context) error { return errors.Join(f.db.Put(ctx, items[:1]), stop) })
+	if !errors.Is(err, stop) {
 		f.Errorf("Together returned %v, want its callback's error", err)
+	}
+	if f.db.Atomic() {
+		f.wantStored(items, items[1:]...)
 	}
 	f.put(items[0])
 	f.wantStored(items, items...)

@@ -40,6 +40,9 @@ func (db *LaggingDB) Grace() time.Duration { return max(db.DB.Grace(), time.Minu
 // View implements table.DB.
 func (db *LaggingDB) View(_ context.Context, read func(table.Reader) error) error { return read(db) }
 
+// Atomic implements table.DB.
+func (*LaggingDB) Atomic() bool { return false }
+
 // Together implements table.DB. Like DynamoDB, it lets other writers come between the calls.
 func (*LaggingDB) Together(ctx context.Context, calls func(context.Context) error) error {
 	return calls(ctx)
