@@ -7,7 +7,6 @@ import (
 
 	"etlog/shared/access"
 	"etlog/shared/lambda/telemetry"
-	"etlog/shared/storage/journal"
 	"etlog/shared/storage/table"
 )
 
@@ -155,7 +154,7 @@ func (c *Committer) store(ctx context.Context, load *Load) error {
 	if len(load.txs) > 0 {
 		return load.Store(ctx, c.db)
 	}
-	return journal.Together(ctx, c.db, func(ctx context.Context) error { return load.Store(ctx, c.db) })
+	return c.db.Together(ctx, func(ctx context.Context) error { return load.Store(ctx, c.db) })
 }
 
 // gather waits briefly for the expected senders, and closes the group. A lone sender never waits.

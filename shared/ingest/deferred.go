@@ -10,7 +10,6 @@ import (
 	"etlog/shared/formats/openlineage"
 	"etlog/shared/lambda/telemetry"
 	"etlog/shared/storage/catalog"
-	"etlog/shared/storage/journal"
 	"etlog/shared/storage/pack"
 	"etlog/shared/storage/table"
 )
@@ -66,7 +65,7 @@ func isLasting(err error) bool {
 // consume replaces the items that are still there by a load, in one commit. No other process
 // can then store an event a second time, after an erasure has removed what it said.
 func consume(ctx context.Context, db table.DB, keys []table.Key, loadOf func([]table.Item) (*Load, error)) error {
-	return journal.Together(ctx, db, func(ctx context.Context) error {
+	return db.Together(ctx, func(ctx context.Context) error {
 		items, err := db.Get(ctx, keys, true)
 		if err != nil || len(items) == 0 {
 			return err

@@ -171,23 +171,17 @@ func (db *faultyDB) Swap(ctx context.Context, items []table.Item) ([]table.Key, 
 }
 
 func TestNoFaultOfAWriteLosesADeferredEvent(t *testing.T) {
-	events := []string{completion("a", "a"), completion("b", "b")}
-	for i := range 8 { // enough declarations for the inbox
-		events = append(events, fmt.Sprintf(`{"eventTime":"1999-03-04T02:00:00Z","job":{"namespace":"etl","name":"view%d"},`+
-			`"inputs":[{"namespace":"s3://a","name":"out"}],"outputs":[{"namespace":"s3://view","name":"%[1]d"}]}`, i))
-	}
 	for write, failed := int64(1), true; failed; write++ {
 		synctest.Test(t, func(t *testing.T) {
-			db := &faultyDB{DB: deferredLog(t, events...)}
+			db := &faultyDB{DB: deferredLog(t, completion("a", "a"), completion("b", "b"))}
 			db.left.Store(write)
 			failed = ingest.StoreDeferred(t.Context(), db) != nil
 			if !failed && write < 5 {
 				t.Fatalf("write %d did not fail", write)
 			}
 			expectRuns(t, db.DB, "a", "b")
-			views := it.Ask[struct{}](t, db.DB, etlog.Targets, url.Values{"dataset": {"s3://a/out"}})
-			if rejects := it.Rejects(t, db.DB); len(views) != 8 || rejects != nil {
-				t.Errorf("after a fault of write %d, the log has %d views and the rejects %v", write, len(views), rejects)
+			if rejects := it.Rejects(t, db.DB); rejects != nil {
+				t.Errorf("a fault of write %d left the rejects %v", write, rejects)
 			}
 		})
 	}

@@ -120,9 +120,3 @@ func (m *mergeMemory) add(stamp string, members []member) {
 		m.windows[formRunOf(t)] = mergedWindow{window, started, known.merging}
 	}
 }
-
-func (m *mergeMemory) forget() {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.stamp, m.windows = "", nil
-}

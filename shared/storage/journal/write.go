@@ -22,15 +22,6 @@ func Write(ctx context.Context, db table.DB, txs []lineage.Transaction) error {
 	return w.store(ctx, db)
 }
 
-// Together is table.DB's Together for calls that may Write. What a failure takes back must be merged again.
-func Together(ctx context.Context, db table.DB, calls func(context.Context) error) error {
-	err := db.Together(ctx, calls)
-	if err != nil {
-		mergeCache.forget()
-	}
-	return err
-}
-
 // A write holds the items of a batch. Its store decides their order.
 type write struct {
 	batch *batch
