@@ -71,6 +71,35 @@ func TestACellDoesNotPayForItsNightlyLoads(t *testing.T) {
 	}
 }
 
+func TestHourlyReloadsAddNothingToAQuestion(t *testing.T) {
+	t.Parallel()
+	const stretch = 40 // a question costs least right after a review, and one falls into each
+	questions := []string{"sources?store=" + url.QueryEscape(rowOf(users, 1)), "why?store=" + url.QueryEscape(rowOf(users, 1)), "records?dataset=" + users}
+	m := &meteredLog{db: meter.New(tabletest.SQLite(t))}
+	least := map[int][]float64{}
+	for hour := range 20 * stretch {
+		var batch strings.Builder
+		for id := range 20 {
+			fmt.Fprintf(&batch, `{"timestamp":%d,"script":{"uri":"load.py"},"source":{"uri":"s3://landing/users.csv","line":%d},"target":%s}`,
+				1_700_000_000+3600*hour, id+1, rowOf(users, id))
+		}
+		m.logDay(t, [][]string{{batch.String()}}, false)
+		if n := hour / stretch; n == 1 || n == 19 {
+			units := make([]float64, len(questions))
+			m.addPrices(t, units, questions, hour)
+			for i := range least[n] {
+				units[i] = min(units[i], least[n][i])
+			}
+			least[n] = units
+		}
+	}
+	for i, q := range questions {
+		if least[19][i] > least[1][i]+0.5 {
+			t.Errorf("%s goes from %v to %v read units", q, least[1][i], least[19][i])
+		}
+	}
+}
+
 func TestARowDoesNotPayForItsChangeStream(t *testing.T) {
 	t.Parallel()
 	const minutes, rows = 400, 3

@@ -41,12 +41,13 @@ func (s *scope) recordNeighbors(ctx context.Context, side lineage.Side, found *s
 
 // fill lists the segments, newest first. It leaves out those that it knows to repeat later ones.
 func (b *backlog) fill(ctx context.Context) error {
-	const mostUnread = 20_000
+	const manySegments, mostUnread = 4, 20_000
 	search := b.linkSearch(b.side)
 	search.Descending = true // the index can then be read a part at a time
 	search.Enough = func(next lineage.Position) bool {
 		return b.outOfTime() || b.copied(lineage.Window{Since: lineage.Never, Until: next.Time.Add(1)})
 	}
+	search.BeforeMore = func() error { return b.dropCopies(ctx, search) }
 	repeated := repeatedRuns(search)
 	return b.journal.Each(ctx, search, func(p journal.Pointer) error {
 		switch {
@@ -59,14 +60,17 @@ func (b *backlog) fill(ctx context.Context) error {
 		if len(b.unread) == mostUnread+journal.SegmentsAtOnce {
 			return b.read(ctx, among(b.unread[mostUnread:]))
 		}
-		return b.dropCopies(ctx, search)
+		if len(b.unread) == manySegments {
+			return b.dropCopies(ctx, search)
+		}
+		return nil
 	})
 }
 
 // dropCopies reads the newest of a row's many segments, in the hope that the older ones made the same copy.
 func (b *backlog) dropCopies(ctx context.Context, search journal.Search) (err error) {
-	const many, mostTries = 4, 8
-	if len(b.unread) != many || b.tries == mostTries || search.Extents == nil || b.Region.Address != lineage.Row {
+	const mostTries = 8
+	if len(b.unread) == 0 || b.tries == mostTries || search.Extents == nil || b.Region.Address != lineage.Row {
 		return nil
 	}
 	if b.tries == 0 {

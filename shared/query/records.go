@@ -6,6 +6,7 @@ import (
 
 	"etlog/shared/lineage"
 	"etlog/shared/storage/journal"
+	"etlog/shared/storage/segment"
 	"etlog/shared/storage/table"
 )
 
@@ -32,7 +33,7 @@ func Records(ctx context.Context, db table.DB, sel Selection, p Paging) (List[Re
 		return List[Record]{}, err
 	}
 	return ask(ctx, db, sel, func(s *scope) (list List[Record], err error) {
-		r := &records{page: page, scope: s}
+		r := &records{page: page, scope: s, visited: map[segment.ID]bool{}}
 		if sel.Region.HasRecords() {
 			err = s.journal.Search(ctx, s.linkSearch(lineage.Target), r.visit)
 			list = finish(page, record.render)
@@ -60,6 +61,8 @@ type records struct {
 	scope *scope
 	// keys, if set, holds the only keys whose segments are all being read.
 	keys *journal.KeyRange
+	// visited holds the segments that were read for those keys.
+	visited map[segment.ID]bool
 	// The flows are read for copies once the keys turn out to have many segments.
 	copies    *journal.RowCopies
 	flowsRead bool
@@ -89,31 +92,45 @@ func (r *records) walk(ctx context.Context) (List[Record], error) {
 	}
 }
 
-// readRange reads the segments of so many keys, newest first: the latest spelling is shown, so the others need not be spelled.
-// Where each key has many, it leaves out those that only copied the same rows before.
+// readRange reads the segments of so many keys. Where each key has many,
+// it reads the latest first, and leaves out the others if they only copied the same rows before.
 func (r *records) readRange(ctx context.Context, keys int) (err error) {
-	s, unread := r.scope, r.keys.Pointers
-	slices.Reverse(unread)
-	if len(unread) > 2*keys && !r.flowsRead {
+	s := r.scope
+	clear(r.visited)
+	if (len(r.keys.Pointers) > keys || r.keys.HasPast()) && !r.flowsRead {
 		r.flowsRead = true
 		if r.copies, err = s.journal.RowCopies(ctx, s.linkSearch(lineage.Target)); err != nil {
 			return err
 		}
 	}
-	if r.copies == nil {
-		return s.journal.Read(ctx, unread, r.visit)
-	}
-	for count := keys; len(unread) > 0; count *= 2 {
-		count = min(count, len(unread))
-		if err := s.journal.Read(ctx, unread[:count], r.visit); err != nil {
+	if r.copies != nil {
+		if err := r.read(ctx, r.keys.Latest()); err != nil {
 			return err
 		}
-		unread = slices.DeleteFunc(unread[count:], func(p journal.Pointer) bool { return r.copies.RepeatAll(p, r.keys) })
 	}
-	return nil
+	if err := r.read(ctx, r.keys.Pointers); err != nil {
+		return err
+	}
+	older, err := s.journal.Past(ctx, r.keys, r.copies)
+	if err != nil {
+		return err
+	}
+	return r.read(ctx, older)
 }
 
-func (r *records) visit(_ journal.Pointer, txs []lineage.Transaction) {
+// read takes the newest segments first: the latest spelling is shown, so the others need not be spelled.
+func (r *records) read(ctx context.Context, pointers []journal.Pointer) error {
+	var needed []journal.Pointer
+	for _, p := range slices.Backward(pointers) {
+		if !r.visited[p.ID] && (r.copies == nil || !r.copies.RepeatAll(p, r.keys)) {
+			needed = append(needed, p)
+		}
+	}
+	return r.scope.journal.Read(ctx, needed, r.visit)
+}
+
+func (r *records) visit(p journal.Pointer, txs []lineage.Transaction) {
+	r.visited[p.ID] = true
 	for n := range txs {
 		r.add(&txs[n])
 	}

@@ -55,7 +55,7 @@ func TestRowsThatAreCopiedAgainAndAgainAgreeWithTheModel(t *testing.T) {
 			}
 			must.Succeed(t, oneSpelling.write(t.Context(), db, batch))
 		}
-		for range 2 {
+		for round := range 2 {
 			whole := g.exam(t, m, allUsers)
 			whole.limit = 2
 			must.Succeed(t, whole.checkRecords(t.Context(), db))
@@ -70,6 +70,9 @@ func TestRowsThatAreCopiedAgainAndAgainAgreeWithTheModel(t *testing.T) {
 				} {
 					must.Succeed(t, g.exam(t, m, q).check(t.Context(), db))
 				}
+			}
+			if round == 0 { // which gives the leaf a past
+				must.Value(journal.Compact(t.Context(), db, 0))
 			}
 			must.Value(journal.Consolidate(t.Context(), db, 0))
 		}

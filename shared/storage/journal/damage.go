@@ -89,7 +89,8 @@ func unlist(ctx context.Context, db table.DB, id segment.ID) error {
 			if item.Sort == id.String() {
 				found = append(found, item.Key)
 				l := u.lossesOf(keyspace{item.Table, item.Partition[len(references):]})
-				l.of[id], l.needed, l.nodes = trie.Keys{All: true}, trie.Keys{All: true}, nil
+				l.of[id], l.nodes = trie.Keys{All: true}, nil
+				l.needed, l.neededUntil = trie.Keys{All: true}, id.Until
 			}
 			return nil
 		})

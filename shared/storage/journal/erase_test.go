@@ -27,8 +27,7 @@ func expectErased(t *testing.T, db table.DB, id int) {
 	if len(left) > 0 {
 		t.Errorf("segments still hold %v", left)
 	}
-	for item, err := range table.Scan(t.Context(), db, table.Range{Table: table.Targets, Partition: pack.IndexBlock.Partition + table.Digest(tableOf(0))}) {
-		must.Succeed(t, err)
+	for _, item := range indexOfRows(t, db) {
 		var block trie.Block
 		if len(item.Data) > 0 {
 			must.Succeed(t, block.Decode(item.Data))

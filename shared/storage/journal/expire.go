@@ -141,5 +141,8 @@ func (x *Expiry) prune(ctx context.Context, blocks []table.Item) error {
 	if _, err := x.DB.Swap(ctx, shorter); err != nil {
 		return err
 	}
-	return x.DB.Delete(ctx, empty)
+	if err := x.DB.Delete(ctx, empty); err != nil {
+		return err
+	}
+	return dropUnusedPointers(ctx, x.DB, nodesBefore(empty))
 }

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"container/heap"
 	"context"
 	"fmt"
 	"slices"
@@ -14,7 +15,7 @@ import (
 	"etlog/shared/storage/trie"
 )
 
-// A block's sort key is its node, its latest second, whether it is final, and its digest.
+// A block's sort key is its node, its latest second, whether it is final, and its name.
 // The separator sorts before any digit, so keys list the trie in order, each node before its children.
 const separator = "#"
 
@@ -27,12 +28,12 @@ func secondKey(t lineage.Time) string {
 	return fmt.Sprintf("%0*x", secondDigits, int64(t/lineage.Time(time.Second))-firstSecond)
 }
 
-func (s keyspace) block(b *trie.Block) table.Item {
-	data, state := b.Encode(), "+"
+func (s keyspace) block(b *trie.Block, data []byte, name string) table.Item {
+	state := "+"
 	if b.Final {
 		state = "="
 	}
-	return table.Item{Key: s.key(index, string(b.Node)+separator+secondKey(b.Until())+state+table.Digest(string(data))), Data: data}
+	return table.Item{Key: s.key(index, string(b.Node)+separator+secondKey(b.Until())+state+name), Data: data}
 }
 
 // blockKey is a block's sort key.
@@ -44,16 +45,23 @@ func (k blockKey) node() trie.Node {
 }
 
 func (k blockKey) until() lineage.Time {
+	if k.isPastPointer() {
+		return lineage.Forever
+	}
 	seconds, _ := strconv.ParseInt(string(k[len(k.node())+1:][:secondDigits]), 16, 64)
 	return lineage.Time(seconds+firstSecond) * lineage.Time(time.Second)
 }
 
 func (k blockKey) final() bool { return k[len(k.node())+1+secondDigits] == '=' }
 
-// decodeBlock adds an item's entries to b. It has none if all were removed.
+// decodeBlock adds an item's entries to b. It has none if all were removed, or if it points to a past.
 func decodeBlock(b *trie.Block, item table.Item) error {
 	if len(item.Data) == 0 {
 		return nil
+	}
+	if blockKey(item.Sort).isPastPointer() {
+		_, err := pastPointerOf(item)
+		return err
 	}
 	if err := b.Decode(item.Data); err != nil {
 		return unreadable("index block "+item.Sort, err)
@@ -67,36 +75,51 @@ func (s keyspace) node(node trie.Node, since lineage.Time) table.Range {
 	return s.between(index, prefix+secondKey(since), prefix+table.End)
 }
 
-// The ranges of the record index that may list some keys.
-type indexRanges struct {
+// The parts of the record index that may list some keys.
+type indexParts struct {
 	// above holds the nodes on the paths of the extents' first keys, whose blocks are in order of time.
-	above []table.Range
+	above []trie.Node
 	// along holds all nodes from the first key of an extent to its last.
 	along []table.Range
 }
 
-func (s keyspace) indexRanges(extents []lineage.Extent, since lineage.Time, vacant places) (ranges indexRanges) {
-	var nodes []trie.Node
+func (s keyspace) indexParts(extents []lineage.Extent, vacant places) (parts indexParts) {
 	for _, e := range extents {
-		nodes = append(nodes, trie.Nodes(e.Key)...)
+		parts.above = append(parts.above, trie.Nodes(e.Key)...)
 		if e.Last > e.N {
-			ranges.along = append(ranges.along, s.between(index, trie.Path(e.Key), trie.Path(e.End())))
+			parts.along = append(parts.along, s.between(index, trie.Path(e.Key), trie.Path(e.End())))
 		}
 	}
-	slices.Sort(nodes)
-	for _, node := range slices.Compact(nodes) {
-		if vacant&placeOf(node) == 0 {
-			ranges.above = append(ranges.above, s.node(node, since))
+	slices.Sort(parts.above)
+	parts.above = slices.DeleteFunc(slices.Compact(parts.above), func(node trie.Node) bool { return vacant&placeOf(node) != 0 })
+	return parts
+}
+
+// eachBlock visits the blocks of some ranges of the index, and returns the pasts behind those that the search may need.
+func (s *Search) eachBlock(ctx context.Context, r table.Reader, ranges []table.Range, visit func(table.Item) (more bool, err error)) (pasts []past, err error) {
+	err = table.Each(ctx, r, ranges, func(item table.Item) (bool, error) {
+		more, err := visit(item)
+		if err != nil || !more {
+			return false, err
 		}
-	}
-	return ranges
+		behind, err := s.pastBehind(item)
+		if behind != nil {
+			pasts = append(pasts, *behind)
+		}
+		return true, err
+	})
+	return pasts, err
 }
 
 // entries visits the entries that touch some disjoint extents, for the segments that meet a window.
 func (s keyspace) entries(ctx context.Context, r table.Reader, extents []lineage.Extent, window lineage.Window, visit func(segment.ID, trie.Entry)) error {
 	var block trie.Block
-	ranges := s.indexRanges(extents, window.Since, 0)
-	return table.Each(ctx, r, append(ranges.above, ranges.along...), func(item table.Item) (bool, error) {
+	parts := s.indexParts(extents, 0)
+	ranges := parts.along
+	for _, node := range parts.above {
+		ranges = append(ranges, s.node(node, window.Since))
+	}
+	open := func(item table.Item) (bool, error) {
 		block.Reset()
 		err := decodeBlock(&block, item)
 		for _, e := range block.Entries {
@@ -106,39 +129,60 @@ func (s keyspace) entries(ctx context.Context, r table.Reader, extents []lineage
 			}
 		}
 		return true, err
-	})
+	}
+	search := Search{Window: window}
+	pasts, err := search.eachBlock(ctx, r, ranges, open)
+	if err != nil {
+		return err
+	}
+	return table.Each(ctx, r, blocksOf(pasts), open)
 }
 
 // indexCandidates returns the candidates for a keyspace's segments that hold any of the search's extents.
 func (w *walk) indexCandidates(s keyspace, vacant places) (candidates []candidate) {
-	var block trie.Block
-	open := func(item table.Item) (lineage.Position, error) {
-		block.Reset()
-		err := decodeBlock(&block, item)
-		for _, e := range block.Entries {
-			if w.touches(e.Extent) && !w.skips(e) {
-				w.add(s.indexed(block.Segments[e.Segment]))
-			}
-		}
-		return w.start(), err
+	parts := s.indexParts(w.Extents, vacant)
+	for _, r := range parts.along {
+		candidates = append(candidates, candidate{bound: w.start(), rest: &r, open: w.openBlock})
 	}
-	openNewest := func(item table.Item) (lineage.Position, error) {
-		_, err := open(item)
-		return blockKey(item.Sort).until().Before(), err
-	}
-
-	ranges := s.indexRanges(w.Extents, w.Window.Since, vacant)
-	for _, r := range ranges.along {
-		candidates = append(candidates, candidate{bound: w.start(), rest: &r, open: open})
-	}
-	for _, r := range ranges.above {
-		c := candidate{bound: w.start(), rest: &r, open: open}
-		if w.Descending {
-			r.Descending, r.Limit, c.open = true, 32, openNewest
-		}
-		candidates = append(candidates, c)
+	for _, node := range parts.above {
+		candidates = append(candidates, w.nodeCandidate(s.node(node, w.Window.Since), lineage.Forever, blocksAtOnce))
 	}
 	return candidates
+}
+
+// The first page of a node, newest first. The blocks of a past are larger.
+const blocksAtOnce, pastBlocksAtOnce = 32, 4
+
+// nodeCandidate leads to the segments of a node's blocks, of which none ends after a time.
+func (w *walk) nodeCandidate(blocks table.Range, until lineage.Time, atOnce int) candidate {
+	if !w.Descending {
+		return candidate{bound: w.start(), rest: &blocks, open: w.openBlock}
+	}
+	blocks.Descending, blocks.Limit = true, atOnce
+	open := func(item table.Item) (lineage.Position, error) {
+		_, err := w.openBlock(item)
+		return min(until, blockKey(item.Sort).until()).Before(), err
+	}
+	return candidate{bound: until.Before(), rest: &blocks, open: open}
+}
+
+func (w *walk) openBlock(item table.Item) (lineage.Position, error) {
+	behind, err := w.pastBehind(item)
+	if err != nil {
+		return w.start(), err
+	}
+	if behind != nil {
+		heap.Push(w, w.nodeCandidate(behind.blocks, behind.until, pastBlocksAtOnce))
+	}
+	space := nodeOf(item.Key).keyspace
+	w.block.Reset()
+	err = decodeBlock(&w.block, item)
+	for _, e := range w.block.Entries {
+		if w.touches(e.Extent) && !w.skips(e) {
+			w.add(space.indexed(w.block.Segments[e.Segment]))
+		}
+	}
+	return w.start(), err
 }
 
 // touches reports whether an extent shares a key with the search's, which are disjoint.

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"context"
+	"iter"
 	"maps"
 	"slices"
 
@@ -13,6 +14,7 @@ import (
 )
 
 // KeyRange is a part of the order of records, and at least the segments that hold a record starting in it.
+// A search that skips repeats leaves some of those to Past, but has one for every key.
 type KeyRange struct {
 	From, To lineage.Key
 	// Last says that no record outside the Pointers lies beyond, and To is the greatest key.
@@ -20,6 +22,8 @@ type KeyRange struct {
 	Pointers []Pointer
 	// listed holds the keys that the record index has for each segment.
 	listed map[segment.ID][]lineage.Extent
+	search Search
+	pasts  []past // that are unread
 }
 
 // FirstRecord is the least key that a record can have.
@@ -30,10 +34,10 @@ func (r *Reader) KeyRange(ctx context.Context, search Search, from lineage.Key, 
 	if hidesRecords(ctx, search.Datasets) {
 		return KeyRange{}, access.ErrRecordsHidden
 	}
-	s := &firstKeys{KeyRange: KeyRange{From: from, To: lineage.Key{Group: ^uint64(0)}, Last: true}, keys: keys}
+	k := KeyRange{From: from, To: lineage.Key{Group: ^uint64(0)}, Last: true, listed: map[segment.ID][]lineage.Extent{}, search: search}
 	waiting, err := r.inboxPointers(ctx, search.Side, search.Datasets)
 	if err != nil {
-		return KeyRange{}, err
+		return k, err
 	}
 	var ranges []table.Range
 	for _, dataset := range search.Datasets {
@@ -42,54 +46,115 @@ func (r *Reader) KeyRange(ctx context.Context, search Search, from lineage.Key, 
 		for _, node := range trie.Nodes(lineage.Key{Group: from.Group, N: max(from.N, 1)}) {
 			ranges = append(ranges, space.node(node, search.Window.Since))
 		}
-		beyond := space.between(index, trie.Path(from), "")
+		beyond := space.between(index, trie.Path(from), string(trie.Pasts))
 		beyond.Limit = 8
 		ranges = append(ranges, beyond)
 	}
 
-	var block trie.Block
-	err = table.Each(ctx, r.db, ranges, func(item table.Item) (bool, error) {
-		node := nodeOf(item.Key)
-		if !s.Last && string(node.node) > trie.Path(s.To) {
+	s := &firstKeys{KeyRange: &k, keys: keys}
+	visit := func(item table.Item) (bool, error) {
+		node, _ := blockKey(item.Sort).node().Present()
+		if !s.Last && string(node) > trie.Path(s.To) {
 			return false, nil
 		}
-		block.Reset()
-		err := decodeBlock(&block, item)
-		for _, e := range block.Entries {
-			id := block.Segments[e.Segment]
-			if search.Window.Meets(id.Window) && !search.skips(e) {
-				s.add(e, id, &node.keyspace)
+		more, err := s.addBlock(item)
+		s.trim()
+		return more, err
+	}
+	k.pasts, err = search.eachBlock(ctx, r.db, ranges, visit)
+	if err == nil && !search.SkipRepeats {
+		err = table.Each(ctx, r.db, blocksOf(k.pasts), visit)
+		k.pasts = nil
+	}
+	k.Pointers = append(s.list(), waiting...)
+	return k, err
+}
+
+// each yields the keys of some extents, up to the end of the range.
+func (k *KeyRange) each(extents []lineage.Extent) iter.Seq[lineage.Key] {
+	return func(yield func(lineage.Key) bool) {
+		for _, e := range extents {
+			for key := e.Key; key.Compare(e.End()) <= 0 && key.Compare(k.To) <= 0; key = key.Next() {
+				if !yield(key) {
+					return
+				}
 			}
 		}
-		s.trim()
-		return true, err
-	})
+	}
+}
 
-	spaces := map[segment.ID]*keyspace{}
-	s.listed = map[segment.ID][]lineage.Extent{}
-	for _, e := range s.entries {
-		spaces[e.id] = e.space
-		s.listed[e.id] = append(s.listed[e.id], e.Extent)
+// Latest returns those of the Pointers that are the last to list one of the keys.
+func (k *KeyRange) Latest() (latest []Pointer) {
+	seen := map[lineage.Key]bool{}
+	for _, p := range slices.Backward(k.Pointers) {
+		before := len(seen)
+		for key := range k.each(k.listed[p.ID]) {
+			seen[key] = true
+		}
+		if len(seen) > before {
+			latest = append(latest, p)
+		}
 	}
-	for _, id := range slices.SortedFunc(maps.Keys(spaces), segment.ID.Compare) {
-		s.Pointers = append(s.Pointers, spaces[id].indexed(id))
-	}
-	s.Pointers = append(s.Pointers, waiting...)
-	return s.KeyRange, err
+	slices.Reverse(latest)
+	return latest
+}
+
+// HasPast reports whether Past may find more segments.
+func (k *KeyRange) HasPast() bool { return len(k.pasts) > 0 }
+
+// Past returns the other segments of a range of keys, and perhaps some again.
+// It leaves a leaf's past unread if some copies, which may be nil, repeat all of that.
+func (r *Reader) Past(ctx context.Context, k *KeyRange, copies *RowCopies) ([]Pointer, error) {
+	listed := trie.Disjoint(slices.Concat(slices.Collect(maps.Values(k.listed))...))
+	needed := slices.DeleteFunc(k.pasts, func(p past) bool {
+		leaf, isLeaf := p.node.Leaf()
+		return copies != nil && isLeaf && copies.repeatEach(k, trie.Touching(listed, leaf), lineage.Window{Since: lineage.Never, Until: p.until})
+	})
+	k.pasts = nil
+	s := &firstKeys{KeyRange: k}
+	err := table.Each(ctx, r.db, blocksOf(needed), s.addBlock)
+	return s.list(), err
 }
 
 // firstKeys keeps the entries for the first so many keys of those that it is given.
 type firstKeys struct {
-	KeyRange
+	*KeyRange
 	keys    int
 	entries []keyEntry
-	sorted  int // how many entries the last trim left
+	sorted  int        // how many entries the last trim left
+	block   trie.Block // scratch
 }
 
 type keyEntry struct {
 	lineage.Extent
 	id    segment.ID
 	space *keyspace
+}
+
+func (s *firstKeys) addBlock(item table.Item) (more bool, err error) {
+	space := nodeOf(item.Key).keyspace
+	s.block.Reset()
+	err = decodeBlock(&s.block, item)
+	for _, e := range s.block.Entries {
+		id := s.block.Segments[e.Segment]
+		if s.search.Window.Meets(id.Window) && !s.search.skips(e) {
+			s.add(e, id, &space)
+		}
+	}
+	return true, err
+}
+
+// list enters the entries in the range, and returns their segments in order.
+func (s *firstKeys) list() (pointers []Pointer) {
+	spaces := map[segment.ID]*keyspace{}
+	for _, e := range s.entries {
+		spaces[e.id] = e.space
+		s.listed[e.id] = append(s.listed[e.id], e.Extent)
+	}
+	for _, id := range slices.SortedFunc(maps.Keys(spaces), segment.ID.Compare) {
+		pointers = append(pointers, spaces[id].indexed(id))
+	}
+	return pointers
 }
 
 func (s *firstKeys) add(e trie.Entry, id segment.ID, space *keyspace) {

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"crypto/rand"
 	"strings"
 	"time"
 
@@ -48,10 +49,21 @@ func (p nodeRef) note(kind pack.Kind, id string, n note) table.Item {
 // markEvery is how many bytes land on a node between two marks, on average.
 const markEvery = trie.MaxNode / 6
 
-// appendBlock appends a block's item, and now and then a mark on its node. Writers do not know how
-// large a node is, so a block's digest decides, with a chance that grows with its size.
+// appendBlock appends a block's item, which is named by its content so that a write can be repeated.
 func (s keyspace) appendBlock(items []table.Item, b *trie.Block) []table.Item {
-	item := s.block(b)
+	data := b.Encode()
+	return s.appendMarked(items, b, s.block(b, data, table.Digest(string(data))))
+}
+
+// appendCopy is appendBlock for entries that other blocks have. Its name is new, so that nothing
+// which deletes a block of like content can take it along, and its maker alone may take it back.
+func (s keyspace) appendCopy(items []table.Item, b *trie.Block) []table.Item {
+	return s.appendMarked(items, b, s.block(b, b.Encode(), table.Digest(rand.Text())))
+}
+
+// appendMarked now and then puts a mark on its node before a block. Writers do not know how
+// large a node is, so a block's name decides, with a chance that grows with its size.
+func (s keyspace) appendMarked(items []table.Item, b *trie.Block, item table.Item) []table.Item {
 	if !b.Final && xxhash.Sum64String(item.Sort)%markEvery < uint64(item.Size()) {
 		items = append(items, nodeRef{s, b.Node}.note(pack.Mark, table.Digest(item.Sort), note{}))
 	}

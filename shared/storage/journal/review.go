@@ -155,13 +155,15 @@ func (r reviewer) reviewBlocks(ctx context.Context, n *nodeBlocks) (moved bool, 
 	if err := r.inTime(); err != nil || len(n.items) <= fewOldBlocks {
 		return false, err
 	}
-	blocks := make([]trie.Block, len(n.items))
+	blocks, newestFirst := make([]trie.Block, len(n.items)), make([]int, len(n.items))
 	for i, item := range n.items {
 		if err := decodeBlock(&blocks[i], item); err != nil {
 			return false, err
 		}
+		newestFirst[len(blocks)-1-i] = i
 	}
-	old := oldBlocks(blocks)
+	// The load before the latest stays at hand, since a page of the last write must tell if there is another.
+	old := oldBlocks(blocks, oldBlocks(blocks, newestFirst))
 	if len(old) < fewOldBlocks {
 		return false, nil
 	}
@@ -183,11 +185,12 @@ func (r reviewer) reviewBlocks(ctx context.Context, n *nodeBlocks) (moved bool, 
 	return true, r.split(ctx, []*nodeBlocks{marked})
 }
 
-// oldBlocks takes blocks in order of time, and returns the indexes of those whose keys later ones list nearly all again.
-func oldBlocks(blocks []trie.Block) (old []int) {
+// oldBlocks takes the indexes of some blocks, newest first, and returns those whose keys the later ones list nearly all again.
+func oldBlocks(blocks []trie.Block, among []int) (old []int) {
 	const nearlyAll = 15.0 / 16
 	var later, spare []lineage.Extent
-	for i, block := range slices.Backward(blocks) {
+	for _, i := range among {
+		block := &blocks[i]
 		var keys, listed float64
 		for _, e := range block.Entries {
 			keys += float64(e.Last-e.N) + 1

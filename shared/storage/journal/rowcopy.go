@@ -100,16 +100,18 @@ func (c *RowCopies) Repeat(key lineage.Key, window lineage.Window) bool {
 }
 
 // RepeatAll reports whether later transactions make every link that a segment has with the keys of a range.
-// It knows that only of integers, which no two rows share.
 func (c *RowCopies) RepeatAll(p Pointer, keys *KeyRange) bool {
-	for _, e := range keys.listed[p.ID] {
-		for key := e.Key; key.Compare(e.End()) <= 0 && key.Compare(keys.To) <= 0; key = key.Next() {
-			if key.Group >= lineage.Hashed || !c.Repeat(key, p.Window) {
-				return false
-			}
+	return !p.InInbox() && c.repeatEach(keys, keys.listed[p.ID], p.Window)
+}
+
+// repeatEach is Repeat for all keys of some extents, up to the end of a range. It knows that only of integers, which no two rows share.
+func (c *RowCopies) repeatEach(keys *KeyRange, extents []lineage.Extent, window lineage.Window) bool {
+	for key := range keys.each(extents) {
+		if key.Group >= lineage.Hashed || !c.Repeat(key, window) {
+			return false
 		}
 	}
-	return !p.InInbox()
+	return true
 }
 
 // keepingMixedCopies wraps the change that replaces a flow by its recount. That rests on a sample of

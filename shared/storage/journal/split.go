@@ -2,12 +2,10 @@ package journal
 
 import (
 	"context"
-	"slices"
 
 	"etlog/shared/lineage"
 	"etlog/shared/storage/pack"
 	"etlog/shared/storage/table"
-	"etlog/shared/storage/trie"
 )
 
 // One round of splitting takes in this much, which bounds its memory and its time.
@@ -60,7 +58,7 @@ func (c *compactor) examine(ctx context.Context, nodes []nodeRef) error {
 	var round []*nodeBlocks
 	bytes := 0
 	for _, n := range rest {
-		if n.bytes <= trie.MaxNode {
+		if n.bytes <= n.node.Max() {
 			continue
 		}
 		round = append(round, n)
@@ -81,28 +79,42 @@ func (c *compactor) split(ctx context.Context, nodes []*nodeBlocks) error {
 	if err := c.inTime(); err != nil || len(nodes) == 0 {
 		return err
 	}
-	// An erasure may change the blocks meanwhile. Children that were made of the old ones would bring its keys back.
-	var written []table.Key
-	for changed := true; changed; {
-		children, err := c.children(nodes)
-		if err != nil {
+	next, err := c.childrenOf(nodes)
+	if err != nil {
+		return err
+	}
+	return c.db.Together(ctx, func(ctx context.Context) error {
+		if err := c.storeChildren(ctx, nodes, next); err != nil {
 			return err
 		}
-		if err := c.db.Put(ctx, children); err != nil {
+		c.Split += len(nodes)
+		return c.retire(ctx, nodes)
+	})
+}
+
+// storeChildren makes them again as long as an erasure changes their parents. Those of the old ones would bring its keys back.
+func (c *compactor) storeChildren(ctx context.Context, nodes []*nodeBlocks, next children) error {
+	var outdated []table.Key
+	for {
+		if err := c.db.Put(ctx, next.items); err != nil {
 			return err
 		}
-		current := setOf(slices.Values(table.Keys(children)))
-		outdated := slices.DeleteFunc(written, func(key table.Key) bool { return current[key] })
+		// An erasure may have deleted a pointer, which a stale read would hide.
+		if err := table.Merge(ctx, table.Consistent(c.db), next.pointers); err != nil {
+			return err
+		}
 		if err := c.db.Delete(ctx, outdated); err != nil {
 			return err
 		}
-		written = table.Keys(children)
-		if changed, err = c.refresh(ctx, nodes); err != nil {
+		changed, err := c.refresh(ctx, nodes)
+		if err != nil || !changed {
+			return err
+		}
+		outdated = table.Keys(next.items)
+		if next, err = c.childrenOf(nodes); err != nil {
 			return err
 		}
 	}
-	c.Split += len(nodes)
-	return c.retire(ctx, nodes)
 }
 
 // retire deletes blocks, or has that done once no question under way can need them.
@@ -128,35 +140,48 @@ func (c *compactor) retire(ctx context.Context, nodes []*nodeBlocks) error {
 	return c.db.Put(ctx, notes)
 }
 
-func (c *compactor) children(nodes []*nodeBlocks) (children []table.Item, err error) {
+// children holds the blocks that replace some, and the changes that point to the pasts among them.
+type children struct {
+	items    []table.Item
+	pointers table.Changes
+}
+
+func (c *compactor) childrenOf(nodes []*nodeBlocks) (children, error) {
+	all := children{pointers: table.Changes{}}
 	for _, n := range nodes {
 		c.block.Reset()
 		c.block.Node = n.node
 		for _, item := range n.items {
 			if err := decodeBlock(&c.block, item); err != nil {
-				return nil, err
+				return all, err
 			}
 		}
 		for _, child := range c.block.Split() {
-			children = n.appendBlock(children, &child)
+			all.items = n.appendCopy(all.items, &child)
+			n.pointTo(all.pointers, &child)
 		}
 	}
-	return children, nil
+	return all, nil
 }
 
 // refresh reads the blocks again, and reports whether any has changed.
+// One that is gone counts as empty: it was emptied, or another split has stored its entries.
 func (c *compactor) refresh(ctx context.Context, nodes []*nodeBlocks) (changed bool, err error) {
 	var keys []table.Key
 	for _, n := range nodes {
 		keys = append(keys, table.Keys(n.items)...)
 	}
 	now, err := table.Find(ctx, c.db, keys, true)
+	if err != nil {
+		return false, err
+	}
 	for _, n := range nodes {
 		for i, old := range n.items {
-			if now[old.Key].Version > old.Version {
-				n.items[i], changed = now[old.Key], true
+			stored, exists := now[old.Key]
+			if stored.Version > old.Version || !exists && old.Data != nil {
+				n.items[i].Data, n.items[i].Version, changed = stored.Data, stored.Version, true
 			}
 		}
 	}
-	return changed, err
+	return changed, nil
 }

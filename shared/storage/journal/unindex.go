@@ -23,7 +23,9 @@ type unindexer struct {
 type losses struct {
 	of map[segment.ID]trie.Keys
 	// needed holds the keys that lose a link, which an earlier segment may then be the last to make.
-	needed trie.Keys
+	// Such a segment starts before neededUntil.
+	needed      trie.Keys
+	neededUntil lineage.Time
 	// nodes holds the nodes that may list what is lost. It is nil once reading the whole index costs less.
 	nodes map[trie.Node]bool
 }
@@ -75,8 +77,7 @@ func lacking(extents, others []lineage.Extent) []lineage.Extent {
 	})
 }
 
-// unrepeat notes the keys of the transactions that an erasure removes or changes. Expiry needs
-// none of this, since it takes the earliest first.
+// unrepeat notes the keys of the transactions that an erasure removes or changes.
 func (s *unindexer) unrepeat(a amendment) {
 	type event struct {
 		link uint64
@@ -94,8 +95,7 @@ func (s *unindexer) unrepeat(a amendment) {
 		for _, side := range bothSides {
 			for i, end := t.Bounds(side); i < end; i++ {
 				l, extents := s.lossesOf(keyspaceOf(side, t.Places[i].Dataset)), t.Store(i).AppendExtents(nil)
-				l.cover(extents)
-				l.needed.Extents = append(l.needed.Extents, extents...)
+				l.need(a.before.ID, extents)
 				s.weight += len(extents)
 			}
 		}
@@ -104,7 +104,7 @@ func (s *unindexer) unrepeat(a amendment) {
 
 func (s *unindexer) lose(from keyspace, id segment.ID, lost []lineage.Extent, all bool) {
 	l := s.lossesOf(from)
-	l.cover(lost)
+	l.need(id, lost)
 	if all {
 		lost = nil
 	}
@@ -114,13 +114,15 @@ func (s *unindexer) lose(from keyspace, id segment.ID, lost []lineage.Extent, al
 
 func (s *unindexer) lossesOf(space keyspace) *losses {
 	if s.keyspaces[space] == nil {
-		s.keyspaces[space] = &losses{of: map[segment.ID]trie.Keys{}, nodes: map[trie.Node]bool{}}
+		s.keyspaces[space] = &losses{of: map[segment.ID]trie.Keys{}, neededUntil: lineage.Never, nodes: map[trie.Node]bool{}}
 	}
 	return s.keyspaces[space]
 }
 
-// cover adds the nodes that may list some extents.
-func (l *losses) cover(extents []lineage.Extent) {
+// need notes keys that a segment links no more as it did, and adds the nodes that may list them.
+func (l *losses) need(id segment.ID, extents []lineage.Extent) {
+	l.needed.Extents = append(l.needed.Extents, extents...)
+	l.neededUntil = max(l.neededUntil, id.Until)
 	for i := 0; i < len(extents) && l.nodes != nil; i++ {
 		for _, node := range trie.Nodes(extents[i].Key) {
 			l.nodes[node] = true
@@ -131,21 +133,11 @@ func (l *losses) cover(extents []lineage.Extent) {
 	}
 }
 
-// flush looks again until it finds nothing, since compaction may have copied entries meanwhile.
-// A compaction that copies them later notices that their block has changed.
 func (s *unindexer) flush(ctx context.Context) error {
 	err := s.db.Put(ctx, s.added)
 	for from, l := range s.keyspaces {
-		l.needed.Extents = trie.Disjoint(l.needed.Extents)
-		ranges := []table.Range{from.all(index)}
-		if l.nodes != nil {
-			ranges = nil
-			for _, node := range slices.Sorted(maps.Keys(l.nodes)) {
-				ranges = append(ranges, from.node(node, lineage.Never))
-			}
-		}
-		for found := true; found && err == nil; {
-			found, err = l.apply(ctx, s.db, ranges)
+		if err == nil {
+			err = l.store(ctx, s.db, from)
 		}
 	}
 	clear(s.keyspaces)
@@ -153,49 +145,30 @@ func (s *unindexer) flush(ctx context.Context) error {
 	return err
 }
 
-// apply goes over some blocks once, and reports whether any listed what is lost.
-func (l *losses) apply(ctx context.Context, db table.DB, ranges []table.Range) (found bool, err error) {
-	change := changingBlock(func(b *trie.Block) bool {
-		removed := b.Remove(func(id segment.ID) trie.Keys { return l.of[id] })
-		return b.Unrepeat(func(segment.ID) trie.Keys { return l.needed }) || removed
-	})
-	changes, sizes := table.Changes{}, map[trie.Node]int{}
-	var empty []table.Key
-	err = table.Each(ctx, table.Consistent(db), ranges, func(item table.Item) (bool, error) {
-		sizes[blockKey(item.Sort).node()] += item.Size()
-		changed, err := change(&item)
-		if changed {
-			changes[item.Key], found = change, true
-			if item.Data == nil {
-				empty = append(empty, item.Key)
-			}
+// store looks again until it finds nothing, since compaction may have copied entries meanwhile.
+// A compaction that copies them later notices that their block has changed.
+func (l *losses) store(ctx context.Context, db table.DB, from keyspace) error {
+	l.needed.Extents = trie.Disjoint(l.needed.Extents)
+	ranges := []table.Range{from.all(index)}
+	if l.nodes != nil {
+		ranges = nil
+		for _, node := range slices.Sorted(maps.Keys(l.nodes)) {
+			ranges = append(ranges, from.node(node, lineage.Never), from.node(node.Past(), lineage.Never))
 		}
-		return true, err
-	})
-	// A node's name spells most of an integer key, so one that held nothing else must go. It is too small to be split.
-	empty = slices.DeleteFunc(empty, func(key table.Key) bool { return sizes[blockKey(key.Sort).node()] > trie.MaxNode })
-	if err == nil {
-		err = db.Delete(ctx, empty)
 	}
-	if err != nil {
-		return false, err
-	}
-	return found, table.Merge(ctx, table.Consistent(db), changes)
-}
-
-// changingBlock returns the change that edits a block in place. The block keeps its key, so that no
-// question can miss its other entries, and stays even if empty, so that a compaction under way sees the change.
-func changingBlock(edit func(*trie.Block) (changed bool)) table.Change {
-	var block trie.Block
-	return func(item *table.Item) (bool, error) {
-		block.Reset()
-		if err := decodeBlock(&block, *item); err != nil || !edit(&block) {
-			return false, err
+	for {
+		r := removal{losses: l, changes: table.Changes{}, listing: map[trie.Node]bool{}}
+		if err := table.Each(ctx, table.Consistent(db), ranges, r.visit); err != nil {
+			return err
 		}
-		item.Data = nil
-		if len(block.Entries) > 0 {
-			item.Data = block.Encode()
+		if err := r.deleteUnused(ctx, db); err != nil {
+			return err
 		}
-		return true, nil
+		if len(r.changes) == 0 { // only now can no split put the recalled entries behind lost ones
+			return db.Put(ctx, r.recalled)
+		}
+		if err := table.Merge(ctx, table.Consistent(db), r.changes); err != nil {
+			return err
+		}
 	}
 }

@@ -33,6 +33,8 @@ type Search struct {
 	// Enough, if set, ends the search when nothing at or past a position is needed.
 	// All that comes before that position has been visited, or is about to be.
 	Enough func(next lineage.Position) bool
+	// BeforeMore, if set, is called before a descending search reads more than the newest of the index. What it learns may be Enough.
+	BeforeMore func() error
 	// Skip, if set, is asked once about each segment, shortly before it would be read.
 	Skip func(Pointer) bool
 	// Entry, if set, returns a dataset's entry in the catalog, or nil. That spares the search some reads,
@@ -122,6 +124,7 @@ type walk struct {
 	Search
 	candidates []candidate
 	seen       map[segment.ID]bool
+	block      trie.Block // scratch
 }
 
 // start is the bound of a range that nothing is known about.
@@ -154,6 +157,11 @@ func (w *walk) follow(ctx context.Context, db table.Reader) error {
 		candidates []candidate
 		ranges     []table.Range
 	)
+	if w.BeforeMore != nil && w.candidates[0].bound != w.start() {
+		if err := w.BeforeMore(); err != nil || w.over() {
+			return err
+		}
+	}
 	for len(candidates) < table.Width && len(w.candidates) > 0 && w.candidates[0].rest != nil {
 		l := heap.Pop(w).(candidate)
 		candidates, ranges = append(candidates, l), append(ranges, *l.rest)

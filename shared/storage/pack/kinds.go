@@ -22,6 +22,9 @@ var (
 	Reference = kind("reference", "r:", 1)
 	// i:#DATASET, NODE#SECOND+#CONTENT, with = for + once the block is final.
 	IndexBlock = kind("index block", "i:", 1)
+	// i:#DATASET, NODE#ffffffffff=past: says that the node has a past, whose blocks have a p before NODE.
+	// Blocks keep version 1, so an earlier release stops only at a node that has one.
+	PastPointer = IndexBlock.At(2)
 	// f:#DATASET, the other dataset and #(script, version, hop).
 	Flow = kind("flow", "f:", 1)
 	// f:#DATASET, \x01\x02 and the other dataset: that pair's flows merged over versions. \x01\x01 says that every pair

@@ -2,12 +2,13 @@
 // It does no I/O.
 //
 // Every key has a path of hex digits, and paths order as keys do. A block of entries sits at a node,
-// a prefix of all its keys' paths, so a key's entries are found at the nodes along its path.
+// a prefix of all its keys' paths, so a key's entries are found at the nodes along its path, and in their pasts.
 package trie
 
 import (
 	"fmt"
 	"math/bits"
+	"strconv"
 
 	"etlog/shared/lineage"
 )
@@ -45,6 +46,23 @@ func Nodes(k lineage.Key) (nodes []Node) {
 		}
 	}
 	return nodes
+}
+
+// leafKeys is how many integers a leaf holds. No split can part those.
+const leafKeys = 16
+
+// Leaf returns the integers of a leaf, and false for any other node.
+func (n Node) Leaf() (keys lineage.Extent, ok bool) {
+	if len(n) < 2 {
+		return keys, false
+	}
+	head, err := strconv.ParseUint(string(n[:2]), 16, 8)
+	group, digits := head>>4, int(head&0xf)
+	if err != nil || group > lineage.Integer || len(n) != 2+digits {
+		return keys, false
+	}
+	first, err := strconv.ParseUint(string(n[2:])+"0", 16, 64)
+	return lineage.Extent{Key: lineage.Key{Group: group, N: first}, Last: first + leafKeys - 1}, err == nil
 }
 
 // depth returns the length of the deepest node above two keys of one class, the lesser first.

@@ -34,11 +34,16 @@ func (b *Block) Remove(lost func(segment.ID) Keys) (changed bool) {
 		changed = changed || len(kept) != before+1 || kept[before] != e
 	}
 	if changed {
-		s := splitter{segments: b.Segments, renumber: make([]int32, len(b.Segments))}
-		s.emit(b.Node, sorted(kept), b.Final)
-		*b = s.blocks[0]
+		b.keep(sorted(kept))
 	}
 	return changed
+}
+
+// keep leaves the block with some sorted entries, and only their segments.
+func (b *Block) keep(entries []Entry) {
+	s := splitter{segments: b.Segments, renumber: make([]int32, len(b.Segments))}
+	s.emit(b.Node, entries, b.Final)
+	*b = s.blocks[0]
 }
 
 // appendRest appends what remains of an entry.

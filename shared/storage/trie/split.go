@@ -8,16 +8,24 @@ import (
 	"etlog/shared/storage/segment"
 )
 
-// MaxNode is the stored size past which a node is split.
+// MaxNode is the most that Max returns.
 const MaxNode = 24 << 10
+
+// Max returns the stored size past which the node is split. A page of records reads several leaves, so those stay small.
+func (n Node) Max() int {
+	const maxLeaf = 4 << 10
+	if _, isLeaf := n.Leaf(); isLeaf {
+		return maxLeaf
+	}
+	return MaxNode
+}
 
 // finalEntries keeps a final block within one write unit. Such blocks are cut by time, so that
 // the latest write of a key is found without reading its whole past.
 const finalEntries = 48
 
-// Split rearranges the decoded blocks of a node. Each entry moves to a deeper node, or into a final
-// block. No block can therefore turn back into one that it replaced, which is what makes it safe to
-// delete replaced blocks while other splits run.
+// Split rearranges the decoded blocks of a node. Each entry moves to a deeper node, or into a final block,
+// which may be of a past. Only a leaf's latest entries stay, in one block.
 func (b *Block) Split() []Block {
 	s := splitter{segments: slices.Clone(b.Segments)}
 	slices.SortFunc(s.segments, segment.ID.Compare)
@@ -31,7 +39,19 @@ func (b *Block) Split() []Block {
 		b.Entries[i].Segment = s.renumber[b.Entries[i].Segment]
 	}
 	clear(s.renumber)
-	s.split(b.Node, slices.Compact(sorted(b.Entries)))
+	var repeated []Entry
+	others := slices.DeleteFunc(slices.Compact(sorted(b.Entries)), func(e Entry) bool {
+		if e.Repeated {
+			repeated = append(repeated, e)
+		}
+		return e.Repeated
+	})
+	s.split(b.Node, repeated)
+	for i := range s.blocks {
+		node, _ := s.blocks[i].Node.Present()
+		s.blocks[i].Node, s.blocks[i].Final = node.Past(), true
+	}
+	s.split(b.Node, others)
 	return s.blocks
 }
 
@@ -51,17 +71,25 @@ func (s *splitter) split(node Node, entries []Entry) {
 		return stays
 	})
 	for child := range runs(entries, func(first, e Entry) bool { return depth(first.Key, e.End()) > len(node) }) {
-		if s.size(child) > MaxNode {
-			s.split(cover(child), child)
+		if deeper := cover(child); s.size(child) > deeper.Max() {
+			s.split(deeper, child)
 		} else {
-			s.emit(cover(child), child, false)
+			s.emit(deeper, child, false)
 		}
 	}
 
 	slices.SortStableFunc(staying, func(a, b Entry) int {
 		return cmp.Compare(s.segments[a.Segment].Until, s.segments[b.Segment].Until)
 	})
-	for part := range slices.Chunk(staying, finalEntries) {
+	if _, isLeaf := node.Leaf(); isLeaf {
+		staying = s.splitLeaf(node, staying)
+	}
+	s.emitFinal(node, staying)
+}
+
+// emitFinal takes entries in order of time.
+func (s *splitter) emitFinal(node Node, entries []Entry) {
+	for part := range slices.Chunk(entries, finalEntries) {
 		slices.SortFunc(part, compareEntries)
 		s.emit(node, part, true)
 	}

@@ -108,11 +108,10 @@ func TestEveryKeyIsFoundOnItsPathBeforeAndAfterSplitting(t *testing.T) {
 			got, want := map[segment.ID]bool{}, map[segment.ID]bool{}
 			holds := func(e lineage.Extent) bool { return e.Group == key.Group && e.N <= key.N && key.N <= e.Last }
 			for _, node := range trie.Nodes(key) {
-				b := decoded[node]
-				if b != nil {
-					for _, e := range b.Entries {
-						if holds(e.Extent) {
-							got[b.Segments[e.Segment]] = true
+				for _, b := range []*trie.Block{decoded[node], decoded[node.Past()]} {
+					for i := 0; b != nil && i < len(b.Entries); i++ {
+						if holds(b.Entries[i].Extent) {
+							got[b.Segments[b.Entries[i].Segment]] = true
 						}
 					}
 				}
@@ -127,15 +126,37 @@ func TestEveryKeyIsFoundOnItsPathBeforeAndAfterSplitting(t *testing.T) {
 			}
 		}
 
-		x = index{}
+		next := index{}
 		for node, b := range decoded {
+			if _, isPast := node.Present(); isPast {
+				next[node] = append(next[node], x[node]...)
+				continue
+			}
+			_, isLeaf := node.Leaf()
 			children := b.Split()
 			for _, child := range children {
-				if !strings.HasPrefix(string(child.Node), string(node)) || child.Node == node && !child.Final {
+				place, _ := child.Node.Present()
+				if !strings.HasPrefix(string(place), string(node)) || place == node && !child.Final && !isLeaf {
 					t.Fatalf("splitting %s leaves a block at %s that is not final", node, child.Node)
 				}
 			}
-			x.put(children)
+			next.put(children)
+		}
+		x = next
+	}
+}
+
+func TestALeafIsTheLastNodeOfItsIntegers(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 0))
+	for range 2000 {
+		key := randomKey(rng)
+		nodes := trie.Nodes(key)
+		for i, node := range nodes {
+			keys, isLeaf := node.Leaf()
+			want := i == len(nodes)-1 && (key.Group == lineage.Integer || key.Group == lineage.Negative)
+			if isLeaf != want || isLeaf && (keys.Group != key.Group || keys.N != key.N&^15 || keys.Last != key.N|15) {
+				t.Fatalf("%s, on the path of %v, is a leaf: %v, of %v", node, key, isLeaf, keys)
+			}
 		}
 	}
 }

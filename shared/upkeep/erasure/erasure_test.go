@@ -74,23 +74,31 @@ type pausing struct {
 	meanwhile func()
 }
 
-func (db *pausing) Put(ctx context.Context, items []table.Item) error {
+func (db *pausing) Together(ctx context.Context, calls func(context.Context) error) error {
 	db.once.Do(db.meanwhile)
-	return db.DB.Put(ctx, items)
+	return db.DB.Together(ctx, calls)
 }
 
 func TestASplitUnderWayDoesNotBringTheKeyBack(t *testing.T) {
-	db := tabletest.SQLite(t)
-	for batch := range 10 {
-		log(t, db, append(copies(batch, 900), tx(row(users, secret), row(mart, secret)))...)
+	for _, overtaken := range []bool{false, true} { // by another compaction, which deletes the blocks
+		db := tabletest.SQLite(t)
+		for batch := range 10 {
+			log(t, db, append(copies(batch, 900), tx(row(users, secret), row(mart, secret)))...)
+		}
+		meanwhile := func() {
+			forget(t, db, true, row(users, secret))
+			if overtaken {
+				must.Value(journal.Compact(t.Context(), db, 0))
+			}
+		}
+		done, err := journal.Compact(t.Context(), &pausing{DB: db, meanwhile: meanwhile}, 0)
+		must.Succeed(t, err)
+		if done.Split == 0 {
+			t.Fatal("nothing was split")
+		}
+		expect(t, "index entries", indexed(t, db, secret), 0)
+		expect(t, "records", len(ask(t, db, etlog.Records, `{"dataset":"`+mart+`"}`)), 9000)
 	}
-	done, err := journal.Compact(t.Context(), &pausing{DB: db, meanwhile: func() { forget(t, db, true, row(users, secret)) }}, 0)
-	must.Succeed(t, err)
-	if done.Split == 0 {
-		t.Fatal("nothing was split")
-	}
-	expect(t, "index entries", indexed(t, db, secret), 0)
-	expect(t, "records", len(ask(t, db, etlog.Records, `{"dataset":"`+mart+`"}`)), 9000)
 }
 
 func TestTheBytesLeaveTheFileAndItsLog(t *testing.T) {
