@@ -2,9 +2,11 @@ package bench
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -17,11 +19,11 @@ import (
 	"etlog/shared/testing/must"
 )
 
-// The company has 1,000 tables and deploys daily. A sample of each kind of its work is logged for a year. On the last day
-// of the first and the last month, that arrives as it would in production, and what it costs is scaled up.
+// The company has 1,000 tables and deploys daily. A sample of each kind of its work is logged for a year. On the days
+// that are judged, that arrives as it would in production, and what it costs is scaled up.
 type department struct {
 	name string
-	// scale is how much more the company does in a day than the sample does on a metered one.
+	// scale is how much more the company does in a day than the sample does on a metered one. With 0 it is only asked.
 	scale float64
 	// every is the number of days from one sample to the next.
 	every int
@@ -43,7 +45,8 @@ var (
 			"trace?dataset=" + users + "_2", "why?dataset=" + users + "_2&column=email", "sources?dataset=" + users + "_2&column=email",
 			"history?dataset=" + users + "_2&order=desc", "runs?", "sources?dataset=" + users + "_2&row=ROW",
 		}},
-		{"50 change streams of a row a second", 24 * 60, 3, minuteOfChanges, []string{
+		{"50 change streams of a row a second", 24 * 60, 3, minuteOfChanges, nil},
+		{"a tenth of one stream's rows", 0, 1, dayOfChanges, []string{
 			"sources?dataset=" + users + "7&row=ROW", "targets?dataset=" + contacts + "7&row=ROW", "records?dataset=" + users + "7",
 			"why?dataset=" + users + "7&row=ROW", "history?dataset=" + users + "7&order=desc&limit=50",
 		}},
@@ -76,14 +79,35 @@ func hourlyModels(day int) (minutes [][]string) {
 	return minutes
 }
 
+const streamKeys = 100_000
+
+func change(at time.Time, day, stream, id int) string {
+	return fmt.Sprintf(`{"timestamp":%q,"script":{"uri":"stream.py","version":"v%d"},"source":{"dataset":"%s%d","row":{"id":%d}},`+
+		`"target":{"dataset":"%s%[4]d","row":{"id":%[5]d}}}`+"\n", at.Format(time.RFC3339Nano), day, contacts, stream, id, users)
+}
+
+// dayOfChanges writes a tenth of a stream's rows, each as often as the whole stream does, 600 to a batch.
+func dayOfChanges(day int) (minutes [][]string) {
+	const share, batchSize = 10, 600
+	random := rand.New(rand.NewPCG(*seed, uint64(day)))
+	var changes []string
+	for second := 0; second < 24*60*60; second += share {
+		at := yearStart.AddDate(0, 0, day).Add(time.Duration(1000*second+random.IntN(1000)) * time.Millisecond)
+		changes = append(changes, change(at, day, 7, 1+random.IntN(streamKeys/share)))
+	}
+	for batch := range slices.Chunk(changes, batchSize) {
+		minutes = append(minutes, []string{strings.Join(batch, "")})
+	}
+	return minutes
+}
+
 // minuteOfChanges is a batch every five seconds, as the queue delivers them.
 func minuteOfChanges(day int) [][]string {
 	batches := make([]string, 12)
 	for second := range 60 {
 		for stream := range 50 {
-			at, id := yearStart.AddDate(0, 0, day).Add(time.Duration(second*1000+stream*stream%997)*time.Millisecond), 7+second*(day*7919+stream)%100_000
-			batches[second/5] += fmt.Sprintf(`{"timestamp":%q,"script":{"uri":"stream.py","version":"v%d"},"source":{"dataset":"%s%d","row":{"id":%d}},`+
-				`"target":{"dataset":"%s%[4]d","row":{"id":%[5]d}}}`+"\n", at.Format(time.RFC3339Nano), day, contacts, stream, id, users)
+			at, id := yearStart.AddDate(0, 0, day).Add(time.Duration(second*1000+stream*stream%997)*time.Millisecond), 7+second*(day*7919+stream)%streamKeys
+			batches[second/5] += change(at, day, stream, id)
 		}
 	}
 	return [][]string{batches}
@@ -100,42 +124,56 @@ const (
 
 var (
 	billReport = newReport("A year of a mid-sized company: DynamoDB's dollars a month",
-		"Work", "Writing, first month", "Writing, last month", "Keeping, after a year")
-	yearReport = newReport("A year of a mid-sized company: mean read units of a question", "Work", "Question", "First month", "Last month")
+		"Work", "Writing, first month", "Sixth", "Last", "Keeping, after a year")
+	yearReport = newReport("A year of a mid-sized company: mean read units of a question", "Work", "Question", "First month", "Sixth", "Last")
 )
 
 func dollars(usage meter.Usage, times float64) string {
 	return fmt.Sprintf("$%.2f", times*(usage.WriteUnits*writeUnitPrice+usage.ReadUnits*readUnitPrice))
 }
 
+// A month is judged by its second half. Before that, a new log has less to tell than a page.
+const month, year, judgedDays = 30, 360, 15
+
+// judgedMonths holds the last day of the first, the sixth and the last.
+var judgedMonths = []int{month, year / 2, year}
+
 func BenchmarkYear(b *testing.B) {
-	const month, year = 30, 360
 	for _, d := range departments {
-		m := &meteredLog{db: meter.New(tabletest.SQLite(b))}
-		bill := []string{d.name}
-		first, last := make([]float64, len(d.questions)), make([]float64, len(d.questions))
-		for day := d.every; day <= year; day += d.every {
-			metered := day == month || day == year
-			usage := m.logDay(b, d.day(day), metered)
-			if metered {
-				bill = append(bill, dollars(usage, month*d.scale))
-			}
-			switch {
-			case day <= month:
-				m.addPrices(b, first, d.questions, day)
-			case day > year-month:
-				m.addPrices(b, last, d.questions, day)
-			}
-		}
-		billReport.add(append(bill, fmt.Sprintf("$%.2f", m.billedBytes(b)*d.scale*float64(d.every)*bytePrice))...)
-		days := float64(month / d.every)
-		for i, q := range d.questions {
-			yearReport.add(d.name, "`"+strings.ReplaceAll(q, users, "users")+"`", number(first[i]/days), number(last[i]/days))
-		}
+		b.Run(d.name, d.simulate)
 	}
 	idle := &meteredLog{db: meter.New(tabletest.SQLite(b))}
 	cost := dollars(idle.idleRun(b), month*24*60)
-	billReport.add("compaction every minute, with nothing to do", cost, cost, "")
+	billReport.add("compaction every minute, with nothing to do", cost, cost, cost, "")
+}
+
+func (d department) simulate(b *testing.B) {
+	m := &meteredLog{db: meter.New(tabletest.SQLite(b))}
+	bill, prices := []string{d.name}, make([][]string, len(d.questions))
+	day := d.every
+	for _, end := range judgedMonths {
+		for ; day <= end-judgedDays; day += d.every {
+			m.logDay(b, d.day(day), d.scale == 0)
+		}
+		var usage meter.Usage
+		days, sums := float64(judgedDays/d.every), make([]float64, len(d.questions))
+		for ; day <= end; day += d.every {
+			spent := m.logDay(b, d.day(day), true)
+			usage.WriteUnits += spent.WriteUnits
+			usage.ReadUnits += spent.ReadUnits
+			m.addPrices(b, sums, d.questions, day)
+		}
+		bill = append(bill, dollars(usage, month*d.scale/days))
+		for i, sum := range sums {
+			prices[i] = append(prices[i], number(sum/days))
+		}
+	}
+	if d.scale > 0 {
+		billReport.add(append(bill, fmt.Sprintf("$%.2f", m.billedBytes(b)*d.scale*float64(d.every)*bytePrice))...)
+	}
+	for i, q := range d.questions {
+		yearReport.add(append([]string{d.name, "`" + strings.ReplaceAll(q, users, "users") + "`"}, prices[i]...)...)
+	}
 }
 
 // logDay returns what a day's batches cost beyond idle compaction. A day that is not metered is stored in one batch.
