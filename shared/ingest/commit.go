@@ -29,7 +29,7 @@ type Committer struct {
 	// turn holds a value while a group is being stored.
 	turn chan struct{}
 	// deferrer belongs to the group whose turn it is.
-	deferrer deferrer
+	deferrer *deferrer
 
 	mu sync.Mutex
 	// open is the group that takes new members.
@@ -43,9 +43,9 @@ type Committer struct {
 type group struct {
 	load    Load
 	members int
-	// deferral holds the loads that may be deferred, and deferrable counts those.
-	deferral   deferral
-	deferrable int
+	// packed holds the loads that may be deferred, and packedMembers counts those.
+	packed        packedLoad
+	packedMembers int
 	// joined is signaled for each new member.
 	joined chan struct{}
 	// done is closed once err is set.
@@ -55,7 +55,7 @@ type group struct {
 
 // NewCommitter returns a committer that writes to a log.
 func NewCommitter(db table.DB) *Committer {
-	return &Committer{db: db, turn: make(chan struct{}, 1), deferrer: deferrer{db: db, events: eventsByKey{}}}
+	return &Committer{db: db, turn: make(chan struct{}, 1), deferrer: newDeferrer(db)}
 }
 
 // Store is Batch.Store.
@@ -65,15 +65,15 @@ func (c *Committer) Store(ctx context.Context, b *Batch) error {
 		return b.Store(ctx, c.db)
 	}
 	load := b.Take() // the group may outlast this request and its batch
-	var later *deferral
+	var packed *packedLoad
 	if c.mayDefer(ctx) {
-		later = newDeferral(&load, weight)
+		packed = load.packed(weight)
 	}
 	ctx, err := load.confine(ctx, c.db)
 	if err != nil {
 		return err
 	}
-	g, first := c.join(load, later)
+	g, first := c.join(load, packed)
 	if first {
 		c.commit(ctx, g)
 	}
@@ -95,7 +95,7 @@ func (c *Committer) mayDefer(ctx context.Context) bool {
 	return c.senders > 1 && c.db.Atomic() && access.From(ctx) == nil
 }
 
-func (c *Committer) join(load Load, later *deferral) (g *group, first bool) {
+func (c *Committer) join(load Load, packed *packedLoad) (g *group, first bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.open == nil {
@@ -104,9 +104,9 @@ func (c *Committer) join(load Load, later *deferral) (g *group, first bool) {
 	g = c.open
 	g.load.Append(load)
 	g.members++
-	if later != nil {
-		g.deferral.append(later)
-		g.deferrable++
+	if packed != nil {
+		g.packed.append(packed)
+		g.packedMembers++
 	}
 	select {
 	case g.joined <- struct{}{}:
@@ -131,8 +131,8 @@ func (c *Committer) commit(ctx context.Context, g *group) {
 		defer cancel()
 	}
 	g.err = telemetry.Catch(func() error {
-		if hasTurn && g.deferrable == g.members {
-			taken, err := c.deferrer.add(ctx, &g.deferral)
+		if hasTurn && g.packedMembers == g.members {
+			taken, err := c.deferrer.add(ctx, &g.packed)
 			if taken || err != nil {
 				return err
 			}

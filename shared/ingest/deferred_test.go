@@ -2,9 +2,13 @@ package ingest_test
 
 import (
 	"context"
+	"crypto/rand"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -20,12 +24,13 @@ import (
 	"etlog/shared/ingest"
 	it "etlog/shared/ingest/ingesttest"
 	"etlog/shared/lineage"
-	"etlog/shared/storage/alias"
 	"etlog/shared/storage/pack"
 	"etlog/shared/storage/table"
+	"etlog/shared/storage/table/sqlite"
 	"etlog/shared/storage/table/tabletest"
 	"etlog/shared/testing/must"
 	"etlog/shared/upkeep"
+	"etlog/shared/upkeep/archive"
 	"etlog/shared/upkeep/archive/archivetest"
 	"etlog/shared/upkeep/erasure"
 )
@@ -212,15 +217,65 @@ func TestADeferredEventOfALaterReleaseIsKept(t *testing.T) {
 	})
 }
 
-func TestDeferredEventsStopTheFirstRelease(t *testing.T) {
+// The first release opens only a file whose header has the layout 1.
+func TestAFileStopsTheFirstReleaseJustWhileEventsAreDeferred(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		db := deferredLog(t, completion("a", "a"))
-		key := table.Key{Table: table.Catalog, Partition: pack.Alias.Partition, Sort: table.Stop}
-		_, err := pack.Alias.Open(must.Value(table.Find(t.Context(), db, []table.Key{key}, true))[key].Data)
-		if !errors.Is(err, pack.ErrNewer) {
-			t.Errorf("a reader of the first version of aliases gets %v", err)
+		path := filepath.Join(t.TempDir(), "etlog.db")
+		layoutAfter := func(work func(table.DB)) uint32 {
+			db := must.Value(sqlite.Open(path))
+			work(db)
+			must.Succeed(t, db.Close())
+			return binary.BigEndian.Uint32(must.Value(os.ReadFile(path))[60:])
 		}
-		must.Value(alias.Read(t.Context(), db))
+		if layout := layoutAfter(func(db table.DB) { sendUnderLoad(t, db, completion("a", "a")) }); layout == 1 {
+			t.Error("the first release would miss a deferred event")
+		}
+		if layout := layoutAfter(func(db table.DB) { expectRuns(t, db, "a") }); layout != 1 {
+			t.Errorf("the file keeps the layout %d", layout)
+		}
+	})
+}
+
+func TestDeferredEventsOutlastDamageUntilReindexingMendsIt(t *testing.T) {
+	for kind, kept := range map[pack.Kind][]string{pack.Flow: {"a", "b"}, pack.RunRecord: {"b"}} { // which nothing can rebuild
+		synctest.Test(t, func(t *testing.T) {
+			db := tabletest.SQLite(t)
+			archivetest.Log(t, db, completion("a", "a"))
+			var damaged []table.Item
+			for _, name := range table.Names {
+				must.Succeed(t, db.Sweep(t.Context(), name, kind.Partition, func(item table.Item) error {
+					damaged = append(damaged, table.Item{Key: item.Key, Data: []byte{1, 0xff}})
+					return nil
+				}))
+			}
+			sendUnderLoad(t, db, completion("a", "a"), completion("b", "a"))
+			must.Succeed(t, db.Put(t.Context(), damaged))
+			err := ingest.StoreDeferred(t.Context(), db)
+			if err == nil || !strings.Contains(err.Error(), "etlog reindex") || len(deferredIn(t, db)) != 2 {
+				t.Fatalf("with a damaged %s, got %v, and %d events are left", kind.Name, err, len(deferredIn(t, db)))
+			}
+			must.Value(archive.Reindex(t.Context(), db))
+			if rejects := it.Rejects(t, db); len(rejects) != 2-len(kept) {
+				t.Errorf("a damaged %s leaves the rejects %v", kind.Name, rejects)
+			}
+			expectRuns(t, db, "a", "b")
+		})
+	}
+}
+
+func TestAnEventTooLargeForAnItemIsStoredAtOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var outputs []string
+		for output := range 40 {
+			var fields []string
+			for field := range 150 {
+				fields = append(fields, fmt.Sprintf(`{"name":"c%d","description":%q}`, field, strings.Repeat(rand.Text()+" ", 2)+rand.Text()+rand.Text()+rand.Text()))
+			}
+			outputs = append(outputs, fmt.Sprintf(`{"namespace":"s3://b","name":"out%d","facets":{"schema":{"fields":[%s]}}}`, output, strings.Join(fields, ",")))
+		}
+		db := tabletest.SQLite(t)
+		sendUnderLoad(t, db, `{"eventType":"COMPLETE","run":{"runId":"a"},"job":{"namespace":"etl","name":"load"},"outputs":[`+strings.Join(outputs, ",")+`]}`)
+		expectRuns(t, db, "a")
 	})
 }
 
@@ -229,13 +284,14 @@ func TestAnErasureReachesDeferredEventsAndTheirReplays(t *testing.T) {
 		const forgotten = "s3://private/out"
 		db := deferredLog(t, completion("a", "private"), completion("b", "b"))
 		region := must.Value(new(lineage.Parser).Region([]byte(`{"dataset":"` + forgotten + `"}`)))
-		_, _, err := upkeep.Forget(t.Context(), db, erasure.Request{Regions: []*lineage.Region{region}})
-		must.Succeed(t, err)
+		plan := must.Value(erasure.PrepareToErase(t.Context(), db, erasure.Request{Regions: []*lineage.Region{region}}))
+		sendUnderLoad(t, db, completion("c", "private"))
+		must.Succeed(t, plan.Erase(t.Context()))
 		sendUnderLoad(t, db, completion("a", "private"), completion("b", "b"))
 		if keys := archivetest.Holding(t, db, forgotten); keys != nil {
 			t.Errorf("the name is still in %v", keys)
 		}
-		expectRuns(t, db, "a", "b")
+		expectRuns(t, db, "a", "b", "c")
 	})
 }
 
@@ -260,7 +316,7 @@ func TestAReaderWhoMayNotWriteWaitsForTheServer(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		db := deferredLog(t, completion("a", "a"))
 		err := ingest.StoreDeferred(t.Context(), readOnlyDB{db})
-		if err == nil || !strings.Contains(err.Error(), "not stored yet") {
+		if !errors.Is(err, table.ErrReadOnly) || !strings.Contains(err.Error(), "must be stored first") {
 			t.Errorf("without a server, the reader gets %v", err)
 		}
 		time.AfterFunc(2*time.Second, func() { must.Value(upkeep.Run(t.Context(), db, 0)) })

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"etlog/shared/formats/openlineage"
 	"etlog/shared/storage/journal"
 	"etlog/shared/storage/pack"
 	"etlog/shared/storage/table"
@@ -16,50 +17,52 @@ import (
 // maxDeferredWeight is that of some 500 events, which a question may have to store before it is answered.
 const maxDeferredWeight = journal.MaxWeight / 2
 
-// A deferral is OpenLineage events, each with the item that keeps it until it is stored.
-type deferral struct {
+// A packedLoad is OpenLineage events, each with the item that keeps it while it is deferred.
+type packedLoad struct {
 	load   Load
 	items  []table.Item
 	weight int
 }
 
-// newDeferral returns nil unless the load has only events.
-func newDeferral(load *Load, weight int) *deferral {
-	if len(load.txs)+len(load.rejects) > 0 {
+// packed returns nil unless the load has only events, and each fits into an item.
+func (l *Load) packed(weight int) *packedLoad {
+	if len(l.txs)+len(l.rejects) > 0 || len(l.events) == 0 {
 		return nil
 	}
-	d := &deferral{load: Load{events: load.events}, weight: weight}
-	for _, e := range load.events {
+	p := &packedLoad{load: Load{events: l.events}, weight: weight}
+	for _, e := range l.events {
 		data, err := pack.DeferredEvent.Marshal(e)
-		if err != nil {
+		sort := fmt.Sprintf("%016x%s", time.Now().UnixNano(), table.Digest(string(data)))
+		item := table.Item{Key: table.Key{Table: table.Catalog, Partition: pack.DeferredEvent.Partition, Sort: sort}, Data: data}
+		if err != nil || item.Size() > table.MaxItem {
 			return nil
 		}
-		sort := fmt.Sprintf("%016x%s", time.Now().UnixNano(), table.Digest(string(data)))
-		key := table.Key{Table: table.Catalog, Partition: pack.DeferredEvent.Partition, Sort: sort}
-		d.items = append(d.items, table.Item{Key: key, Data: data})
+		p.items = append(p.items, item)
 	}
-	return d
+	return p
 }
 
-func (d *deferral) append(other *deferral) {
-	d.load.Append(other.load)
-	d.items = append(d.items, other.items...)
-	d.weight += other.weight
+func (p *packedLoad) append(other *packedLoad) {
+	p.load.Append(other.load)
+	p.items = append(p.items, other.items...)
+	p.weight += other.weight
 }
 
 // A deferrer keeps each event durably as one item, and later stores hundreds at once.
 // Storing one changes a dozen items, most of which the next events change again.
 type deferrer struct {
-	db     table.DB
-	fenced bool
-	// events holds what it has deferred, and weight their weight. Others may have stored some since.
-	events eventsByKey
+	// backlog knows what the deferrer has added, and weight is that of those. Others may have stored some since.
+	backlog
 	weight int
 }
 
+func newDeferrer(db table.DB) *deferrer {
+	return &deferrer{backlog: backlog{db: db, known: map[table.Key]openlineage.Event{}}}
+}
+
 // add declines events from before an erasure. They may name what was forgotten, which must not reach the file again.
-func (d *deferrer) add(ctx context.Context, more *deferral) (taken bool, err error) {
-	if err := d.prepare(ctx); err != nil {
+func (d *deferrer) add(ctx context.Context, more *packedLoad) (taken bool, err error) {
+	if err := d.makeRoom(ctx); err != nil {
 		return false, err
 	}
 	err = d.db.Together(ctx, func(ctx context.Context) error {
@@ -68,33 +71,29 @@ func (d *deferrer) add(ctx context.Context, more *deferral) (taken bool, err err
 			return err
 		}
 		taken = true
+		if err := d.db.SetDeferring(ctx, true); err != nil {
+			return err
+		}
 		return d.db.Put(ctx, more.items)
 	})
 	if err != nil || !taken {
 		return false, err
 	}
 	for i, item := range more.items {
-		d.events[item.Key] = more.load.events[i]
+		d.known[item.Key] = more.load.events[i]
 	}
 	d.weight += more.weight
 	return true, nil
 }
 
-// prepare makes the log ready for more.
-func (d *deferrer) prepare(ctx context.Context) error {
-	if !d.fenced {
-		if err := journal.Fence(ctx, d.db); err != nil {
-			return err
-		}
-		d.fenced = true
-	}
+func (d *deferrer) makeRoom(ctx context.Context) error {
 	if d.weight < maxDeferredWeight {
 		return nil
 	}
-	if err := storeOrReject(ctx, d.db, slices.Collect(maps.Keys(d.events)), d.events); err != nil {
+	if err := d.store(ctx, slices.Collect(maps.Keys(d.known))); err != nil {
 		return err
 	}
-	clear(d.events)
+	clear(d.known)
 	d.weight = 0
 	return nil
 }

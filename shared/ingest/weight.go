@@ -29,6 +29,9 @@ func (l *Load) weighTransactions() *weigher {
 func (l *Load) otherWeight() (weight int) {
 	for _, e := range l.events {
 		weight += runs.Weight(e.Run)
+		for _, sheet := range e.Facts {
+			weight += 2 * sheet.Facts.Size()
+		}
 	}
 	for _, r := range l.rejects {
 		weight += journal.ItemWeight + len(r.Text)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"etlog/shared/ingest"
 	"etlog/shared/storage/journal"
 	"etlog/shared/storage/table"
 	"etlog/shared/upkeep/erasure"
@@ -19,9 +18,6 @@ func Forget(ctx context.Context, db table.DB, request erasure.Request) (erasure.
 	record := erasure.NewRecord(request)
 	var plan *erasure.Plan
 	err := WithLease(ctx, db, func(ctx context.Context) (err error) {
-		if err := ingest.StoreDeferred(ctx, db); err != nil {
-			return err
-		}
 		plan, err = erasure.PrepareToErase(ctx, db, request)
 		if err != nil {
 			return err

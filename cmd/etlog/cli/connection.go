@@ -15,7 +15,6 @@ import (
 	"etlog/clients/go/inprocess"
 	"etlog/cmd/etlog/login"
 	"etlog/shared/api"
-	"etlog/shared/ingest"
 	"etlog/shared/storage/catalog"
 	"etlog/shared/storage/database"
 	"etlog/shared/storage/table"
@@ -100,9 +99,6 @@ func (c *connection) database(ctx context.Context, create bool) (_ table.DB, err
 		return nil, err
 	}
 	c.db = db
-	if err := ingest.StoreDeferred(ctx, db); err != nil {
-		return nil, err
-	}
 	err = catalog.Respell(ctx, db)
 	if errors.Is(err, table.ErrNoTables) { // the command may be the one that creates them
 		return db, nil

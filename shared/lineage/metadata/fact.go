@@ -125,12 +125,17 @@ func (s Set) With(facts ...Fact) (_ Set, changed bool) {
 	return all, !slices.EqualFunc(s, all, same)
 }
 
-// newest returns as many of the latest facts as fit. Those of the whole dataset go before those of columns.
-func (s Set) newest() Set {
-	size := 0
+// Size estimates the bytes of the set as JSON.
+func (s Set) Size() (size int) {
 	for _, f := range s {
 		size += f.size()
 	}
+	return size
+}
+
+// newest returns as many of the latest facts as fit. Those of the whole dataset go before those of columns.
+func (s Set) newest() Set {
+	size := s.Size()
 	if size <= maxSetBytes {
 		return s
 	}

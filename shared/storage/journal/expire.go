@@ -141,8 +141,5 @@ func (x *Expiry) prune(ctx context.Context, blocks []table.Item) error {
 	if _, err := x.DB.Swap(ctx, shorter); err != nil {
 		return err
 	}
-	if err := x.DB.Delete(ctx, empty); err != nil {
-		return err
-	}
-	return dropUnusedPointers(ctx, x.DB, nodesBefore(empty))
+	return deleteBlocks(ctx, x.DB, empty)
 }

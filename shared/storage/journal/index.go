@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"container/heap"
 	"context"
 	"fmt"
@@ -95,22 +96,6 @@ func (s keyspace) indexParts(extents []lineage.Extent, vacant places) (parts ind
 	return parts
 }
 
-// eachBlock visits the blocks of some ranges of the index, and returns the pasts behind those that the search may need.
-func (s *Search) eachBlock(ctx context.Context, r table.Reader, ranges []table.Range, visit func(table.Item) (more bool, err error)) (pasts []past, err error) {
-	err = table.Each(ctx, r, ranges, func(item table.Item) (bool, error) {
-		more, err := visit(item)
-		if err != nil || !more {
-			return false, err
-		}
-		behind, err := s.pastBehind(item)
-		if behind != nil {
-			pasts = append(pasts, *behind)
-		}
-		return true, err
-	})
-	return pasts, err
-}
-
 // entries visits the entries that touch some disjoint extents, for the segments that meet a window.
 func (s keyspace) entries(ctx context.Context, r table.Reader, extents []lineage.Extent, window lineage.Window, visit func(segment.ID, trie.Entry)) error {
 	var block trie.Block
@@ -119,9 +104,15 @@ func (s keyspace) entries(ctx context.Context, r table.Reader, extents []lineage
 	for _, node := range parts.above {
 		ranges = append(ranges, s.node(node, window.Since))
 	}
+	var pasts []table.Range
+	search := Search{Window: window}
 	open := func(item table.Item) (bool, error) {
+		behind, err := search.pastBehind(item)
+		if behind != nil {
+			pasts = append(pasts, behind.blocks)
+		}
 		block.Reset()
-		err := decodeBlock(&block, item)
+		err = cmp.Or(err, decodeBlock(&block, item))
 		for _, e := range block.Entries {
 			id := block.Segments[e.Segment]
 			if window.Meets(id.Window) && len(trie.Touching(extents, e.Extent)) > 0 {
@@ -130,12 +121,10 @@ func (s keyspace) entries(ctx context.Context, r table.Reader, extents []lineage
 		}
 		return true, err
 	}
-	search := Search{Window: window}
-	pasts, err := search.eachBlock(ctx, r, ranges, open)
-	if err != nil {
+	if err := table.Each(ctx, r, ranges, open); err != nil {
 		return err
 	}
-	return table.Each(ctx, r, blocksOf(pasts), open)
+	return table.Each(ctx, r, pasts, open)
 }
 
 // indexCandidates returns the candidates for a keyspace's segments that hold any of the search's extents.

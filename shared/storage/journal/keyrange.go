@@ -52,19 +52,21 @@ func (r *Reader) KeyRange(ctx context.Context, search Search, from lineage.Key, 
 	}
 
 	s := &firstKeys{KeyRange: &k, keys: keys}
-	visit := func(item table.Item) (bool, error) {
-		node, _ := blockKey(item.Sort).node().Present()
-		if !s.Last && string(node) > trie.Path(s.To) {
+	err = table.Each(ctx, r.db, ranges, func(item table.Item) (bool, error) {
+		const pastsAtOnce = 8
+		if !s.Last && string(blockKey(item.Sort).node()) > trie.Path(s.To) {
 			return false, nil
 		}
-		more, err := s.addBlock(item)
+		_, err := s.addBlock(item)
+		if err == nil && !search.SkipRepeats && len(k.pasts) == pastsAtOnce { // all keys of the window may lie in those
+			err = s.readPasts(ctx, r.db)
+		}
 		s.trim()
-		return more, err
-	}
-	k.pasts, err = search.eachBlock(ctx, r.db, ranges, visit)
+		return true, err
+	})
 	if err == nil && !search.SkipRepeats {
-		err = table.Each(ctx, r.db, blocksOf(k.pasts), visit)
-		k.pasts = nil
+		err = s.readPasts(ctx, r.db)
+		s.trim()
 	}
 	k.Pointers = append(s.list(), waiting...)
 	return k, err
@@ -102,17 +104,16 @@ func (k *KeyRange) Latest() (latest []Pointer) {
 // HasPast reports whether Past may find more segments.
 func (k *KeyRange) HasPast() bool { return len(k.pasts) > 0 }
 
-// Past returns the other segments of a range of keys, and perhaps some again.
+// Past completes a range of keys. It returns the other segments, and perhaps some again.
 // It leaves a leaf's past unread if some copies, which may be nil, repeat all of that.
 func (r *Reader) Past(ctx context.Context, k *KeyRange, copies *RowCopies) ([]Pointer, error) {
 	listed := trie.Disjoint(slices.Concat(slices.Collect(maps.Values(k.listed))...))
-	needed := slices.DeleteFunc(k.pasts, func(p past) bool {
+	k.pasts = slices.DeleteFunc(k.pasts, func(p past) bool {
 		leaf, isLeaf := p.node.Leaf()
 		return copies != nil && isLeaf && copies.repeatEach(k, trie.Touching(listed, leaf), lineage.Window{Since: lineage.Never, Until: p.until})
 	})
-	k.pasts = nil
 	s := &firstKeys{KeyRange: k}
-	err := table.Each(ctx, r.db, blocksOf(needed), s.addBlock)
+	err := s.readPasts(ctx, r.db)
 	return s.list(), err
 }
 
@@ -131,7 +132,23 @@ type keyEntry struct {
 	space *keyspace
 }
 
+func (s *firstKeys) readPasts(ctx context.Context, db table.Reader) error {
+	var ranges []table.Range
+	for _, p := range s.pasts {
+		ranges = append(ranges, p.blocks)
+	}
+	s.pasts = nil
+	return table.Each(ctx, db, ranges, s.addBlock)
+}
+
 func (s *firstKeys) addBlock(item table.Item) (more bool, err error) {
+	behind, err := s.search.pastBehind(item)
+	if err != nil {
+		return false, err
+	}
+	if behind != nil {
+		s.pasts = append(s.pasts, *behind)
+	}
 	space := nodeOf(item.Key).keyspace
 	s.block.Reset()
 	err = decodeBlock(&s.block, item)

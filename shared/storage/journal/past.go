@@ -49,12 +49,11 @@ func pastPointerOf(item table.Item) (p pastPointer, err error) {
 
 // pointTo adds the change that makes a node's pointer reach a block, if that is one of its past.
 func (s keyspace) pointTo(changes table.Changes, b *trie.Block) {
-	node, isPast := b.Node.Present()
-	if !isPast {
+	if !b.Node.IsPast() {
 		return
 	}
 	reach := pastPointer{b.Until(), b.UnrepeatedUntil()}
-	changes.Add(nodeRef{s, node}.pastPointer(), func(item *table.Item) (changed bool, err error) {
+	changes.Add(nodeRef{s, b.Node.Owner()}.pastPointer(), func(item *table.Item) (changed bool, err error) {
 		stored := pastPointer{lineage.Never, lineage.Never}
 		if item.Data != nil {
 			if stored, err = pastPointerOf(*item); err != nil {
@@ -67,15 +66,23 @@ func (s keyspace) pointTo(changes table.Changes, b *trie.Block) {
 	})
 }
 
-// nodesBefore returns the nodes in whose pasts some blocks lie.
-func nodesBefore(blocks []table.Key) (nodes []nodeRef) {
+// ownersOfPasts returns the nodes in whose pasts some blocks lie. It passes over marks.
+func ownersOfPasts(blocks []table.Key) (nodes []nodeRef) {
 	for _, key := range blocks {
 		ref := nodeOf(key)
-		if node, isPast := ref.node.Present(); isPast {
-			nodes = append(nodes, nodeRef{ref.keyspace, node})
+		if key.Table != table.Catalog && ref.node.IsPast() {
+			nodes = append(nodes, nodeRef{ref.keyspace, ref.node.Owner()})
 		}
 	}
 	return slices.Compact(nodes)
+}
+
+// deleteBlocks also deletes the pointers to the pasts that it empties.
+func deleteBlocks(ctx context.Context, db table.DB, blocks []table.Key) error {
+	if err := db.Delete(ctx, blocks); err != nil {
+		return err
+	}
+	return dropUnusedPointers(ctx, db, ownersOfPasts(blocks))
 }
 
 // dropUnusedPointers deletes the pointers of those nodes whose past is empty.
@@ -134,11 +141,4 @@ func (s *Search) pastBehind(item table.Item) (*past, error) {
 	}
 	ref := nodeOf(item.Key)
 	return &past{ref.node, ref.keyspace.node(ref.node.Past(), s.Window.Since), until}, nil
-}
-
-func blocksOf(pasts []past) (ranges []table.Range) {
-	for _, p := range pasts {
-		ranges = append(ranges, p.blocks)
-	}
-	return ranges
 }

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -130,14 +131,31 @@ func TestErasingTheLatestWritesOfARowRecallsItsPast(t *testing.T) {
 	})
 }
 
+// beforeSplit does something between a compaction's read of a node and its write of the children.
+type beforeSplit struct {
+	table.DB
+	do func() error
+}
+
+func (db beforeSplit) Together(ctx context.Context, calls func(context.Context) error) error {
+	if err := db.do(); err != nil {
+		return err
+	}
+	return db.DB.Together(ctx, calls)
+}
+
 func TestNothingNamesALeafOnceItsRowsAreGone(t *testing.T) {
 	t.Parallel()
+	eraseAll := func(db table.DB) (err error) {
+		for id := range 16 {
+			err = errors.Join(err, erase(t.Context(), db, row(0, id), isRow(id)))
+		}
+		return err
+	}
 	for name, remove := range map[string]func(table.DB) error{
-		"erased": func(db table.DB) (err error) {
-			for id := range 16 {
-				err = errors.Join(err, erase(t.Context(), db, row(0, id), isRow(id)))
-			}
-			return err
+		"erased": eraseAll,
+		"erased beside a split": func(db table.DB) error {
+			return compact(t.Context(), beforeSplit{db, sync.OnceValue(func() error { return eraseAll(db) })})
 		},
 		"expired": func(db table.DB) error {
 			expiry := journal.Expiry{DB: db, Horizon: lineage.TimeOf(time.Unix(1_800_000_000, 0)), InTime: journal.Timer(t.Context())}
@@ -147,6 +165,9 @@ func TestNothingNamesALeafOnceItsRowsAreGone(t *testing.T) {
 	} {
 		db, _ := leafLog(t, 1, 70)
 		must.Succeed(t, compact(t.Context(), db))
+		for _, batch := range changesOfALeaf(1, 140)[70:] {
+			write(t, db, batch)
+		}
 		must.Succeed(t, remove(db))
 		if left := table.Keys(indexOfRows(t, db)); len(left) > 0 {
 			t.Errorf("%s rows leave %v", name, left)

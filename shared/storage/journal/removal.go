@@ -47,7 +47,7 @@ func (r *removal) visit(item table.Item) (more bool, err error) {
 
 func (r *removal) recall(item table.Item) error {
 	ref := nodeOf(item.Key)
-	if _, isPast := ref.node.Present(); !isPast {
+	if !ref.node.IsPast() {
 		return nil
 	}
 	block := trie.Block{Node: ref.node}

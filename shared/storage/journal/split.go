@@ -103,7 +103,7 @@ func (c *compactor) storeChildren(ctx context.Context, nodes []*nodeBlocks, next
 		if err := table.Merge(ctx, table.Consistent(c.db), next.pointers); err != nil {
 			return err
 		}
-		if err := c.db.Delete(ctx, outdated); err != nil {
+		if err := deleteBlocks(ctx, c.db, outdated); err != nil {
 			return err
 		}
 		changed, err := c.refresh(ctx, nodes)

@@ -74,21 +74,8 @@ func restamp(ctx context.Context, db table.DB) error {
 	return changeState(ctx, db, func(s *logState) { s.Stamp = rand.Text() })
 }
 
-// Fence keeps the first release from answering without items that it does not know. Its every question
-// reads the aliases, and one of a later version makes it ask for an upgrade.
-func Fence(ctx context.Context, db table.DB) error {
-	_, err := loadFencedState(ctx, db)
-	return err
-}
-
-func loadFencedState(ctx context.Context, db table.DB) (logState, error) {
-	state, err := loadState(ctx, db)
-	if err != nil || state.Fenced {
-		return state, err
-	}
-	return state, lockOutFormat1(ctx, db)
-}
-
+// lockOutFormat1 keeps the first release from answering without the inbox. Its every question reads the aliases,
+// and one of a later version makes it ask for an upgrade.
 func lockOutFormat1(ctx context.Context, db table.DB) error {
 	key := table.Key{Table: table.Catalog, Partition: pack.Alias.Partition, Sort: table.Stop}
 	if err := db.Put(ctx, []table.Item{{Key: key, Data: pack.Alias.At(2).Begin(0)}}); err != nil {

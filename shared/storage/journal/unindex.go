@@ -161,11 +161,12 @@ func (l *losses) store(ctx context.Context, db table.DB, from keyspace) error {
 		if err := table.Each(ctx, table.Consistent(db), ranges, r.visit); err != nil {
 			return err
 		}
-		if err := r.deleteUnused(ctx, db); err != nil {
+		// Each pass recalls: the first so that no question misses an entry, and the last in case a split has put those back.
+		if err := db.Put(ctx, r.recalled); err != nil {
 			return err
 		}
-		if len(r.changes) == 0 { // only now can no split put the recalled entries behind lost ones
-			return db.Put(ctx, r.recalled)
+		if err := r.deleteUnused(ctx, db); err != nil || len(r.changes) == 0 {
+			return err
 		}
 		if err := table.Merge(ctx, table.Consistent(db), r.changes); err != nil {
 			return err

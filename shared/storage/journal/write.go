@@ -86,7 +86,10 @@ func (w *write) storeInbox(ctx context.Context, db table.DB) (stamp string, err 
 	if w.inbox == nil {
 		return "", nil
 	}
-	state, err := loadFencedState(ctx, db)
+	state, err := loadState(ctx, db)
+	if err == nil && !state.Fenced {
+		err = lockOutFormat1(ctx, db)
+	}
 	if err != nil {
 		return "", err
 	}

@@ -66,7 +66,7 @@ var (
 	Tags = kind("tags of a dataset", "tags", 1)
 	// about, state: what holds for the whole journal.
 	LogState = kind("state of the log", "about", 1)
-	// alias, NAME. The sort key \x01 is no alias, but has version 2, which stops the first release once a log has an inbox or deferred events.
+	// alias, NAME. The sort key \x01 is no alias, but has version 2, which stops the first release once a log has an inbox.
 	Alias = kind("alias", "alias", 1)
 	// aliases, stamp: changes with every alias, so that processes know when to read them again.
 	AliasStamp = kind("stamp of the aliases", "aliases", 1)

@@ -85,6 +85,9 @@ type DB interface {
 	Together(ctx context.Context, calls func(context.Context) error) error
 	// Atomic reports whether Together is one transaction, which no other writer interrupts and a failure takes back whole.
 	Atomic() bool
+	// SetDeferring says whether the tables hold writes that a reader must finish first.
+	// A release that would not do so refuses to open them meanwhile. Only an Atomic DB has such writes.
+	SetDeferring(ctx context.Context, deferring bool) error
 	// View runs the reads of one question. They must not outlast it.
 	View(ctx context.Context, read func(Reader) error) error
 	// Grace is how long a View may still need an item after its replacement was written.

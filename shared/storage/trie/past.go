@@ -17,10 +17,18 @@ const Pasts Node = "p"
 // Past returns the node's past.
 func (n Node) Past() Node { return Pasts + n }
 
-// Present undoes Past, and reports whether the node is a past.
-func (n Node) Present() (Node, bool) {
-	present, ok := strings.CutPrefix(string(n), string(Pasts))
-	return Node(present), ok
+// IsPast tells a past from a node of the trie.
+func (n Node) IsPast() bool { return strings.HasPrefix(string(n), string(Pasts)) }
+
+// Owner returns the node of a past, and any other node itself.
+func (n Node) Owner() Node { return Node(strings.TrimPrefix(string(n), string(Pasts))) }
+
+// splitRepeated places repeated entries as it would any, but in the past of each node. It must come first.
+func (s *splitter) splitRepeated(node Node, entries []Entry) {
+	s.split(node, entries)
+	for i := range s.blocks {
+		s.blocks[i].Node, s.blocks[i].Final = s.blocks[i].Node.Owner().Past(), true
+	}
 }
 
 // splitLeaf takes a leaf's entries in order of time, and returns those that become final in the leaf itself.
@@ -57,8 +65,8 @@ func (b *Block) Recall(of func(segment.ID) Keys) bool {
 	for i := range b.Entries {
 		b.Entries[i].Repeated = true
 	}
-	b.Unrepeat(of)
-	b.Node, _ = b.Node.Present()
+	b.Unrepeat(of) // which cuts the entries at those keys
+	b.Node = b.Node.Owner()
 	b.keep(slices.DeleteFunc(b.Entries, func(e Entry) bool { return e.Repeated }))
 	return len(b.Entries) > 0
 }

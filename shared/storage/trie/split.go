@@ -46,11 +46,7 @@ func (b *Block) Split() []Block {
 		}
 		return e.Repeated
 	})
-	s.split(b.Node, repeated)
-	for i := range s.blocks {
-		node, _ := s.blocks[i].Node.Present()
-		s.blocks[i].Node, s.blocks[i].Final = node.Past(), true
-	}
+	s.splitRepeated(b.Node, repeated)
 	s.split(b.Node, others)
 	return s.blocks
 }

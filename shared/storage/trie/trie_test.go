@@ -128,14 +128,14 @@ func TestEveryKeyIsFoundOnItsPathBeforeAndAfterSplitting(t *testing.T) {
 
 		next := index{}
 		for node, b := range decoded {
-			if _, isPast := node.Present(); isPast {
+			if node.IsPast() {
 				next[node] = append(next[node], x[node]...)
 				continue
 			}
 			_, isLeaf := node.Leaf()
 			children := b.Split()
 			for _, child := range children {
-				place, _ := child.Node.Present()
+				place := child.Node.Owner()
 				if !strings.HasPrefix(string(place), string(node)) || place == node && !child.Final && !isLeaf {
 					t.Fatalf("splitting %s leaves a block at %s that is not final", node, child.Node)
 				}

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	sqlformat "etlog/shared/formats/sql"
+	"etlog/shared/ingest"
 	"etlog/shared/ingest/runs"
 	"etlog/shared/lineage"
 	"etlog/shared/storage/catalog"
@@ -51,6 +52,9 @@ func (done *Reindexing) run(ctx context.Context, db table.DB) (err error) {
 		return err
 	}
 	if done.Runs, err = runs.Republish(ctx, db); err != nil {
+		return err
+	}
+	if err := ingest.StoreOrRejectDeferred(ctx, db); err != nil {
 		return err
 	}
 	// These come last, since they correct what derives from each transaction, and so need that to be whole.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"etlog/shared/ingest"
 	"etlog/shared/ingest/runs"
 	"etlog/shared/lineage"
 	"etlog/shared/lineage/subject"
@@ -51,7 +52,10 @@ func (p *Plan) begin(ctx context.Context) (err error) {
 	}
 	keys, err := storePending(ctx, p.db, p.taken())
 	p.pending = append(p.pending, keys...)
-	return err
+	if err != nil {
+		return err
+	}
+	return ingest.StoreDeferred(ctx, p.db) // events that were deferred since the plan was made may name a subject
 }
 
 func (p *Plan) wholeDatasets() []string {

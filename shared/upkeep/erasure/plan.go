@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"etlog/shared/ingest"
 	"etlog/shared/lineage"
 	"etlog/shared/lineage/subject"
 	"etlog/shared/query"
@@ -63,6 +64,9 @@ func Check(ctx context.Context, db table.DB, request Request) error {
 
 // Prepare finds what a request would erase, and takes over the subjects of any erasure that was cut off.
 func Prepare(ctx context.Context, db table.DB, request Request) (*Plan, error) {
+	if err := ingest.StoreDeferred(ctx, db); err != nil {
+		return nil, err
+	}
 	p := newPlan(db, request)
 	ctx = p.damage.Skip(ctx)
 	for _, step := range []func(context.Context) error{p.addAsked, p.addUnfinished, p.addDownstream, p.findNames, p.survey, p.findUnknown} {

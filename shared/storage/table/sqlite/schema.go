@@ -11,6 +11,8 @@ import (
 const (
 	applicationID = 0x65746c67 // "etlg"
 	layoutVersion = 1
+	// deferringLayout stands in for layoutVersion while the file holds deferred writes, which the first release would miss.
+	deferringLayout = 2
 )
 
 // The table has row ids so that blobs stay out of the b-trees that are searched by key.
@@ -55,6 +57,15 @@ func (db *DB) claim(ctx context.Context) error {
 	return tx.Commit()
 }
 
+// SetDeferring implements table.DB.
+func (db *DB) SetDeferring(ctx context.Context, deferring bool) error {
+	layout := layoutVersion
+	if deferring {
+		layout = deferringLayout
+	}
+	return db.write(ctx, func(tx *transaction) error { return tx.exec(fmt.Sprintf(`PRAGMA user_version = %d`, layout)) })
+}
+
 // isBlank fails unless the header is that of a blank file or of a database that this release can use.
 func isBlank(header *sql.Row) (bool, error) {
 	var application, layout, schemaChanges int
@@ -65,8 +76,8 @@ func isBlank(header *sql.Row) (bool, error) {
 		return true, nil
 	case application != applicationID:
 		return false, errForeign
-	case layout != layoutVersion:
-		return false, fmt.Errorf("the file has layout %d and this etlog knows only %d: upgrade etlog", layout, layoutVersion)
+	case layout != layoutVersion && layout != deferringLayout:
+		return false, fmt.Errorf("the file has layout %d and this etlog knows only up to %d: upgrade etlog", layout, deferringLayout)
 	}
 	return false, nil
 }

@@ -118,7 +118,7 @@ func TestOtherFilesAreLeftAlone(t *testing.T) {
 		"database":       {sql: "CREATE TABLE items (x)", want: foreign},
 		"WAL database":   {sql: "PRAGMA journal_mode = WAL; CREATE TABLE notes (x)", want: foreign},
 		"without tables": {sql: "PRAGMA user_version = 3", want: foreign},
-		"newer layout":   {sql: "PRAGMA application_id = 0x65746c67; PRAGMA user_version = 2", want: "upgrade etlog"},
+		"newer layout":   {sql: "PRAGMA application_id = 0x65746c67; PRAGMA user_version = 3", want: "upgrade etlog"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			path := tempPath(t)
