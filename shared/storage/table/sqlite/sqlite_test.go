@@ -413,3 +413,24 @@ func BenchmarkChurn(b *testing.B) {
 	must.Succeed(b, db.Close())
 	b.ReportMetric(float64(fileSize(b, path))/float64(kept), "disk/data")
 }
+
+func TestScrubbingOutlastsTheCheckpointsOfAnotherProcess(t *testing.T) {
+	t.Parallel()
+	path := tempPath(t)
+	db, other := open(t, path), raw(t, path)
+	must.Succeed(t, db.Put(t.Context(), []table.Item{{Key: table.Key{Table: table.Catalog, Partition: "p", Sort: "s"}, Data: make([]byte, 300<<10)}}))
+	ctx, stop := context.WithCancel(t.Context())
+	var checkpoints sync.WaitGroup
+	checkpoints.Go(func() {
+		for ; ctx.Err() == nil; time.Sleep(100 * time.Microsecond) {
+			_, _ = other.ExecContext(t.Context(), `PRAGMA wal_checkpoint(PASSIVE)`) // it may find the log in use
+		}
+	})
+	for range 30 {
+		if err := db.Scrub(t.Context()); err != nil {
+			t.Error(err)
+		}
+	}
+	stop()
+	checkpoints.Wait()
+}

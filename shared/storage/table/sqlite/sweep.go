@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"time"
 
 	"etlog/shared/storage/table"
 )
@@ -62,13 +63,16 @@ func (c *conn) itemsBehind(after table.Key, end string) iter.Seq2[table.Item, er
 // Scrub implements table.DB. It writes the file anew, since pages keep old cells in their unused
 // parts, and then empties the write-ahead log.
 func (db *DB) Scrub(ctx context.Context) error {
-	var busy, logged, moved int
-	_, err := db.writer.ExecContext(ctx, `VACUUM`)
-	if err == nil {
-		err = db.writer.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &logged, &moved)
+	if _, err := db.writer.ExecContext(ctx, `VACUUM`); err != nil {
+		return explain(ctx, err)
 	}
-	if err == nil && busy != 0 {
-		return fmt.Errorf("%w: a long read keeps old pages in the write-ahead log", table.ErrBusy)
+	// SQLite waits for readers, but not for another process's checkpoint, which so long a log brings on.
+	for deadline := time.Now().Add(db.patience); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+		var busy, logged, moved int
+		err := db.writer.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &logged, &moved)
+		if err != nil || busy == 0 {
+			return explain(ctx, err)
+		}
 	}
-	return explain(ctx, err)
+	return fmt.Errorf("%w: a long read keeps old pages in the write-ahead log", table.ErrBusy)
 }
