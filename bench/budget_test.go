@@ -141,11 +141,16 @@ func TestJobsThatTrickleKeepTheirBudgets(t *testing.T) {
 
 func TestForgettingARecordDoesNotReadTheLog(t *testing.T) {
 	t.Parallel()
-	m := newMeteredLog(t, load{workload.Consecutive, 200_000})
-	for _, i := range []int{0, 77_777, m.size - 1} {
-		usage := m.forget(t, m.at(i))
-		if usage.Scans > 0 || usage.ReadUnits > 250 {
-			t.Errorf("the record of transaction %d takes %+v", i, usage)
+	for _, budget := range []struct {
+		load
+		readUnits float64
+	}{{load{workload.Consecutive, 200_000}, 250}, {load{workload.Composite, 30_000}, 450}} {
+		m := newMeteredLog(t, budget.load)
+		for _, i := range []int{0, m.size / 3, m.size - 1} {
+			usage := m.forget(t, m.at(i))
+			if usage.Scans > 0 || usage.ReadUnits > budget.readUnits {
+				t.Errorf("%s: the record of transaction %d takes %+v", m.Name, i, usage)
+			}
 		}
 	}
 }

@@ -119,7 +119,7 @@ func (p *Plan) findSegments(ctx context.Context, r *rewrite) error {
 	if len(p.wholeDatasets()) > 0 {
 		_, err = r.eraser().FindAll(ctx, visit)
 	} else {
-		err = p.searchAll(ctx, visit)
+		p.allStored, err = p.searchAll(ctx, visit)
 	}
 	if err != nil {
 		return err
@@ -188,12 +188,21 @@ func (p *Plan) finish(ctx context.Context) error {
 	if err := tombstone.DropRemovals(ctx, p.db, records); err != nil {
 		return err
 	}
-	for _, side := range bothSides {
-		for _, search := range searchesFor(forGood, side) {
-			if err := journal.Unindex(ctx, p.db, search); err != nil {
-				return err
-			}
-		}
+	if err := p.unindex(ctx, forGood); err != nil {
+		return err
 	}
 	return p.db.Delete(ctx, p.pending)
+}
+
+// unindex takes the keys of some subjects out of the entries that failed writers have left.
+func (p *Plan) unindex(ctx context.Context, subjects []*subject.Subject) error {
+	if p.allStored {
+		return nil
+	}
+	for _, search := range slices.Concat(searchesFor(subjects, lineage.Source), searchesFor(subjects, lineage.Target)) {
+		if err := journal.Unindex(ctx, p.db, search); err != nil {
+			return err
+		}
+	}
+	return nil
 }

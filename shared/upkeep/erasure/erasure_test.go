@@ -12,8 +12,10 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	etlog "etlog/clients/go"
+	"etlog/shared/ingest"
 	"etlog/shared/ingest/ingesttest"
 	"etlog/shared/storage/alias"
 	"etlog/shared/storage/catalog"
@@ -99,6 +101,35 @@ func TestASplitUnderWayDoesNotBringTheKeyBack(t *testing.T) {
 		expect(t, "index entries", indexed(t, db, secret), 0)
 		expect(t, "records", len(ask(t, db, etlog.Records, `{"dataset":"`+mart+`"}`)), 9000)
 	}
+}
+
+// cutOff fails after a number of puts.
+type cutOff struct {
+	table.DB
+	puts int
+}
+
+func (db *cutOff) Put(ctx context.Context, items []table.Item) error {
+	if db.puts--; db.puts < 0 {
+		return errors.New("cut off")
+	}
+	return db.DB.Put(ctx, items)
+}
+
+func TestTheKeyLeavesTheIndexOfASegmentThatWasNeverStored(t *testing.T) {
+	db := tabletest.SQLite(t)
+	log(t, db, copies(0, 100)...)
+	batch := ingest.NewBatch()
+	defer batch.Release()
+	batch.Add([]byte(strings.Join(append(copies(1, 100), tx(row(users, secret), row(mart, secret))), "\n")), time.Now())
+	if batch.Store(t.Context(), &cutOff{db, 1}) == nil {
+		t.Fatal("the writer was not cut off")
+	}
+	log(t, db, append(copies(2, 100), tx(row(users, secret), row(mart, secret)))...)
+	expect(t, "index entries before", indexed(t, db, secret), 4)
+
+	expect(t, "removed", forget(t, db, true, row(users, secret)).Removed, 1)
+	expect(t, "index entries", indexed(t, db, secret), 0)
 }
 
 func TestTheBytesLeaveTheFileAndItsLog(t *testing.T) {

@@ -37,6 +37,8 @@ type Plan struct {
 	resolved map[string]resolution
 	// searchDamage holds the damaged segments that may name a subject, and damage all.
 	searchDamage, damage journal.DamageList
+	// allStored means that the index lists the subjects in no segment that a failed writer never stored.
+	allStored bool
 
 	countedSegments map[string]bool
 	countedIDs      map[lineage.ID]bool
@@ -182,7 +184,7 @@ func (p *Plan) survey(ctx context.Context) error {
 	if p.request.Downstream {
 		stays = sharedTarget
 	}
-	err := p.searchAll(ctx, func(pointer journal.Pointer, txs []lineage.Transaction) {
+	_, err := p.searchAll(ctx, func(pointer journal.Pointer, txs []lineage.Transaction) {
 		p.count(pointer, txs, nil)
 		for i := range txs {
 			p.noteHops(&txs[i], stays)

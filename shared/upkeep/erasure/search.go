@@ -51,10 +51,17 @@ func (p *Plan) run(ctx context.Context, searches []journal.Search, visit journal
 }
 
 // searchAll visits each segment once that may name a subject, or have a key in a name.
-func (p *Plan) searchAll(ctx context.Context, visit journal.Visit) error {
+// It reports whether it could read all that are listed.
+func (p *Plan) searchAll(ctx context.Context, visit journal.Visit) (allRead bool, err error) {
 	all := p.subjects.All()
 	searches := slices.Concat(searchesFor(all, lineage.Source), searchesFor(all, lineage.Target), p.names.searches)
-	visited := map[string]bool{}
+	listed, visited := map[string]bool{}, map[string]bool{}
+	for i := range searches {
+		searches[i].Skip = func(pointer journal.Pointer) bool {
+			listed[pointer.Name()] = true
+			return visited[pointer.Name()]
+		}
+	}
 	once := func(pointer journal.Pointer, txs []lineage.Transaction) {
 		if !visited[pointer.Name()] {
 			visited[pointer.Name()] = true
@@ -62,10 +69,11 @@ func (p *Plan) searchAll(ctx context.Context, visit journal.Visit) error {
 		}
 	}
 	if err := p.run(p.searchDamage.Skip(ctx), searches, once); err != nil {
-		return err
+		return false, err
 	}
+	allRead = maps.Equal(listed, visited)
 	if !slices.ContainsFunc(all, (*subject.Subject).HasDistinctiveKey) {
-		return nil
+		return allRead, nil
 	}
-	return journal.Summaries(ctx, p.db, p.subjects.Datasets(), once)
+	return allRead, journal.Summaries(ctx, p.db, p.subjects.Datasets(), once)
 }
