@@ -88,7 +88,8 @@ var shapes = []shape{
 		"trace s3://lake/day7/part700.csv --direction down", "impact --version v1", "impact --run r7", "runs --all", "alias suggest",
 		"export", "export --format openlineage",
 	}},
-	{"a consumer for each line", 1000, consumerOf, []string{
+	// Ten times as many stay within the 5,000 nodes of a graph.
+	{"a consumer for each line", 450, consumerOf, []string{
 		"targets " + users + " --all", "targets " + users + " --row id=7 --all", "trace " + users + " --direction down",
 		"trace " + users + " --row id=7 --direction down", "impact " + users, "why " + contacts + "7 --row id=7",
 	}},
