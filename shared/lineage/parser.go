@@ -206,24 +206,23 @@ func (p *Parser) normalRest(depth int) (_ string, err error) {
 	return string(p.text), err
 }
 
-// store reads a store on its own.
-func (p *Parser) store(text []byte, from origin) (Store, *attributes, error) {
+// store reads a store on its own, and collects its attributes in a.
+func (p *Parser) store(text []byte, from origin, a *attributes) (Store, error) {
 	if !raw(text).IsValid() {
-		return Store{}, nil, fmt.Errorf("is not valid JSON: %w", errors.Unwrap(new(raw(text).Clone()).Format()))
+		return Store{}, fmt.Errorf("is not valid JSON: %w", errors.Unwrap(new(raw(text).Clone()).Format()))
 	}
 	p.reset()
 	if err := p.scanStore(jsonstream.NewDecoder(text), Source, false); err != nil {
-		return Store{}, nil, err
+		return Store{}, err
 	}
 	s := &p.stores[Source][0]
 	m, err := p.storeTemplate(s, from)
 	if err != nil {
-		return Store{}, nil, err
+		return Store{}, err
 	}
-	a := new(attributes)
 	if _, err := a.collect(s.members, placeWords|recordWords); err != nil {
-		return Store{}, nil, err
+		return Store{}, err
 	}
 	detail, err := p.detail(s, m, "")
-	return Store{m.place, detail}, a, err
+	return Store{m.place, detail}, err
 }

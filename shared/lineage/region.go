@@ -60,7 +60,8 @@ func ParseRegion(text []byte) (*Region, error) { return new(Parser).Region(text)
 
 // Region is ParseRegion with what the parser has learned.
 func (p *Parser) Region(text []byte) (*Region, error) {
-	store, a, err := p.store(text, logged)
+	a := new(attributes)
+	store, err := p.store(text, logged, a)
 	if err != nil {
 		fault := at("", err)
 		fault.Field = cmp.Or(fault.Field, "store")

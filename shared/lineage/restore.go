@@ -7,7 +7,7 @@ import (
 // Place restores what Place.Encode wrote.
 func (p *Parser) Place(text []byte) (*Place, error) {
 	m, err := p.storeTemplates.get(text, func() (*storeTemplate, error) {
-		store, _, err := p.store(text, stored)
+		store, err := p.store(text, stored, new(attributes))
 		return &storeTemplate{place: store.Place}, err
 	})
 	return m.place, err

@@ -72,7 +72,7 @@ func Runs(ctx context.Context, db table.DB, f RunFilter, p Paging) (List[catalog
 	}
 	err = db.View(ctx, func(r table.Reader) error {
 		if f.Run == "" {
-			return journal.NewReader(r).Runs(ctx, f.Started, page.after, search.mayAdmit, add)
+			return journal.NewCachingReader(r).Runs(ctx, f.Started, page.after, search.mayAdmit, add)
 		}
 		family, err := familyOf(ctx, r, f.Run)
 		for _, run := range slices.Backward(family) {

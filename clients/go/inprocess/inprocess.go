@@ -2,8 +2,11 @@
 package inprocess
 
 import (
+	"bytes"
+	"cmp"
+	"io"
+	"net"
 	"net/http"
-	"net/http/httptest"
 
 	etlog "etlog/clients/go"
 )
@@ -16,7 +19,24 @@ func Client(handler http.Handler) *etlog.Client {
 type transport struct{ handler http.Handler }
 
 func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
-	w := httptest.NewRecorder()
+	w := &reply{header: http.Header{}}
 	t.handler.ServeHTTP(w, r.Clone(r.Context()))
-	return w.Result(), nil
+	status := cmp.Or(w.status, http.StatusOK)
+	return &http.Response{StatusCode: status, Status: http.StatusText(status), Header: w.header, Body: io.NopCloser(&w.body)}, nil
+}
+
+// A reply keeps its body in the pieces that were written. A page can be large, and one buffer would be copied as it grew.
+type reply struct {
+	status int
+	header http.Header
+	body   net.Buffers
+}
+
+func (w *reply) Header() http.Header { return w.header }
+
+func (w *reply) WriteHeader(status int) { w.status = cmp.Or(w.status, status) }
+
+func (w *reply) Write(p []byte) (int, error) {
+	w.body = append(w.body, bytes.Clone(p))
+	return len(p), nil
 }

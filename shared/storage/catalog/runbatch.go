@@ -58,10 +58,11 @@ func (r *Run) addInputs(names []string, more bool) (changed bool) {
 func Joined(parts []Run) []Run {
 	byKey := map[table.Key]*storedRun{}
 	for _, part := range parts {
-		run := byKey[part.key()]
+		key := part.key()
+		run := byKey[key]
 		if run == nil {
 			part.Targets = slices.Clone(part.Targets)
-			byKey[part.key()] = &storedRun{Run: part}
+			byKey[key] = &storedRun{Run: part}
 		} else {
 			run.add(&storedRun{Run: part})
 			run.Targets = append(run.Targets, part.Targets...)

@@ -50,7 +50,7 @@ func hasMany(names []lineage.Extent) bool {
 }
 
 // partsOf returns a part for each run and form of some transactions.
-func partsOf(txs []*lineage.Transaction) (parts []catalog.Run) {
+func partsOf(txs []*lineage.Transaction) []catalog.Run {
 	type key struct {
 		run  string
 		form *lineage.Form
@@ -71,6 +71,7 @@ func partsOf(txs []*lineage.Transaction) (parts []catalog.Run) {
 		}
 		u.add(t)
 	}
+	parts := make([]catalog.Run, 0, len(uses))
 	for k, u := range uses {
 		parts = append(parts, catalog.LoggedRun(k.run, k.form, u.started, u.last))
 	}

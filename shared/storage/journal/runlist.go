@@ -27,8 +27,9 @@ func (r *Reader) Runs(ctx context.Context, started lineage.Window, after string,
 	if !indexed {
 		return catalog.Runs(ctx, r.db, started, after, wanted, visit)
 	}
+	s := &stretch{Reader: r, started: started, wanted: wanted, end: after}
 	for {
-		s := &stretch{Reader: r, started: started, wanted: wanted, after: after, parts: map[string]catalog.Run{}}
+		s.after, s.end, s.parts = s.end, "", map[string]catalog.Run{}
 		if err := s.readCatalog(ctx); err != nil {
 			return err
 		}
@@ -39,7 +40,6 @@ func (r *Reader) Runs(ctx context.Context, started lineage.Window, after string,
 		if err != nil || !more {
 			return err
 		}
-		after = s.end
 	}
 }
 
@@ -62,6 +62,8 @@ type stretch struct {
 	after, end string
 	// parts has the wanted ones by cursor, and may have some past the end.
 	parts map[string]catalog.Run
+	// visited counts the parts of this stretch and those before it.
+	visited int
 }
 
 func (s *stretch) readCatalog(ctx context.Context) error {
@@ -120,9 +122,12 @@ func (s *stretch) cursors() []string {
 	return cursors
 }
 
-// visit visits the stretch, and reports whether to go on behind it. It joins a few runs at a time, since a page may soon be full.
+// visit visits the stretch, and reports whether to go on behind it. A page may soon be full, so it joins
+// few runs at first, and later no more at a time than it has visited.
 func (s *stretch) visit(ctx context.Context, visit catalog.RunVisitor) (more bool, err error) {
-	for cursors := range slices.Chunk(s.cursors(), stretchParts) {
+	for left := s.cursors(); len(left) > 0; {
+		cursors := left[:min(len(left), max(stretchParts, s.visited))]
+		left, s.visited = left[len(cursors):], s.visited+len(cursors)
 		whole, err := s.whole(ctx, cursors)
 		if err != nil {
 			return false, err
@@ -155,8 +160,9 @@ func (s *stretch) whole(ctx context.Context, cursors []string) (map[string]catal
 	parts = slices.Concat(listed, indexed)
 	places := map[string]string{}
 	for _, part := range parts {
-		if place, known := places[part.Identity()]; s.wanted(&part) && (!known || part.Cursor() < place) {
-			places[part.Identity()] = part.Cursor()
+		identity, cursor := part.Identity(), part.Cursor()
+		if place, known := places[identity]; s.wanted(&part) && (!known || cursor < place) {
+			places[identity] = cursor
 		}
 	}
 	whole := map[string]catalog.Run{}

@@ -27,43 +27,35 @@ func Events(ctx context.Context, db table.DB, cursor string, small bool) (Page, 
 func (p *pager) runEvents(ctx context.Context) error {
 	const few = 32
 	var (
-		batch   []listedRun
+		runs    []catalog.Run
+		cursors []string
 		added   int
 		wanted  = few
 		failure error
 	)
 	err := p.eachRun(ctx, func(run catalog.Run) bool {
-		batch = append(batch, listedRun{run, p.After})
-		if len(batch) < wanted && p.inTime() == nil {
+		runs, cursors = append(runs, run), append(cursors, p.After)
+		if len(runs) < wanted && p.inTime() == nil {
 			return true
 		}
-		failure = p.addRuns(ctx, batch)
-		added += len(batch)
-		batch = nil
+		failure = p.addRuns(ctx, runs, cursors)
+		added += len(runs)
+		runs, cursors = nil, nil
 		wanted = few + (p.room-p.bytes)*added/max(1, p.bytes)
 		return failure == nil && !p.full()
 	})
-	if err != nil || batch == nil {
+	if err != nil || runs == nil {
 		return cmp.Or(err, failure)
 	}
-	return p.addRuns(ctx, batch)
-}
-
-type listedRun struct {
-	catalog.Run
-	cursor string
+	return p.addRuns(ctx, runs, cursors)
 }
 
 // addRuns adds the events of some runs while the page has room, and puts the cursor behind the last of those.
-func (p *pager) addRuns(ctx context.Context, batch []listedRun) error {
-	runs := make([]catalog.Run, len(batch))
-	for i := range batch {
-		runs[i] = batch[i].Run
-	}
+func (p *pager) addRuns(ctx context.Context, runs []catalog.Run, cursors []string) error {
 	reports, err := p.reports(ctx, runs)
-	for i := 0; i < len(batch) && err == nil && p.bytes < p.room; i++ {
+	for i := 0; i < len(runs) && err == nil && p.bytes < p.room; i++ {
 		p.add(reports[keyOf(runs[i].Name, runs[i].Script)].RunEvents(runs[i])...)
-		p.After = batch[i].cursor
+		p.After = cursors[i]
 	}
 	return err
 }
