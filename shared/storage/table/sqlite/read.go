@@ -53,7 +53,7 @@ func itemOf(key table.Key, row []driver.Value) table.Item {
 
 // Get implements table.Reader.
 func (db *DB) Get(ctx context.Context, keys []table.Key, consistent bool) (items []table.Item, err error) {
-	err = db.read(ctx, db.readers, func(tx *transaction) error {
+	err = db.read(ctx, func(tx *transaction) error {
 		items, err = tx.Get(ctx, keys, consistent)
 		return err
 	})
@@ -62,7 +62,7 @@ func (db *DB) Get(ctx context.Context, keys []table.Key, consistent bool) (items
 
 // Query implements table.Reader.
 func (db *DB) Query(ctx context.Context, ranges ...table.Range) (pages []table.Page, err error) {
-	err = db.read(ctx, db.readers, func(tx *transaction) error {
+	err = db.read(ctx, func(tx *transaction) error {
 		pages, err = tx.Query(ctx, ranges...)
 		return err
 	})
@@ -71,7 +71,7 @@ func (db *DB) Query(ctx context.Context, ranges ...table.Range) (pages []table.P
 
 // View implements table.DB. All its reads, the consistent ones too, see the database as the first one did.
 func (db *DB) View(ctx context.Context, read func(table.Reader) error) error {
-	return db.read(ctx, db.views, func(tx *transaction) error { return read(tx) })
+	return db.read(ctx, func(tx *transaction) error { return read(tx) })
 }
 
 func (tx *transaction) Get(ctx context.Context, keys []table.Key, _ bool) (items []table.Item, err error) {

@@ -8,10 +8,8 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"maps"
 	"net/url"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"modernc.org/sqlite"
@@ -24,11 +22,11 @@ import (
 type DB struct {
 	// writer has one connection, so this process's writes queue here rather than poll the file's lock.
 	writer *sql.DB
-	// views and readers have no bound, so a read never waits for a View to end, not even from inside one.
-	// Only a View has a large cache: the other reads are mostly those of writers, and each commit empties their caches.
-	views, readers *sql.DB
-	patience       time.Duration
-	wal            wal
+	// readers has no bound, so a read never waits for a View to end, not even from inside one.
+	// Each has a cache of its own, which must therefore stay small.
+	readers  *sql.DB
+	patience time.Duration
+	wal      wal
 	// unlocked is set where the files are read without locks.
 	unlocked *fileState
 }
@@ -70,18 +68,14 @@ func open(path string, patience time.Duration) (*DB, error) {
 }
 
 func (db *DB) connect(path string, readers, writer url.Values) error {
-	views := maps.Clone(readers)
-	views["_pragma"] = append(slices.Clone(views["_pragma"]), "cache_size(-16384)")
-	var errs [3]error
+	var errs [2]error
 	db.writer, errs[0] = db.pool(path, writer)
 	db.readers, errs[1] = db.pool(path, readers)
-	db.views, errs[2] = db.pool(path, views)
-	if err := cmp.Or(errs[:]...); err != nil { // all have one path, so none was opened
+	if err := cmp.Or(errs[:]...); err != nil { // both have one path, so neither was opened
 		return err
 	}
 	db.writer.SetMaxOpenConns(1)
-	db.readers.SetMaxIdleConns(8)
-	db.views.SetMaxIdleConns(8)
+	db.readers.SetMaxIdleConns(16)
 
 	ctx := context.Background()
 	if err := db.setUp(ctx); err != nil {
@@ -118,7 +112,7 @@ func (*DB) Init(context.Context) error { return nil }
 
 // Close closes the file. The last process to do so folds the write-ahead log into it.
 func (db *DB) Close() error {
-	return errors.Join(db.views.Close(), db.readers.Close(), db.writer.Close())
+	return errors.Join(db.readers.Close(), db.writer.Close())
 }
 
 // explain turns the error of a failed call into the one that its caller acts on.

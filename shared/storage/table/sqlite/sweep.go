@@ -31,7 +31,7 @@ func (db *DB) Sweep(ctx context.Context, name table.Name, prefix string, visit f
 func (db *DB) Browse(ctx context.Context, name table.Name, prefix string, after table.Key) (items []table.Item, next table.Key, err error) {
 	after = cmp.Or(after, table.Key{Table: name, Partition: prefix})
 	var page table.Page
-	err = db.read(ctx, db.readers, func(tx *transaction) error {
+	err = db.read(ctx, func(tx *transaction) error {
 		return tx.use(ctx, func(c *conn) (err error) {
 			page, err = table.Range{}.FirstPage(c.itemsBehind(after, prefix+"\xff"))
 			return err

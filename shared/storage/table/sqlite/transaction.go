@@ -75,11 +75,11 @@ func (db *DB) Together(ctx context.Context, calls func(context.Context) error) e
 func (*DB) Atomic() bool { return true }
 
 // read runs work in the context's transaction, or else on a snapshot of its own.
-func (db *DB) read(ctx context.Context, pool *sql.DB, work func(*transaction) error) error {
+func (db *DB) read(ctx context.Context, work func(*transaction) error) error {
 	if tx, ok := ctx.Value(togetherKey{db}).(*transaction); ok {
 		return work(tx)
 	}
-	pooled, err := pool.Conn(ctx)
+	pooled, err := db.readers.Conn(ctx)
 	if err != nil {
 		return explain(ctx, err)
 	}
