@@ -8,7 +8,8 @@ import (
 	"sync"
 )
 
-// ServiceMemory keeps a service under 256 MB. What ingesting holds is bounded, but Go would let the heap grow to twice that.
+// ServiceMemory keeps a service under 256 MB, besides the caches of SQLite.
+// What ingesting holds is bounded, but Go would let the heap grow to twice that.
 const ServiceMemory = 192 << 20
 
 // LimitMemory makes the process collect garbage early enough to stay within some bytes, until restore is called.
