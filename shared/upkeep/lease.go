@@ -43,7 +43,7 @@ type lease struct {
 	version int64  // of the item, when this caller last saw it
 }
 
-// WithLease runs work once no other caller does. Erasure, expiry, reindexing and draining the inbox need that: each
+// WithLease runs work once no other caller does. Erasure, expiry, reindexing and compaction need that: each
 // stores what it has read earlier, which would bring back what another removes meanwhile.
 // Work is canceled before anyone else can take over. Near the context's deadline, waiting ends in journal.ErrOutOfTime.
 func WithLease(ctx context.Context, db table.DB, work func(context.Context) error) error {
@@ -126,7 +126,7 @@ func (l *lease) keep(ctx context.Context, acquired time.Time, lose context.Cance
 		case won:
 			expiry.Reset(timeLeft(sent))
 		default:
-			lose(fmt.Errorf("%w: another erasure, expiry or reindex took over", ErrLeaseLost))
+			lose(fmt.Errorf("%w: another erasure, expiry, compaction or reindex took over", ErrLeaseLost))
 			return
 		}
 	}

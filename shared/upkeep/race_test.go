@@ -2,7 +2,9 @@ package upkeep_test
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -101,6 +103,61 @@ func TestReindexDoesNotBringBackWhatExpiresMeanwhile(t *testing.T) {
 	must.Succeed(t, err)
 	slow.running.Wait()
 	expectNoIndex(t, db)
+}
+
+// killedSplit lets a rival run before a split stores its children, as stalling does, and fails once they are stored.
+type killedSplit struct {
+	table.DB
+	stalled *stalling
+}
+
+var errKilled = errors.New("killed")
+
+func isBlock(item table.Item) bool { return strings.HasPrefix(item.Partition, "i:") }
+
+func (db killedSplit) Put(ctx context.Context, items []table.Item) error {
+	if !slices.ContainsFunc(items, isBlock) {
+		return db.DB.Put(ctx, items)
+	}
+	return errors.Join(db.stalled.Put(ctx, items), errKilled)
+}
+
+func logUntilASplitIsDue(t *testing.T, db table.DB) {
+	t.Helper()
+	for night := range 60 {
+		logNight(t, db, night, 200)
+	}
+}
+
+func TestAKilledSplitDoesNotBringBackWhatIsForgottenMeanwhile(t *testing.T) {
+	db := tabletest.Dynamo(t)
+	logUntilASplitIsDue(t, db)
+	dataset := erasure.Request{Regions: []*lineage.Region{selection(t, "").Region}}
+	slow := &stalling{DB: db, rival: func(db table.DB) {
+		if _, _, err := upkeep.Forget(t.Context(), db, dataset); err != nil {
+			t.Error(err)
+		}
+	}}
+	if _, err := upkeep.Run(t.Context(), killedSplit{db, slow}, 0); !errors.Is(err, errKilled) {
+		t.Fatalf("compaction ended with %v", err)
+	}
+	slow.running.Wait()
+	expectNoIndex(t, db)
+}
+
+func TestCompactionThatFindsTheLeaseHeldIsUnfinished(t *testing.T) {
+	db := tabletest.Dynamo(t)
+	logUntilASplitIsDue(t, db)
+	must.Succeed(t, upkeep.WithLease(t.Context(), db, func(context.Context) error {
+		done, err := upkeep.Run(t.Context(), db, 0)
+		if done.Split > 0 || !done.Unfinished {
+			t.Errorf("%d nodes were split, unfinished: %t", done.Split, done.Unfinished)
+		}
+		return err
+	}))
+	if done := must.Value(upkeep.Run(t.Context(), db, 0)); done.Split == 0 || done.Unfinished {
+		t.Errorf("%d nodes were split afterwards, unfinished: %t", done.Split, done.Unfinished)
+	}
 }
 
 func TestExpiryThatCannotWaitForTheLeaseIsUnfinished(t *testing.T) {

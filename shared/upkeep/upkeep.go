@@ -66,7 +66,7 @@ func Run(ctx context.Context, db table.DB, grace time.Duration) (Report, error) 
 			r.Drained = done.Drained
 			return done.Unfinished, err
 		})
-		r.Compaction, err = journal.Compact(ctx, db, grace)
+		r.Compaction, err = compact(ctx, db, grace)
 	}
 	r.Unfinished = r.Unfinished || unfinished
 	r.Damaged = damage.Names()
@@ -80,6 +80,19 @@ func consolidate(ctx context.Context, db table.DB, grace time.Duration) (done jo
 	}
 	err = IfLeaseFree(ctx, db, func(ctx context.Context) (err error) {
 		done, err = journal.Consolidate(ctx, db, grace)
+		return err
+	})
+	return done, err
+}
+
+// compact takes the lease where journal.Compact needs it. If another holds that, all is left to a later run.
+func compact(ctx context.Context, db table.DB, grace time.Duration) (done journal.Compaction, err error) {
+	if db.Atomic() {
+		return journal.Compact(ctx, db, grace)
+	}
+	done.Unfinished = true
+	err = IfLeaseFree(ctx, db, func(ctx context.Context) (err error) {
+		done, err = journal.Compact(ctx, db, grace)
 		return err
 	})
 	return done, err

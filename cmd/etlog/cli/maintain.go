@@ -67,6 +67,9 @@ The AWS stack, "etlog serve" and "etlog ingest --db" do this by themselves.`,
 			defer a.notef("A run after %s will delete %s more.", grace.Round(time.Second), render.Plural(done.Waiting, "block"))
 		}
 		_, err = fmt.Fprintf(a.stdout, "Split %s and deleted %s.\n", render.Plural(done.Split, "node"), render.Plural(done.Deleted, "block"))
+		if done.Unfinished {
+			a.notef("Another process is looking after the log, so some work is left for a later run.")
+		}
 		if done.Erased > 0 {
 			a.notef("Carried out %s.", render.Plural(done.Erased, "queued erasure"))
 		}

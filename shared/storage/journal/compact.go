@@ -30,7 +30,7 @@ type Compaction struct {
 //
 // It changes what questions cost, never their answers: a block is deleted only once its entries are
 // stored elsewhere, and a mark only once its node is done. So it may be killed, or run twice at once.
-// Only where a DB is not Atomic, two runs beside an erasure can leave an erased key in a block, though in no answer.
+// Where a DB is not Atomic, a split can store a key that was erased meanwhile, so there its caller must hold the lease.
 func Compact(ctx context.Context, db table.DB, grace time.Duration) (Compaction, error) {
 	var sides errgroup.Group
 	inTime := Timer(ctx)

@@ -217,7 +217,7 @@ func TestSplitsOfALeafBesideWritersReadersAndErasureChangeNoAnswer(t *testing.T)
 			return err
 		})
 		compactions := 1
-		if db.Atomic() { // elsewhere one may take up what another is about to take back
+		if db.Atomic() { // elsewhere the lease keeps two apart
 			compactions = 2
 		}
 		for range compactions {
