@@ -84,7 +84,7 @@ test("64-bit keys and decimals keep their digits", async ({ page, empty }) => {
   await page.goto(at(empty, "records", { dataset: "postgres://db/a.b.c" }));
   await expect(page.getByRole("rowheader")).toHaveText(["id=38", "id=9007199254740992", "id=9007199254740993"]);
   await page.getByRole("link", { name: "id=9007199254740993" }).click();
-  await expect(page.getByLabel("id", { exact: true })).toHaveValue("9007199254740993");
+  await expect(page.getByRole("textbox", { name: "id", exact: true })).toHaveValue("9007199254740993");
   await expect(page.getByRole("listitem")).toContainText("0.10000000000000000000010");
 });
 

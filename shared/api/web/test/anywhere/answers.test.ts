@@ -17,7 +17,7 @@ test("a sum is followed through SQL, from a form, to its expression and its line
     { timestamp: "2024-03-04T03:00:00Z", script: { uri: `${own("jobs")}/totals.sql`, code }, database: "postgres://dw:5432/dw" },
   ]);
   await page.goto(at(shared, "why", { dataset: table("totals"), column: "total" }));
-  await page.getByLabel("order_id", { exact: true }).fill("1");
+  await page.getByRole("textbox", { name: "order_id", exact: true }).fill("1");
   await page.keyboard.press("Enter");
   await expect(steps(page)).toHaveText([
     /order_id=1 · total.*Computed as sum\(price \* 1.2\).*Steered by .*items \(.*paid/,

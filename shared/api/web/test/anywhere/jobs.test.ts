@@ -28,7 +28,7 @@ async function open(page: Page, words: string, tab: string) {
 
 test("explain a wrong cell", async ({ home: page }) => {
   await open(page, "mart customers", "Why");
-  await page.getByLabel("customer_id", { exact: true }).fill("38");
+  await page.getByRole("textbox", { name: "customer_id", exact: true }).fill("38");
   await page.getByRole("combobox", { name: "Column" }).selectOption("contact");
   await page.getByRole("button", { name: "Explain" }).click();
 
@@ -76,7 +76,7 @@ test("assess a bad version", async ({ home: page }) => {
 
 test("follow a customer's row downstream", async ({ home: page }) => {
   await open(page, "db:5432 public.users", "Downstream");
-  await page.getByLabel("id", { exact: true }).fill("38");
+  await page.getByRole("textbox", { name: "id", exact: true }).fill("38");
   await page.keyboard.press("Enter");
 
   await expect(page.getByRole("row")).toHaveText([
@@ -85,6 +85,6 @@ test("follow a customer's row downstream", async ({ home: page }) => {
     /mailing.csv.*to.*campaign.*Precision ends here.*export_mailing.py/,
   ]);
   await page.getByRole("group", { name: customers }).getByRole("link", { name: "contact" }).click();
-  await expect(page.getByLabel("customer_id", { exact: true })).toHaveValue("38");
+  await expect(page.getByRole("textbox", { name: "customer_id", exact: true })).toHaveValue("38");
   await expect(page.getByRole("list", { name: "Last writes" })).toContainText('"GB"');
 });

@@ -15,10 +15,10 @@ test("records come in the order of their keys, in few pages, and are found by a 
     await page.getByRole("button", { name: "Show more" }).click();
     await expect(page.locator("tbody tr")).toHaveCount(count);
   }
-  await page.getByLabel("order", { exact: true }).fill("277");
+  await page.getByRole("textbox", { name: "order", exact: true }).fill("277");
   await page.keyboard.press("Enter");
   await expect(page.getByRole("alert")).toContainText(/logged by "item","order"/);
-  await page.getByLabel("item", { exact: true }).fill("1");
+  await page.getByRole("textbox", { name: "item", exact: true }).fill("1");
   await page.keyboard.press("Enter");
   await expect(page.getByRole("rowheader")).toHaveText(["item=1, order=277"]);
 });
