@@ -113,7 +113,9 @@ type killedSplit struct {
 
 var errKilled = errors.New("killed")
 
-func isBlock(item table.Item) bool { return strings.HasPrefix(item.Partition, "i:") }
+func isBlock(item table.Item) bool {
+	return strings.HasPrefix(item.Partition, pack.IndexBlock.Partition)
+}
 
 func (db killedSplit) Put(ctx context.Context, items []table.Item) error {
 	if !slices.ContainsFunc(items, isBlock) {
